@@ -1,0 +1,1 @@
+"""One robot: predictors, fusion rules, control, a body, and its asyncio loop."""

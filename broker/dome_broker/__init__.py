@@ -1,0 +1,1 @@
+"""The world, the links and their faults, and the step clock."""

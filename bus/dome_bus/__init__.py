@@ -1,0 +1,1 @@
+"""The messages, the plain settings types, and the transports."""

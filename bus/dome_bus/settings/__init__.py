@@ -1,0 +1,1 @@
+"""Scenario keys as plain dataclasses: one definition for checking, docs and the wire."""

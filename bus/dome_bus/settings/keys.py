@@ -1,0 +1,48 @@
+"""How a scenario key is declared.
+
+The orchestrator checks these dataclasses with pydantic, which reads the bounds from each field's
+metadata. Robots use them as they are, so boards need no pydantic.
+"""
+
+import math
+from dataclasses import MISSING, field
+from typing import Any, ClassVar
+
+LARGEST = 1e12
+"""No setting or coordinate is larger, so squares and sums of them stay finite."""
+
+
+class Section:
+    """A table of a scenario file."""
+
+    __pydantic_config__: ClassVar[Any] = {
+        "extra": "forbid",
+        "allow_inf_nan": False,
+        "defer_build": True,
+    }
+
+
+def key(default: Any, doc: str, unit: str = "", **bounds: float) -> Any:
+    """Declare a key. ``unit`` is in pint's spelling; ``bounds`` are ge, gt, le and lt."""
+    metadata = {"description": doc, "unit": unit, **bounds}
+    if isinstance(default, dict):
+        return field(default_factory=default.copy, metadata=metadata)
+    return field(default=default, metadata=metadata)
+
+
+def required(doc: str, unit: str = "", **bounds: float) -> Any:
+    """Declare a key that has no default."""
+    return key(MISSING, doc, unit, **bounds)
+
+
+def probability(default: float, doc: str) -> Any:
+    return key(default, doc, ge=0, le=1)
+
+
+def scaled(factor: float, doc: str, unit: str = "m", power: int = 1, **bounds: float) -> Any:
+    """Declare a key that, left unset, is ``factor * S**power``.
+
+    S is the distance that the target covers in a second.
+    """
+    metadata = {"description": doc, "unit": unit, "scaled": (factor, power), "le": LARGEST}
+    return field(default=math.nan, metadata=metadata | bounds)

@@ -1,0 +1,1 @@
+"""The front door: the ``dome`` command and the Python API."""

@@ -1,0 +1,1 @@
+"""Scenario and track files, launching, the batch engine, run folders and metrics."""
