@@ -1,0 +1,48 @@
+"""Recorded tracks, from the files that devices write.
+
+A format is a module here with ``read(path, target) -> Fixes`` and a line in ``FORMATS``. It only
+says what the file holds; ``cleaning`` sorts, filters and projects the fixes of every format.
+"""
+
+import re
+from importlib import import_module
+from pathlib import Path
+
+from dome_bus.errors import BadInput
+from dome_bus.settings.target import Target
+from dome_orchestrator.tracks.cleaning import clean
+from dome_orchestrator.tracks.fixes import option
+from dome_orchestrator.tracks.track import Track
+
+__all__ = ["Track", "read_track"]
+
+FORMATS = {
+    "table": rb"",
+}
+"""Each module, with a pattern for the start of its files. The first match wins."""
+
+
+def read_track(target: Target) -> Track:
+    """Read ``target.track``. Anything unreadable or ambiguous raises ``BadInput``."""
+    if not target.track:
+        raise BadInput(f"No track was named: give {option('track', 'FILE')}.")
+    path = Path(target.track).expanduser()
+    name = target.format or _recognise(path)
+    if name not in FORMATS:
+        raise BadInput(f"{path}: {option('format')} is one of {', '.join(FORMATS)}, not {name!r}.")
+    try:
+        fixes = import_module(f"{__name__}.{name}").read(path, target)
+        return clean(path, fixes, target)
+    except ModuleNotFoundError as error:
+        raise BadInput(
+            f'{path}: reading it needs {error.name}. In a clone, run: pip install ".[tracks]"'
+        ) from None
+
+
+def _recognise(path: Path) -> str:
+    from dome_orchestrator.tables import read_bytes
+
+    if path.is_dir():
+        return "bag"
+    start = read_bytes(path, 1 << 14)
+    return next(name for name, pattern in FORMATS.items() if re.search(pattern, start))

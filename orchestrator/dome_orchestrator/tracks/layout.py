@@ -1,0 +1,134 @@
+"""Which columns of a table make the track."""
+
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from dome_bus.errors import BadInput
+from dome_bus.settings.target import Frame, Target
+from dome_orchestrator.tracks import names as vocabulary
+from dome_orchestrator.tracks.fixes import option
+
+_PX4_GPS = {"eph", "epv"}
+_PX4_LOCAL = {"xyvalid", "zvalid"}
+
+
+@dataclass
+class Layout:
+    kind: str
+    position: tuple[int, ...]
+    frame: Frame = "enu"
+    time: list[int] = field(default_factory=list)
+    """The time column, then any that adds to it: nanoseconds, or the date."""
+    vehicle: list[int] = field(default_factory=list)
+    """Columns that may tell vehicles apart."""
+    fix_type: list[int] = field(default_factory=list)
+    notes: list[str] = field(default_factory=list)
+
+
+def find_layout(path: Path, labels: list[str], named: bool, target: Target) -> Layout:
+    """``named`` is False where the labels may be no header: numbers, or a comment's words."""
+    names = [vocabulary.parse(label) for label in labels]
+    joined = [name.joined for name in names]
+    groups = vocabulary.position_groups(names)
+    timeless = bool(target.times or target.rate)
+    if target.columns:
+        position = tuple(_index(path, labels, name) for name in target.columns.split(","))
+        if len(position) not in (2, 3) or len(set(position)) < len(position):
+            raise BadInput(f"{path}: {option('columns')} takes 2 or 3 different columns.")
+        group = next((g for g in groups if set(g.columns[:2]) == set(position[:2])), None)
+        layout = Layout("table", position)
+        if group and group.frame != "enu":
+            layout = Layout("table", group.columns[:2] + position[2:], group.frame)
+    elif groups or named:
+        layout = _by_name(path, labels, groups)
+    else:
+        layout = _by_count(path, len(labels), timeless)
+    if target.frame == "geodetic":
+        layout.frame = "geodetic"
+    if "timestamp" in joined and (set(joined) >= _PX4_GPS or set(joined) >= _PX4_LOCAL):
+        layout.kind = "PX4"
+        layout.frame = "ned" if layout.frame == "enu" else layout.frame
+    if layout.frame == "geodetic":
+        layout.fix_type = [index for index, name in enumerate(joined) if name == "fixtype"][:1]
+
+    if timeless:
+        layout.time = []
+    elif target.time_column:
+        layout.time = _with_companion(_index(path, labels, target.time_column), names)
+    elif clocks := vocabulary.time_columns(names):
+        layout.time = _with_companion(clocks[0], names)
+        if others := [labels[index] for index in clocks if index not in layout.time]:
+            layout.notes.append(
+                f"Other time columns: {', '.join(others)}. {option('time_column')} picks one."
+            )
+    elif not named and 0 not in layout.position and layout.kind != "KITTI":
+        layout.time = [0]
+    elif layout.kind != "KITTI":
+        raise BadInput(
+            f"{path}: no time column among {', '.join(labels)}. Name it with "
+            f"{option('time_column', 'NAME')}, or give {option('rate', 'HZ')}."
+        )
+
+    if target.vehicle_column is None:
+        layout.vehicle = vocabulary.vehicle_columns(names) if groups or named else []
+    elif target.vehicle_column != "none":
+        layout.vehicle = [_index(path, labels, target.vehicle_column)]
+    return layout
+
+
+def _index(path: Path, labels: list[str], wanted: str) -> int:
+    wanted = wanted.strip()
+    for spell in (str, str.casefold, lambda label: vocabulary.parse(label).joined or label):
+        spelled = [spell(label) for label in labels]
+        if spell(wanted) in spelled:
+            return spelled.index(spell(wanted))
+    if wanted.isdecimal() and 1 <= int(wanted) <= len(labels):
+        return int(wanted) - 1
+    raise BadInput(f"{path}: there is no column {wanted!r}. It has {', '.join(labels)}.")
+
+
+def _by_name(path: Path, labels: list[str], groups: list[vocabulary.Group]) -> Layout:
+    def listed(some: list[vocabulary.Group]) -> str:
+        return " or ".join(",".join(labels[index] for index in group.columns) for group in some)
+
+    if not groups:
+        raise BadInput(
+            f"{path}: no x and y, or latitude and longitude, among the columns "
+            f"{', '.join(labels)}. Name them with {option('columns', 'X,Y[,Z]')}."
+        )
+    best = [group for group in groups if group.plain] or groups
+    if len(best) > 1:
+        raise BadInput(
+            f"{path}: it has several sets of position columns: {listed(groups)}. "
+            f"Pick one with {option('columns', listed(best[:1]))}."
+        )
+    layout = Layout("table", best[0].columns, best[0].frame)
+    if others := [group for group in groups if group is not best[0]]:
+        layout.notes.append(
+            f"Other position columns: {listed(others)}. {option('columns')} picks one set."
+        )
+    return layout
+
+
+def _by_count(path: Path, count: int, timeless: bool) -> Layout:
+    if count == 12:
+        return Layout("KITTI", (3, 7, 11), "camera")
+    if count in (8, 17):
+        return Layout("TUM" if count == 8 else "EuRoC", (1, 2, 3))
+    first = 0 if timeless else 1
+    if count - first in (2, 3):
+        note = f"There is no header, so columns were taken in order. See {option('columns')}."
+        return Layout("table", tuple(range(first, count)), notes=[note])
+    raise BadInput(
+        f"{path}: it has {count} columns and no header, which is not TUM (8), KITTI (12) or time, "
+        f"x, y, z. Count from 1, as in {option('time_column', '1')} and {option('columns', '2,3')}."
+    )
+
+
+def _with_companion(time: int, names: list[vocabulary.Name]) -> list[int]:
+    """ROS splits a stamp into seconds and nanoseconds, and loggers split off the date."""
+    for index, name in enumerate(names):
+        if name.words == names[time].words and (names[time].unit, name.unit) == ("s", "ns"):
+            return [time, index]
+    dates = [index for index, name in enumerate(names) if name.joined == "date" and index != time]
+    return [time, *dates[:1]]
