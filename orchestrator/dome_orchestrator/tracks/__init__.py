@@ -17,6 +17,9 @@ from dome_orchestrator.tracks.track import Track
 __all__ = ["Track", "read_track"]
 
 FORMATS = {
+    "bag": rb"\A(#ROSBAG|\x89MCAP|SQLite format 3|rosbag2_bagfile_information)",
+    "gpx": rb"<(\w+:)?gpx[\s>]",
+    "nmea": rb"\$[A-Z]{2}(GGA|GNS|RMC|GLL|GSV|GSA|VTG|TXT|HDG),",
     "table": rb"",
 }
 """Each module, with a pattern for the start of its files. The first match wins."""

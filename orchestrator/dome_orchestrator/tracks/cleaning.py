@@ -33,7 +33,7 @@ def clean(path: Path, fixes: Fixes, target: Target) -> Track:
         held = "metres" if geodetic else "latitude and longitude"
         raise BadInput(f"{path}: it holds {held}, so leave out {option('frame', frame)}.")
     _drop_damaged(path, fixes, geodetic)
-    duplicates = _sort(path, fixes)
+    duplicates = fixes.duplicates + _sort(path, fixes)
     if len(fixes.times) < 2:
         raise BadInput(
             f"{path}: a track needs 2 points at different times, and this has {len(fixes.times)} "

@@ -26,6 +26,7 @@ class Fixes:
     taken: dict[str, str]
     damaged: int = 0
     no_fix: int = 0
+    duplicates: int = 0
     notes: list[str] = field(default_factory=list)
 
     def keep(self, rows: NDArray[Any]) -> None:

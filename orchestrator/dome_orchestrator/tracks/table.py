@@ -78,7 +78,7 @@ def read(path: Path, target: Target) -> Fixes:
     else:
         times, taken["time"] = _outside_times(path, len(axes[0]), damaged, target)
     taken["position"] = position
-    return Fixes(times, axes, layout.frame, taken, damaged, no_fix, layout.notes)
+    return Fixes(times, axes, layout.frame, taken, damaged, no_fix, notes=layout.notes)
 
 
 def _load(path: Path, target: Target) -> tuple[Cells, Layout]:

@@ -1,0 +1,95 @@
+"""NMEA 0183 logs. A receiver repeats each fix in several sentences; the fullest one is kept."""
+
+import re
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pynmea2
+
+from dome_bus.errors import BadInput
+from dome_bus.settings.target import Target
+from dome_orchestrator.tables import read_bytes
+from dome_orchestrator.tracks.clocks import DAY, unwrap_days
+from dome_orchestrator.tracks.fixes import Fixes
+from dome_orchestrator.tracks.track import Floats
+
+SENTENCES = ("GGA", "GNS", "RMC", "GLL")
+"""Those with a position, best first: the first two carry a height."""
+_POSITION = re.compile(rf"\$[A-OQ-Z][A-Z](?:{'|'.join(SENTENCES)}),[^$*]*(\*[0-9A-Fa-f]{{2}})?")
+
+
+def read(path: Path, target: Target) -> Fixes:
+    found: list[re.Match[str]] = []
+    damaged = no_fix = 0
+    for line in map(str.strip, read_bytes(path).decode("utf-8-sig", "replace").splitlines()):
+        if line and not line.startswith("#"):
+            found += _POSITION.finditer(line)
+            damaged += "$" not in line and "!" not in line
+    # Where the receiver writes checksums, a sentence without one was cut short.
+    checksums = 2 * sum(bool(sentence[1]) for sentence in found) > len(found)
+    rows = []
+    for text in found:
+        try:
+            sentence = pynmea2.parse(text[0], check=checksums)
+            if _has_fix(sentence):
+                rows.append(_row(sentence))
+            else:
+                no_fix += 1
+        except (ValueError, TypeError, AttributeError):
+            damaged += 1
+    if not rows:
+        raise BadInput(
+            f"{path}: no {', '.join(SENTENCES)} sentence gives a position and a time "
+            f"({damaged:,} damaged, {no_fix:,} without a fix)."
+        )
+    kinds, clock, days, *axes = np.array(rows).T
+    times = np.round(_with_dates(clock, days), 6)
+    order = np.lexsort((kinds, times))
+    _, first = np.unique(times[order], return_index=True)
+    kept = order[first]
+    taken = {
+        "format": "NMEA",
+        "time": "UTC",
+        "position": ", ".join(SENTENCES[int(kind)] for kind in np.unique(kinds[kept])),
+    }
+    fixes = Fixes(times, axes, "geodetic", taken, damaged, no_fix, len(rows) - len(kept))
+    fixes.keep(kept)
+    return fixes
+
+
+def _has_fix(sentence: Any) -> bool:
+    if not (sentence.lat and sentence.lon):
+        return False
+    if sentence.sentence_type == "GGA":
+        return bool(sentence.gps_qual)
+    if sentence.sentence_type == "GNS":
+        return bool(sentence.mode_indicator.strip("N"))
+    return bool(sentence.status == "A")
+
+
+def _row(sentence: Any) -> tuple[float, ...]:
+    if sentence.lat_dir not in ("N", "S") or sentence.lon_dir not in ("E", "W"):
+        raise ValueError("no hemisphere")
+    time, date = sentence.timestamp, getattr(sentence, "datestamp", None)
+    height = getattr(sentence, "altitude", None)
+    return (
+        SENTENCES.index(sentence.sentence_type),
+        time.hour * 3600 + time.minute * 60 + time.second + time.microsecond / 1e6,
+        date.toordinal() if date else np.nan,
+        sentence.latitude,
+        sentence.longitude,
+        np.nan if height in (None, "") else float(height),
+    )
+
+
+def _with_dates(clock: Floats, days: Floats) -> Floats:
+    """Only RMC has a date. The other sentences take it from the RMC nearest in time of day."""
+    dated = np.flatnonzero(np.isfinite(days))
+    if not len(dated):
+        return unwrap_days(clock)
+    after = np.searchsorted(dated, np.arange(len(clock)))
+    beside = dated[np.clip([after, after - 1], 0, len(dated) - 1)]
+    ahead = (clock - clock[beside] + DAY / 2) % DAY - DAY / 2
+    times = (days[beside] - days[dated[0]]) * DAY + clock[beside] + ahead
+    return np.where(np.abs(ahead[0]) <= np.abs(ahead[1]), times[0], times[1])
