@@ -1,0 +1,1 @@
+"""Scoring a search, and running many quickly."""
