@@ -5,11 +5,15 @@ chosen columns only. PyArrow parses; the work here is to find where the table is
 """
 
 import csv
+import mmap
 import re
 from collections import Counter
 from collections.abc import Sequence
+from functools import reduce
+from itertools import islice, zip_longest
 from pathlib import Path
 
+import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.csv
@@ -17,10 +21,11 @@ import pyarrow.csv
 from dome_bus.errors import BadInput
 
 SAMPLE_BYTES = 1 << 17
-SAMPLE_LINES = 300
+SAMPLE_LINES = 200
 COMMENT_MARKS = ("#", "%", "//", "```")
 NUMBER = r"^[-+]?(\d+\.?\d*|\.\d+)([eE][-+]?\d+)?$"
 _NUMBER_LIKE = re.compile(r"[-+\u2212]?(\d[\d.,\xa0\u202f]*(?<!,)|[.,]\d+)([eE][-+]?\d+)?")
+_WORD = re.compile(r"[^\s,]+(?:\s+[(\[][^)\]]*[)\]])?")
 _UNIT = re.compile(r"[(\[].*[)\]]|.*[/^°%].*|-|[nuµmck]?[smgWJKN]|sec|deg(rees)?|rad|ft|Hz|Pa")
 
 
@@ -35,13 +40,7 @@ def read_table(path: Path) -> pa.Table:
             f"{path}, line {text.line_of(text.damaged[0])}: this row does not have "
             f"{len(text.names)} cells, as the others do. Mend it or remove it."
         )
-    if table.num_rows == 0:
-        return table
-    filled = [pc.is_valid(column) for column in table.columns]
-    keep = filled[0]
-    for column in filled[1:]:
-        keep = pc.or_(keep, column)
-    return table.filter(keep)
+    return table.filter(reduce(pc.or_, map(pc.is_valid, table.columns)))
 
 
 def read_bytes(path: Path, size: int = -1) -> bytes:
@@ -57,17 +56,18 @@ def is_parquet(path: Path) -> bool:
 
 
 def read_parquet(path: Path) -> pa.Table:
-    import pyarrow.parquet
+    from pyarrow.parquet import ParquetFile
 
     try:
-        return pyarrow.parquet.ParquetFile(path).read()
+        return ParquetFile(path).read()
     except (pa.ArrowException, OSError) as error:
         raise BadInput(f"{path}: not a readable Parquet file: {error}") from None
 
 
 def parse_numbers(text: pa.ChunkedArray, decimal: str = ".") -> pa.ChunkedArray:
     """Text as numbers, null where it is none. Whole numbers stay exact, for nanosecond stamps."""
-    text = pc.replace_substring(text, "\u2212", "-")
+    if not pc.all(pc.string_is_ascii(text)).as_py():
+        text = pc.replace_substring(pc.utf8_normalize(text, "NFKC"), "\u2212", "-")
     if decimal == "," and pc.any(pc.match_substring(text, ",")).as_py():
         text = pc.replace_substring(pc.replace_substring(text, ".", "?"), ",", ".")
     elif decimal == ",":
@@ -89,19 +89,17 @@ class TextTable:
         self.path = path
         self.damaged: list[str] = []
         """The rows that ``read`` left out for having too many or too few cells."""
-        data = read_bytes(path)
-        if b"\0" in data[:64]:
-            raise BadInput(f"{path}: not UTF-8 text. If it is a table, save it as CSV in UTF-8.")
-        self._data = data if data.isascii() else data.decode("utf-8-sig", "replace").encode()
+        self._data = _utf8(path)
         lines = self._data[:SAMPLE_BYTES].splitlines(keepends=True)
         if len(self._data) > SAMPLE_BYTES:
             lines.pop()
         head = [line.decode().strip("\r\n") for line in lines]
-        body = [
+        content = (
             (index, line)
             for index, line in enumerate(head)
             if line.strip(' \t,;|"') and not _is_comment(line)
-        ][:SAMPLE_LINES]
+        )
+        body = list(islice(content, SAMPLE_LINES))
         if not body:
             raise BadInput(f"{path}: the file is empty, or holds only comments.")
         self.separator = _find_separator([line for _, line in body])
@@ -119,7 +117,12 @@ class TextTable:
         } or rows
         first = min(rows)
         self.decimal = self._find_decimal([cell for row in rows.values() for cell in row])
-        header_line, names = self._find_header(head[:first], filled, list(rows.values()))
+        self.sample = list(rows.values())
+        """The first rows, as text."""
+        counter = [int(row[0]) for row in self.sample if re.fullmatch(r"\d{1,9}", row[0])]
+        self.numbered = len(counter) == len(rows) > 2 and bool(np.median(np.diff(counter)) == 1)
+        """Whether the first column counts the rows."""
+        header_line, names = _find_header(head[:first], self.separator, filled, self.numbered)
         self.has_header = bool(names)
         self.header_is_comment = self.has_header and _is_comment(head[header_line])
         used = min(self._width, max(len(names), *(len(_trimmed(row)) for row in rows.values())))
@@ -156,8 +159,8 @@ class TextTable:
                 self.damaged.append(row.text)
             return "skip"
 
-        data = self._data
-        if give_up and self.separator == " " and (b"  " in data or b"\t" in data):
+        padded = self.separator == " " and max(map(self._data.find, (b"  ", b"\t"))) >= 0
+        if give_up and padded:
             return None
         try:
             return pyarrow.csv.read_csv(
@@ -211,37 +214,53 @@ class TextTable:
         plain_comma = any(re.search(r",(\d{1,2}|\d{4,})$", cell) for cell in numbers)
         return "," if plain_comma or marks.count(",") > marks.count(".") else "."
 
-    def _find_header(
-        self, above: list[str], width: int, rows: list[list[str]]
-    ) -> tuple[int, list[str]]:
-        """The header's last line, and its names with any row of units joined on."""
-        counted = len(rows) > 1 and all(row[0].isdigit() for row in rows)
-        found: list[tuple[int, list[str]]] = []
-        for index in reversed(range(len(above))):
-            line = above[index].lstrip("#%/ ")
-            for separator in (self.separator, ",", " "):
-                names = _split(line, separator)
-                if separator == " ":
-                    names = re.findall(r"[^\s,]+(?:\s+[(\[][^)\]]*[)\]])?", line)
-                if counted and len(names) == width - 1 and not _is_comment(above[index]):
-                    names = ["", *names]  # R names no column for its row numbers.
-                if len(names) >= width and any(names) and 2 * _count_numbers(names) < width:
-                    found.append((index, names))
-                    break
-                if not _is_comment(above[index]):
-                    break
-        found.sort(key=lambda entry: _is_comment(above[entry[0]]))
-        if not found:
-            return -1, []
-        line_number, names = found[0]
-        units = [name for name in names if name]
-        is_units = 2 * sum(bool(_UNIT.fullmatch(unit)) for unit in units) > len(units)
-        if is_units and len(found) > 1 and found[1][0] == line_number - 1:
-            names = [
-                f"{name} ({unit.strip('()[]')})" if unit.strip("()[]-") else name
-                for name, unit in zip(found[1][1], names, strict=False)
-            ]
-        return line_number, _trimmed(names)
+
+def _utf8(path: Path) -> bytes | mmap.mmap:
+    start = read_bytes(path, SAMPLE_BYTES)
+    if b"\0" in start[:64]:
+        raise BadInput(f"{path}: not UTF-8 text. If it is a table, save it as CSV in UTF-8.")
+    data: bytes | mmap.mmap = start
+    if len(start) == SAMPLE_BYTES:
+        with path.open("rb") as file:
+            data = mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ)
+    if np.frombuffer(data, np.uint8).max(initial=0) < 128:
+        return data
+    return str(data, "utf-8-sig", "replace").encode()
+
+
+def _find_header(
+    above: list[str], separator: str, width: int, numbered: bool
+) -> tuple[int, list[str]]:
+    """The header's last line, and its names with any row of units joined on."""
+    found: dict[int, list[str]] = {}
+    merit = {}
+    for index, line in enumerate(above):
+        comment = _is_comment(line)
+        text = line.lstrip("#%/ ") if comment else line
+        # A header in a comment is often separated differently from the rows.
+        for mark in (separator, ",", " ") if comment else (separator,):
+            names = _WORD.findall(text.rpartition(": ")[2]) if mark == " " else _split(text, mark)
+            if numbered and len(names) == width - 1 and not comment:
+                names = ["", *names]  # R names no column for its row numbers.
+            # Spare words could be anywhere in the line, and would shift the names.
+            fits = len(names) == width or (len(names) > width and mark != " ")
+            if fits and any(names) and 2 * _count_numbers(names) < width:
+                found[index] = names
+                merit[index] = (2 * sum(map(bool, names)) > width, mark == separator, index)
+                break
+    if not found:
+        return -1, []
+    last = max(found)
+    units = [cell for cell in found[last] if cell]
+    if last - 1 in found and 2 * sum(bool(_UNIT.fullmatch(unit)) for unit in units) > len(units):
+        bare = [unit.strip("()[]-") for unit in found[last]]
+        names = [
+            f"{name} ({unit})" if unit and not name.endswith((")", "]")) else name
+            for name, unit in zip_longest(found[last - 1], bare, fillvalue="")
+        ]
+        return last, _trimmed(names)
+    best = max(found, key=merit.__getitem__)
+    return best, _trimmed(found[best])
 
 
 def _is_comment(line: str) -> bool:

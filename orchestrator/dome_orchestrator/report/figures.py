@@ -31,7 +31,7 @@ _STYLE: dict[Any, Any] = {
     "axes.formatter.useoffset": False,
     "axes.grid": True,
     "axes.labelcolor": INK,
-    "axes.prop_cycle": mpl.rcsetup.cycler(color=COLOURS),
+    "axes.prop_cycle": f"cycler(color={list(COLOURS)})",
     "axes.spines.right": False,
     "axes.spines.top": False,
     "axes.titlelocation": "left",
@@ -202,8 +202,9 @@ def heat_map(
     every = len(rows) // 20 + 1
     axes.set_yticks(range(0, len(rows), every), [_text(row) for row in rows[::every]])
     if max(grid.shape) <= 12:
-        for (row, column), value in np.ma.ndenumerate(grid):
-            ink = "white" if image.norm(value) < 0.55 else "black"
+        shades = np.asarray(image.norm(grid))
+        for row, column in np.argwhere(~np.ma.getmaskarray(grid)):
+            value, ink = grid[row, column], "white" if shades[row, column] < 0.55 else "black"
             axes.text(column, row, _text(value), ha="center", va="center", color=ink, size=8)
     return figure
 

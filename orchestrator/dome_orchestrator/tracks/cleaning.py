@@ -41,20 +41,22 @@ def clean(path: Path, fixes: Fixes, target: Target) -> Track:
         )
     dimensions = len(fixes.axes)
     if geodetic:
-        import pymap3d
+        from dome_orchestrator.tracks import geodesy
 
-        latitude, longitude, *height = fixes.axes
-        fixes.axes = list(pymap3d.geodetic2ecef(latitude, longitude, height[0] if height else 0.0))
+        fixes.axes = geodesy.earth_centred(fixes.axes)
     smallest = SMALLEST_JUMP["geodetic" if geodetic else "local"]
     wild = [] if target.keep_wild else _find_wild(fixes.times, fixes.axes, smallest)
     if wild:
         fixes.keep(np.delete(np.arange(len(fixes.times)), wild))
-    axes, described = _local_axes(fixes.axes, frame)
+    if geodetic:
+        axes, described = geodesy.east_north_up(fixes.axes)
+    else:
+        axes, described = np.array(_z_up(fixes.axes, frame)), FRAMES[frame]
     times = fixes.times - fixes.times[0]
     return Track(
         source=str(path),
         times=times,
-        positions=np.array(axes[:dimensions]).T,
+        positions=axes[:dimensions].T,
         max_gap=target.max_gap or max(SHORTEST_GAP, GAP_SAMPLES * usual_interval(times)),
         taken=fixes.taken | {"frame": described},
         skipped={
@@ -68,7 +70,7 @@ def clean(path: Path, fixes: Fixes, target: Target) -> Track:
 
 
 def _drop_damaged(path: Path, fixes: Fixes, geodetic: bool) -> None:
-    if len(fixes.axes) == 3 and np.isnan(fixes.axes[2].sum(where=~np.isinf(fixes.axes[2]))):
+    if len(fixes.axes) == 3 and np.isnan(fixes.axes[2]).any():
         known = np.isfinite(fixes.axes[2]) & np.isfinite(fixes.times)
         if not known.any() or (geodetic and known.mean() < 0.5):
             fixes.axes.pop()
@@ -93,7 +95,7 @@ def _drop_damaged(path: Path, fixes: Fixes, geodetic: bool) -> None:
             f"{path}: {fixes.damaged:,} of its {fixes.damaged + good:,} rows are damaged or out of "
             f"range, reading {'; '.join(fixes.taken.values())}. Check those columns and units."
         )
-    if geodetic:
+    if geodetic and not fixes.axes[0].all():
         # Receivers report 0 N, 0 E until they have a fix. A track that is really there stays.
         unfixed = sound & (fixes.axes[0] == 0) & (fixes.axes[1] == 0)
         nearby = (np.abs(fixes.axes[0]) < 0.1) & (np.abs(fixes.axes[1]) < 0.1)
@@ -131,22 +133,24 @@ def _find_wild(times: Floats, axes: list[Floats], smallest: float) -> list[int]:
         return float(np.linalg.norm([axis[first] - axis[second] for axis in axes]))
 
     wild: list[int] = []
-    spare = []
+    lone = []
+    is_jump = set(jumps)
     longest = min(LONGEST_WILD_RUN, (count - 1) // 3)
     done = -1
     for index, out in enumerate(jumps):
-        if out <= done:
+        # Jump after jump is a dash, not a fault.
+        if out <= done or (out - 1 in is_jump and out - 1 != done):
             continue
-        for back in jumps[index + 1 : index + 1 + longest]:
+        for back in jumps[index + 1 : index + 3]:
             leg = min(distance(out, out + 1), distance(back, back + 1))
             if back - out <= longest and distance(out, back + 1) < leg / 2:
                 wild += range(out + 1, back + 1)
                 done = back
                 break
         else:
-            spare.append(out)
-    wild += range(max((jump + 1 for jump in spare if jump < longest), default=0))
-    wild += range(min((j + 1 for j in spare if count - 1 - j <= longest), default=count), count)
+            lone += [out] * (out + 1 not in is_jump)
+    wild += range(max((jump + 1 for jump in lone if jump < longest), default=0))
+    wild += range(min((j + 1 for j in lone if count - 1 - j <= longest), default=count), count)
     return sorted(set(wild))
 
 
@@ -180,15 +184,9 @@ def _find_jumps(times: Floats, axes: list[Floats], smallest: float) -> NDArray[n
     return np.concatenate(found)
 
 
-def _local_axes(axes: list[Floats], frame: str) -> tuple[list[Floats], str]:
-    if frame == "geodetic":
-        import pymap3d
-
-        origin = [float(value) for value in pymap3d.ecef2geodetic(*(axis[0] for axis in axes))]
-        local = pymap3d.uvw2enu(*(axis - axis[0] for axis in axes), origin[0], origin[1])
-        return list(local), f"east, north, up from {origin[0]:.7f}, {origin[1]:.7f} (WGS 84)"
+def _z_up(axes: list[Floats], frame: str) -> list[Floats]:
     if frame == "ned":
-        axes = [axes[1], axes[0], *(-axis for axis in axes[2:])]
-    elif frame == "camera" and len(axes) == 3:
-        axes = [axes[0], axes[2], -axes[1]]
-    return axes, FRAMES[frame]
+        return [axes[1], axes[0], *(-axis for axis in axes[2:])]
+    if frame == "camera" and len(axes) == 3:
+        return [axes[0], axes[2], -axes[1]]
+    return axes

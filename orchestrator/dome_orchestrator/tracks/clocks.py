@@ -35,11 +35,12 @@ _DATES = (
 
 def offsets(column: pa.ChunkedArray) -> tuple[Floats, float]:
     """Numbers less an origin among them, and that origin. Integers lose no digits on the way."""
-    sample = column.take(spread(len(column))).drop_null().to_numpy()
+    starts = range(0, len(column), len(column) // 100 + 1)
+    sample = np.array([cell for start in starts if (cell := column[start].as_py()) is not None])
     sample = sample[np.isfinite(sample)]
     origin = np.sort(sample)[len(sample) // 2] if len(sample) else 0
     if not pa.types.is_integer(column.type):
-        return floats(column) - (origin := origin if abs(origin) > 1e6 else 0), float(origin)
+        return (floats(column) - origin, float(origin)) if origin > 1e6 else (floats(column), 0.0)
     return floats(pc.subtract(column.cast(pa.int64(), safe=False), int(origin))), float(origin)
 
 

@@ -52,6 +52,5 @@ def choose(path: Path, what: str, name: str, counts: Mapping[str, int], wanted: 
     if len(ranked) > MOST_CHOICES:
         listed += f" and {len(ranked) - MOST_CHOICES} more"
     problem = "it holds" if wanted is None else f"{str(wanted)!r} is not among its"
-    raise BadInput(
-        f"{path}: {problem} {len(counts)} {what}: {listed}. Pick one with {option(name, ranked[0])}."
-    )
+    fix = option(name, ranked[0] if ranked else "")
+    raise BadInput(f"{path}: {problem} {len(counts)} {what}: {listed}. Pick one with {fix}.")

@@ -5,6 +5,7 @@ from pathlib import Path
 
 from dome_bus.errors import BadInput
 from dome_bus.settings.target import Frame, Target
+from dome_orchestrator.tables import TextTable
 from dome_orchestrator.tracks import names as vocabulary
 from dome_orchestrator.tracks.fixes import option
 
@@ -25,8 +26,9 @@ class Layout:
     notes: list[str] = field(default_factory=list)
 
 
-def find_layout(path: Path, labels: list[str], named: bool, target: Target) -> Layout:
-    """``named`` is False where the labels may be no header: numbers, or a comment's words."""
+def find_layout(path: Path, labels: list[str], text: TextTable | None, target: Target) -> Layout:
+    # A comment above the rows may be a header, or just a remark with the right number of words.
+    named = text is None or (text.has_header and not text.header_is_comment)
     names = [vocabulary.parse(label) for label in labels]
     joined = [name.joined for name in names]
     groups = vocabulary.position_groups(names)
@@ -39,15 +41,17 @@ def find_layout(path: Path, labels: list[str], named: bool, target: Target) -> L
         layout = Layout("table", position)
         if group and group.frame != "enu":
             layout = Layout("table", group.columns[:2] + position[2:], group.frame)
-    elif groups or named:
+    elif groups or named or text is None:
         layout = _by_name(path, labels, groups)
     else:
-        layout = _by_count(path, len(labels), timeless)
+        layout = _by_count(text, timeless)
     if target.frame == "geodetic":
         layout.frame = "geodetic"
     if "timestamp" in joined and (set(joined) >= _PX4_GPS or set(joined) >= _PX4_LOCAL):
         layout.kind = "PX4"
         layout.frame = "ned" if layout.frame == "enu" else layout.frame
+    elif joined[1:] == ["tx", "ty", "tz", "qx", "qy", "qz", "qw"]:
+        layout.kind = "TUM"
     if layout.frame == "geodetic":
         layout.fix_type = [index for index, name in enumerate(joined) if name == "fixtype"][:1]
 
@@ -61,9 +65,9 @@ def find_layout(path: Path, labels: list[str], named: bool, target: Target) -> L
             layout.notes.append(
                 f"Other time columns: {', '.join(others)}. {option('time_column')} picks one."
             )
-    elif not named and 0 not in layout.position and layout.kind != "KITTI":
+    elif not named and target.columns and 0 not in layout.position:
         layout.time = [0]
-    elif layout.kind != "KITTI":
+    elif not layout.time and layout.kind != "KITTI":
         raise BadInput(
             f"{path}: no time column among {', '.join(labels)}. Name it with "
             f"{option('time_column', 'NAME')}, or give {option('rate', 'HZ')}."
@@ -110,19 +114,38 @@ def _by_name(path: Path, labels: list[str], groups: list[vocabulary.Group]) -> L
     return layout
 
 
-def _by_count(path: Path, count: int, timeless: bool) -> Layout:
-    if count == 12:
-        return Layout("KITTI", (3, 7, 11), "camera")
+def _by_count(text: TextTable, timeless: bool) -> Layout:
+    count = len(text.names)
+    spelled_out = f"as in {option('time_column', '1')} and {option('columns', '2,3')}"
+    if count == 4 and text.numbered and not timeless and _rises(text.sample, 1):
+        raise BadInput(
+            f"{text.path}: with no header, this could be time, x, y, z or row number, time, x, y. "
+            f"Count the columns from 1, {spelled_out}."
+        )
+    first = int(text.numbered and count in (5, 9, 13, 18))
+    count -= first
+    if count in (12, 13):
+        position = tuple(first + count - 12 + index for index in (3, 7, 11))
+        return Layout("KITTI", position, "camera", [first] * (count - 12))
     if count in (8, 17):
-        return Layout("TUM" if count == 8 else "EuRoC", (1, 2, 3))
-    first = 0 if timeless else 1
-    if count - first in (2, 3):
+        position = (first + 1, first + 2, first + 3)
+        return Layout("TUM" if count == 8 else "EuRoC", position, time=[first])
+    position = tuple(range(first + (not timeless), len(text.names)))
+    if len(position) in (2, 3):
         note = f"There is no header, so columns were taken in order. See {option('columns')}."
-        return Layout("table", tuple(range(first, count)), notes=[note])
+        return Layout("table", position, time=[first], notes=[note])
     raise BadInput(
-        f"{path}: it has {count} columns and no header, which is not TUM (8), KITTI (12) or time, "
-        f"x, y, z. Count from 1, as in {option('time_column', '1')} and {option('columns', '2,3')}."
+        f"{text.path}: it has {len(text.names)} columns and no header that fits them, which is not "
+        f"TUM (8), KITTI (12) or time, x, y, z. Count the columns from 1, {spelled_out}."
     )
+
+
+def _rises(rows: list[list[str]], column: int) -> bool:
+    try:
+        values = [float(row[column].replace(",", ".")) for row in rows]
+    except ValueError:
+        return ":" in rows[0][column]
+    return values == sorted(set(values))
 
 
 def _with_companion(time: int, names: list[vocabulary.Name]) -> list[int]:

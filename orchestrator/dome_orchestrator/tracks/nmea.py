@@ -1,4 +1,4 @@
-"""NMEA 0183 logs. A receiver repeats each fix in several sentences; the fullest one is kept."""
+"""NMEA 0183 logs. A receiver repeats each fix in several sentences; one kind is followed."""
 
 import re
 from pathlib import Path
@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 import pynmea2
+from numpy.typing import NDArray
 
 from dome_bus.errors import BadInput
 from dome_bus.settings.target import Target
@@ -14,8 +15,8 @@ from dome_orchestrator.tracks.clocks import DAY, unwrap_days
 from dome_orchestrator.tracks.fixes import Fixes
 from dome_orchestrator.tracks.track import Floats
 
-SENTENCES = ("GGA", "GNS", "RMC", "GLL")
-"""Those with a position, best first: the first two carry a height."""
+SENTENCES = ("RMC", "GGA", "GNS", "GLL")
+"""Those with a position, best first: RMC alone has the date."""
 _POSITION = re.compile(rf"\$[A-OQ-Z][A-Z](?:{'|'.join(SENTENCES)}),[^$*]*(\*[0-9A-Fa-f]{{2}})?")
 
 
@@ -45,9 +46,11 @@ def read(path: Path, target: Target) -> Fixes:
         )
     kinds, clock, days, *axes = np.array(rows).T
     times = np.round(_with_dates(clock, days), 6)
-    order = np.lexsort((kinds, times))
-    _, first = np.unique(times[order], return_index=True)
-    kept = order[first]
+    kept = _one_kind(times, kinds)
+    has_height = np.flatnonzero(np.isfinite(axes[2]))
+    if 2 * len(has_height) >= len(kept):
+        has_height = has_height[np.argsort(times[has_height])]
+        axes[2] = np.interp(times, times[has_height], axes[2][has_height])
     taken = {
         "format": "NMEA",
         "time": "UTC",
@@ -56,6 +59,19 @@ def read(path: Path, target: Target) -> Fixes:
     fixes = Fixes(times, axes, "geodetic", taken, damaged, no_fix, len(rows) - len(kept))
     fixes.keep(kept)
     return fixes
+
+
+def _one_kind(times: Floats, kinds: Floats) -> NDArray[np.intp]:
+    """One row for each time. Kinds of sentence may lag one another by a whole fix, which would
+    make a mixed track jitter, so they are mixed only where no kind has nearly every fix."""
+    order = np.lexsort((kinds, times))
+    mixed = order[np.unique(times[order], return_index=True)[1]]
+    for kind in np.unique(kinds):
+        rows = np.flatnonzero(kinds == kind)
+        rows = rows[np.unique(times[rows], return_index=True)[1]]
+        if len(rows) >= 0.95 * len(mixed):
+            return rows
+    return mixed
 
 
 def _has_fix(sentence: Any) -> bool:
@@ -92,4 +108,4 @@ def _with_dates(clock: Floats, days: Floats) -> Floats:
     beside = dated[np.clip([after, after - 1], 0, len(dated) - 1)]
     ahead = (clock - clock[beside] + DAY / 2) % DAY - DAY / 2
     times = (days[beside] - days[dated[0]]) * DAY + clock[beside] + ahead
-    return np.where(np.abs(ahead[0]) <= np.abs(ahead[1]), times[0], times[1])
+    return np.asarray(times[np.abs(ahead).argmin(axis=0), np.arange(len(clock))])

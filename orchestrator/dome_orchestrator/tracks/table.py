@@ -62,13 +62,7 @@ def read(path: Path, target: Target) -> Fixes:
         filled = np.any([column.is_valid().to_numpy() for column in cells.columns.values()], axis=0)
         cells.keep(pa.array(filled))
     taken |= _pick_vehicle(cells, layout, target)
-    no_fix = 0
-    for index in layout.fix_type:
-        # PX4 and MAVLink: 0 and 1 are no fix.
-        lacking = pc.less(cells.parsed(index), 2).fill_null(False)
-        if layout.kind == "PX4" or not pc.all(lacking).as_py():
-            no_fix = pc.sum(lacking).as_py() or 0
-            cells.keep(pc.invert(lacking))
+    no_fix = _drop_unfixed(cells, layout)
     if not len(cells.columns[layout.position[0]]):
         raise BadInput(f"{path}: it has no rows with a position.")
     axes, position = _positions(cells, layout, target)
@@ -84,11 +78,11 @@ def read(path: Path, target: Target) -> Fixes:
 def _load(path: Path, target: Target) -> tuple[Cells, Layout]:
     if tables.is_parquet(path):
         table = tables.read_parquet(path)
-        layout = find_layout(path, table.column_names, True, target)
+        layout = find_layout(path, table.column_names, None, target)
         columns = {index: table.column(index) for index in _needed(layout)}
         return Cells(path, table.column_names, columns, None), layout
     text = tables.TextTable(path)
-    layout = find_layout(path, text.names, text.has_header and not text.header_is_comment, target)
+    layout = find_layout(path, text.names, text, target)
     needed = _needed(layout)
     columns = dict(zip(needed, text.read(needed).columns, strict=True))
     return Cells(path, text.names, columns, text), layout
@@ -96,6 +90,22 @@ def _load(path: Path, target: Target) -> tuple[Cells, Layout]:
 
 def _needed(layout: Layout) -> list[int]:
     return sorted({*layout.position, *layout.time, *layout.vehicle, *layout.fix_type})
+
+
+def _drop_unfixed(cells: Cells, layout: Layout) -> int:
+    """Drop rows that leave the position empty, or say that there is no fix. Returns how many."""
+    if not layout.time:
+        return 0  # Rows are matched to their times by number.
+    first, second = (cells.columns[index] for index in layout.position[:2])
+    fixed = pc.or_(first.is_valid(), second.is_valid())
+    for index in layout.fix_type:
+        # To PX4 and MAVLink, 0 and 1 are no fix. Other loggers count differently.
+        lacking = pc.less(cells.parsed(index), 2 if layout.kind == "PX4" else 1)
+        fixed = pc.and_not(fixed, lacking.fill_null(False))
+    dropped = len(fixed) - int(pc.sum(fixed).as_py() or 0)
+    if dropped:
+        cells.keep(fixed)
+    return dropped
 
 
 def _pick_vehicle(cells: Cells, layout: Layout, target: Target) -> dict[str, str]:
@@ -123,15 +133,13 @@ def _pick_vehicle(cells: Cells, layout: Layout, target: Target) -> dict[str, str
 def _positions(cells: Cells, layout: Layout, target: Target) -> tuple[list[Floats], str]:
     axes, described = [], []
     written = [names.parse(cells.labels[index]).unit for index in layout.position]
-    scaled_integers = False
+    columns = [clocks.floats(cells.numbers(index)) for index in layout.position]
+    scaled_integers = layout.frame == "geodetic" and any(map(_times_1e7, columns[:2]))
     for axis, index in enumerate(layout.position):
-        values, label = clocks.floats(cells.numbers(index)), cells.labels[index]
+        values, label = columns[axis], cells.labels[index]
         unit: str | None
         if layout.frame == "geodetic" and axis < 2:
             factors, name = names.DEGREES, "angle_unit"
-            if axis == 0:
-                longitudes = clocks.floats(cells.numbers(layout.position[1]))
-                scaled_integers = _times_1e7(values) or _times_1e7(longitudes)
             unit = target.angle_unit or ("deg1e7" if scaled_integers else written[axis] or "deg")
             unit = "deg" if unit in ("n", "e", "degn", "dege", "wgs84") else unit
         else:
@@ -176,8 +184,10 @@ def _times(
             cells.numbers(index)
         if companion and companion.joined == "date" and clocks.is_time_of_day(column):
             dates = cells.columns[rest[0]].cast(pa.string())
-            column = pc.binary_join_element_wise(dates, column.cast(pa.string()), " ")
-            label = f"{cells.labels[rest[0]]} and {label}"
+            # Six bare digits could be in any order, and the time of day will do without them.
+            if not pc.all(pc.match_substring_regex(dates, r"^\d{1,6}$")).as_py():
+                column = pc.binary_join_element_wise(dates, column.cast(pa.string()), " ")
+                label = f"{cells.labels[rest[0]]} and {label}"
         seconds = clocks.from_dates(cells.path, label, column, target.time_format)
         return seconds, f"{_shown(label)} as dates and times"
 

@@ -57,4 +57,4 @@ class TransformTree:
 
     def _clock(self, chain: list[str]) -> list[int]:
         """The stamps of the link that is sampled most often."""
-        return sorted(max((self._samples[frame] for frame in chain), key=len, default={}))
+        return max((sorted(self._samples[frame]) for frame in chain), key=len) if chain else []
