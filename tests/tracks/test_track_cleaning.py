@@ -50,7 +50,7 @@ def test_a_wild_first_fix_does_not_set_the_origin(read):
 
 
 def test_rows_from_other_sensors_have_no_fix(read):
-    track = read(["t,x,y,volts", *(f"{i},{'1,2' if i % 4 == 0 else ','},12" for i in range(20))])
+    track = read(["t_s,x,y,volts", *(f"{i},{'1,2' if i % 4 == 0 else ','},12" for i in range(20))])
     assert (track.points, track.skipped["no_fix"]) == (5, 15)
 
 
