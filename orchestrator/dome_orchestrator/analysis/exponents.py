@@ -1,0 +1,183 @@
+"""What the data say about the exponents, and what they cannot say.
+
+A fit's raw exponents are arbitrary in three ways. Any power of a group that is constant in the
+data can be multiplied in. A group's scale and sign are free, since the polynomial absorbs them.
+And several groups can be mixed. Only what survives all three is reported.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from fractions import Fraction
+from typing import Any
+
+import numpy as np
+
+from dome_orchestrator.analysis.arrays import Floats, row_reduce
+from dome_orchestrator.analysis.fitting import Fit, Problem
+from dome_orchestrator.analysis.law import Law
+from dome_orchestrator.analysis.selection import MOST_CONFIGURATIONS
+from dome_orchestrator.analysis.space import principal_axes
+from dome_orchestrator.analysis.units import formula
+
+RESAMPLES = 100
+TOLERANCE = 0.01
+WIDEST = 1.5
+"""An exponent is undetermined if its interval is wider than this, and than its own size."""
+
+
+@dataclass(frozen=True)
+class Readable:
+    """The sums of exponents that the design of the data can determine."""
+
+    names: Sequence[str]
+    labels: list[str]
+    """A name, or for variables that move together a sum such as ``robots + robot_density``."""
+    weights: Floats
+    """Labels by names."""
+    factors: list[str]
+    """The variable that stands for each label in a formula."""
+
+    @classmethod
+    def of(cls, names: Sequence[str], logs: Floats, frozen: Floats) -> "Readable":
+        tied = np.linalg.norm(frozen, axis=0) > TOLERANCE
+        rows = {index: np.eye(len(names))[index] for index in np.flatnonzero(~tied).tolist()}
+        columns = logs[:, tied] - logs[:, tied].mean(axis=0)
+        spreads, directions = principal_axes(columns)
+        reduced, pivots = row_reduce(directions[: len(spreads)], TOLERANCE)
+        for row, pivot in zip(reduced, pivots, strict=True):
+            rows[np.flatnonzero(tied)[pivot]] = row @ np.eye(len(names))[tied]
+        order = sorted(rows)
+        weights = np.array([rows[index] for index in order]).reshape(len(order), len(names))
+        return cls(names, [_sum(names, row) for row in weights], weights, [names[i] for i in order])
+
+    def describe(self, best: Floats, resampled: Floats, shown: bool = True) -> dict[str, Any]:
+        """One product, from its exponents by label and those of the resamples."""
+        low, high = np.quantile(resampled, [0.025, 0.975], axis=0)
+        low, high = np.minimum(low, best), np.maximum(high, best)
+        known = np.flatnonzero(shown & (high - low <= np.maximum(WIDEST, np.abs(best))))
+        values = {self.labels[i]: round(float(best[i]), 4) + 0.0 for i in known}
+        intervals = {
+            self.labels[i]: [round(float(x[i]), 4) + 0.0 for x in (low, high)] for i in known
+        }
+        fractions = {label: simple_fraction(values[label], *intervals[label]) for label in values}
+        factors = dict(zip(self.labels, self.factors, strict=True))
+        return {
+            "exponents": {name: values.get(name) for name in self.names},
+            "sums": {label: values[label] for label in values if label not in self.names},
+            "intervals": intervals,
+            "fractions": fractions,
+            "formula": formula({factors[label]: values.get(label, "?") for label in self.labels}),
+        }
+
+
+def _sum(names: Sequence[str], weights: Floats) -> str:
+    parts = [
+        ("- " if weight < 0 else "+ ") + f"{abs(round(weight, 2)):g} ".removeprefix("1 ") + name
+        for name, weight in zip(names, weights, strict=True)
+        if weight
+    ]
+    return " ".join(parts).removeprefix("+ ")
+
+
+def simple_fraction(value: float, low: float, high: float) -> str:
+    """The simplest fraction in the interval, down to quarters, or else the nearest of those."""
+    near = [Fraction(round(value * below), below) for below in (1, 2, 3, 4)]
+    inside = [fraction for fraction in near if low <= fraction <= high]
+    return str(inside[0] if inside else min(near, key=lambda fraction: abs(fraction - value)))
+
+
+def bootstrap(problem: Problem, fit: Fit) -> list[Law]:
+    """The law, and then the law fitted again to configurations drawn with replacement."""
+    law = problem.law(fit)
+    if problem.form.groups == problem.space.rank:
+        return [law, law]  # the groups span everything, so no exponent is fitted
+    some = problem.data.at_most(MOST_CONFIGURATIONS)
+    sample, size = Problem(some, problem.space, problem.form), len(some)
+    sample.level, sample.rate = problem.level, problem.rate
+    draws = np.random.default_rng(0).multinomial(size, np.full(size, 1 / size), RESAMPLES)
+    steps = 3 if some.is_curves else 8
+    return [law, *(problem.law(sample.solve(fit, 1.0 * counts, steps)) for counts in draws)]
+
+
+def canonical(groups: Floats, spread: Floats) -> tuple[Floats, list[int]]:
+    """The basis of each span in which a group has exponent 1 on a column that the others lack.
+
+    ``groups`` are samples by groups by columns, the best fit first. The columns taken are the
+    first that have a large and well-determined exponent; ``spread`` is how much each one varies.
+    """
+    spans = np.linalg.qr(groups.transpose(0, 2, 1))[0]
+    projections = spans @ spans.transpose(0, 2, 1)
+    rest = spans[0].T.copy()
+    doubt = np.linalg.norm((rest @ projections - rest).std(axis=0), axis=0)
+    pivots: list[int] = []
+    for _ in range(groups.shape[1]):
+        weight = np.linalg.norm(rest, axis=0)
+        clarity = weight / (doubt + 1e-6) * np.where(spread > 0, 1, 1e-6)
+        clear = clarity >= min(8, clarity.max() / 2)
+        pivots.append(int(np.argmax(clear & (weight >= 0.25 * weight[clear].max()))))
+        pivot = rest[:, pivots[-1]] / weight[pivots[-1]]
+        rest -= np.outer(pivot, pivot @ rest)
+    pivots.sort()
+    return np.linalg.pinv(groups[:, :, pivots]) @ groups, pivots
+
+
+@dataclass(frozen=True)
+class Findings:
+    groups: list[dict[str, Any]]
+    scales: dict[str, dict[str, Any]]
+    """The products that the response's size and its pace go with, where the variables set them."""
+    unidentifiable: list[str]
+    mixing: Floats
+    """The reported groups in terms of the law's own."""
+    size_in_groups: Floats
+    """The power of each reported group that was taken out of the law's own size."""
+
+
+def read_exponents(
+    readable: Readable,
+    laws: Sequence[Law],
+    logs: Floats,
+    to_names: Floats | None = None,
+    shown: bool = True,
+) -> Findings:
+    """Report ``laws[0]``, with intervals from the rest.
+
+    ``to_names`` takes exponents by variable to exponents by ``readable.names``, if they differ.
+    """
+    weights = readable.weights.T if to_names is None else to_names @ readable.weights.T
+    raw = np.array([law.groups for law in laws]) @ weights
+    groups, pivots = canonical(raw, np.abs(readable.weights) @ np.ptp(logs, axis=0))
+    described = [
+        readable.describe(groups[0, row], groups[1:, row], shown) for row in range(len(pivots))
+    ]
+    scales = {}
+    for name in ("size", "pace"):
+        products = np.array([getattr(law, name) for law in laws]) @ weights
+        if products.any():
+            # Any power of a group could move between a scale and the polynomial: take it out.
+            products -= np.einsum("sg,sgc->sc", products[:, pivots], groups)
+            scales[name] = readable.describe(products[0], products[1:], shown)
+    unknown = [
+        name
+        for name in readable.names
+        if any(product["exponents"][name] is None for product in [*described, *scales.values()])
+    ]
+    taken_out = (laws[0].size @ weights)[pivots]
+    return Findings(described, scales, unknown, np.linalg.pinv(raw[0][:, pivots]), taken_out)
+
+
+def find_exponents(problem: Problem, laws: Sequence[Law], shown: bool = True) -> Findings:
+    """The w form, eq. 9a."""
+    data = problem.data
+    names = [variable.name for variable in data.variables]
+    readable = Readable.of(names, data.logs, problem.space.frozen)
+    return read_exponents(readable, laws, data.logs, shown=shown)
+
+
+def find_gammas(problem: Problem, laws: Sequence[Law], shown: bool = True) -> Findings:
+    """The gamma form, eq. 9b: the exponents of the basis's groups."""
+    basis = problem.space.basis
+    to_gammas, logs = np.linalg.pinv(basis), problem.data.logs @ basis.T
+    frozen = np.linalg.qr((problem.space.frozen @ to_gammas).T)[0].T
+    readable = Readable.of([f"gamma{i + 1}" for i in range(len(basis))], logs, frozen)
+    return read_exponents(readable, laws, logs, to_gammas, shown)
