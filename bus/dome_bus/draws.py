@@ -29,7 +29,7 @@ def _hash(stream: Bits, counter: ArrayLike) -> Bits:
 
 
 def _unit_interval(bits: Bits) -> Floats:
-    return (bits >> np.uint64(11)).view(np.int64) * 2.0**-53
+    return np.asarray((bits >> np.uint64(11)).view(np.int64) * 2.0**-53)
 
 
 class Draws:

@@ -5,8 +5,10 @@ metadata. Robots use them as they are, so boards need no pydantic.
 """
 
 import math
-from dataclasses import MISSING, field
-from typing import Any, ClassVar
+from dataclasses import MISSING, field, fields, is_dataclass, replace
+from typing import Any, ClassVar, TypeVar
+
+Settings = TypeVar("Settings")
 
 LARGEST = 1e12
 """No setting or coordinate is larger, so squares and sums of them stay finite."""
@@ -46,3 +48,18 @@ def scaled(factor: float, doc: str, unit: str = "m", power: int = 1, **bounds: f
     """
     metadata = {"description": doc, "unit": unit, "scaled": (factor, power), "le": LARGEST}
     return field(default=math.nan, metadata=metadata | bounds)
+
+
+def with_scale(settings: Settings, scale: float) -> Settings:
+    """Fill in the ``scaled`` keys that were left unset, in this table and those inside it."""
+    table: Any = settings
+    filled = {}
+    for item in fields(table):
+        value = getattr(table, item.name)
+        if is_dataclass(value):
+            filled[item.name] = with_scale(value, scale)
+        elif "scaled" in item.metadata and math.isnan(value):
+            factor, power = item.metadata["scaled"]
+            filled[item.name] = factor * scale**power
+    resolved: Settings = replace(table, **filled)
+    return resolved

@@ -1,0 +1,81 @@
+"""What a fusion rule is: three verbs, called in the order of the paper's phases."""
+
+import math
+from collections.abc import Sequence
+from typing import Any, ClassVar, Generic, NamedTuple, TypeVar
+
+from dome_agents.lanes import minimum, norm
+from dome_agents.mission import Neighbour, ShareT, Truth
+from dome_agents.predictors.base import Prediction
+from dome_bus.settings.briefing import Briefing
+from dome_bus.settings.tracking import MAX_TRUTH_DELAY
+from dome_bus.vectors import Number, Vec
+
+Entry = TypeVar("Entry")
+
+
+class Fused(NamedTuple):
+    """The social prediction. The rest is optional, and goes to telemetry."""
+
+    next: Vec
+    ahead: Vec
+    weights: Sequence[Number] | None = None
+    """The robot's own weight, then one for each neighbour that the rule was given."""
+    onboard_weight: Number = math.nan
+    radius: Number = math.nan
+    """The truth should be this close to ``ahead`` nine times in ten."""
+
+
+class Rule(Generic[ShareT]):
+    """Built as ``Rule(briefing, **options)``, once for each robot. Subclassing is optional.
+
+    A class that sets ``stackable = True`` itself promises to follow ``dome_agents.lanes``, and the
+    batch engine then runs thousands of robots through one instance.
+    """
+
+    Share: ClassVar[type[Any]]
+    """A NamedTuple. Its ``next`` and ``ahead`` are the local prediction."""
+    max_age = 0
+    """The age, in steps, of the oldest share to be given. With 0, only fresh ones are."""
+
+    def __init__(self, briefing: Briefing) -> None:
+        self.briefing = briefing
+
+    def learn(self, truth: Truth) -> None:
+        """Called first, in a step that brings a truth newer than any before."""
+
+    def fuse_locally(self, step: int, onboard: Prediction) -> ShareT:
+        """Return the share. After a pause, ``step`` jumps."""
+        raise NotImplementedError
+
+    def fuse_socially(self, neighbours: Sequence[Neighbour[ShareT]]) -> Fused:
+        raise NotImplementedError
+
+    def boast(self, share: ShareT) -> ShareT:
+        """The share as a liar would send it to win the most trust."""
+        return share
+
+
+def loss(prediction: Vec, truth: Vec, scale: float) -> Number:
+    """The paper's l(x, y): the error as a share of the loss scale, and at most 1."""
+    return minimum(norm(prediction - truth) * (1.0 / scale), 1.0)
+
+
+class History(Generic[Entry]):
+    """Keeps predictions under the step that they describe, until the truth for it comes."""
+
+    def __init__(self) -> None:
+        self._entries: dict[int, Entry] = {}
+
+    def keep(self, step: int, entry: Entry) -> None:
+        """Steps must rise from call to call."""
+        self._entries[step] = entry
+        if len(self._entries) > 2 * MAX_TRUTH_DELAY + 2:
+            del self._entries[next(iter(self._entries))]
+
+    def take(self, step: int) -> Entry | None:
+        """Truth never goes back in time, so older entries are forgotten too."""
+        entries = self._entries
+        while entries and (oldest := next(iter(entries))) < step:
+            del entries[oldest]
+        return entries.pop(step, None)

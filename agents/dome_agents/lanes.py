@@ -1,0 +1,82 @@
+"""The few functions that let one piece of code run on a robot's floats and on stacked arrays.
+
+An array holds one lane for each robot and run. Code that uses only operators and these functions,
+and never branches on a value, gives each lane the very bits that it gives one robot. That is why
+floats go through NumPy's functions here: those of ``math`` can differ in the last bit.
+"""
+
+import math
+from typing import Any
+
+import numpy as np
+
+from dome_bus.vectors import Number, Vec
+
+_ARRAY = np.ndarray
+
+
+def where(condition: Any, if_true: Any, if_false: Any) -> Any:
+    """Choose between numbers, or between tuples of them such as vectors, matrices and shares."""
+    if type(condition) is not _ARRAY:
+        return if_true if condition else if_false
+    if not isinstance(if_true, tuple):
+        return np.where(condition, if_true, if_false)
+    parts = [where(condition, a, b) for a, b in zip(if_true, if_false, strict=True)]
+    return tuple.__new__(type(if_true), parts)
+
+
+def any_lane(condition: Any) -> bool:
+    """For skipping work that no lane needs. A lane's result must not depend on the answer."""
+    return bool(condition.any() if type(condition) is _ARRAY else condition)
+
+
+def minimum(a: Number, b: Number) -> Number:
+    if type(a) is _ARRAY or type(b) is _ARRAY:
+        return np.minimum(a, b)
+    return a if a < b else b
+
+
+def maximum(a: Number, b: Number) -> Number:
+    if type(a) is _ARRAY or type(b) is _ARRAY:
+        return np.maximum(a, b)
+    return a if a > b else b
+
+
+def clip(value: Number, bound: Number) -> Number:
+    """Keep a value between ``-bound`` and ``bound``."""
+    if type(value) is _ARRAY:
+        return np.clip(value, -bound, bound)
+    return bound if value > bound else -bound if value < -bound else value
+
+
+def sqrt(value: Number) -> Number:
+    return np.sqrt(value) if type(value) is _ARRAY else math.sqrt(value)
+
+
+def norm(vector: Vec) -> Number:
+    return sqrt(vector.dot(vector))
+
+
+def exp(value: Number) -> Number:
+    return np.exp(value) if type(value) is _ARRAY else float(np.exp(value))
+
+
+def log(value: Number) -> Number:
+    return np.log(value) if type(value) is _ARRAY else float(np.log(value))
+
+
+def cos_sin(angle: Number) -> tuple[Number, Number]:
+    if type(angle) is _ARRAY:
+        return np.cos(angle), np.sin(angle)
+    return float(np.cos(angle)), float(np.sin(angle))
+
+
+def atan2(y: Number, x: Number) -> Number:
+    angle = np.arctan2(y, x)
+    return angle if type(angle) is _ARRAY else float(angle)
+
+
+def rotate(vector: Vec, cos: Number, sin: Number) -> Vec:
+    """Turn about the vertical axis."""
+    x, y, *height = vector
+    return Vec((cos * x - sin * y, sin * x + cos * y, *height))

@@ -1,0 +1,71 @@
+"""Checks the shares that reach a robot, counts them, and keeps each neighbour's newest."""
+
+import logging
+from typing import Any
+
+from dome_agents.mission import Neighbour
+from dome_bus.errors import BadMessage
+from dome_bus.process import Rejections
+from dome_bus.shares import ShareLayout
+
+OLDEST = 1024
+"""Steps. An older share cannot be told from a repeat, and is rejected."""
+_WINDOW = (1 << OLDEST) - 1
+
+log = logging.getLogger("dome.mailbox")
+
+
+class Mailbox:
+    COUNTS = ("received", "late", "duplicated", "rejected")
+
+    def __init__(self, layout: ShareLayout, robot: int, robots: int, max_age: int) -> None:
+        self._layout = layout
+        self._robot, self._robots = robot, robots
+        self._max_age = max_age
+        self._newest: dict[int, tuple[int, Any]] = {}
+        self._seen: dict[int, tuple[int, int]] = {}
+        """By sender: its newest step, and one bit for each step before that has come."""
+        self._rejections = Rejections()
+        self._received = self._late = self._duplicated = self._rejected = 0
+
+    def deliver(self, inbox: list[Any], now: int) -> None:
+        for data in inbox:
+            try:
+                self._take(*self._layout.unpack(data), now)
+            except BadMessage as error:
+                self._rejected += 1
+                self._rejections.note(str(error), log)
+
+    def _take(self, sender: int, step: int, share: Any, now: int) -> None:
+        if sender >= self._robots or sender == self._robot:
+            raise BadMessage("wrongly attributed")
+        if not now - OLDEST < step <= now:
+            raise BadMessage("from the future" if step > now else "too old")
+        newest, seen = self._seen.get(sender, (-1, 0))
+        if step > newest:
+            self._seen[sender] = step, (seen << min(step - newest, OLDEST) | 1) & _WINDOW
+            self._newest[sender] = step, share
+        elif seen >> (newest - step) & 1:
+            self._duplicated += 1
+            return
+        else:
+            self._seen[sender] = newest, seen | 1 << (newest - step)
+        self._received += 1
+        self._late += step < now
+
+    def neighbours(self, now: int) -> list[Neighbour[Any]]:
+        """Those with a share young enough, in robot order."""
+        oldest = now - self._max_age
+        found = [
+            Neighbour(sender, share, now - step)
+            for sender, (step, share) in sorted(self._newest.items())
+            if oldest <= step <= now
+        ]
+        if not self._max_age:
+            self._newest.clear()
+        return found
+
+    def take_counts(self) -> tuple[int, int, int, int]:
+        counts = self._received, self._late, self._duplicated, self._rejected
+        self._received = self._late = self._duplicated = self._rejected = 0
+        return counts

@@ -1,0 +1,173 @@
+"""Finds classes by name, and holds users' classes to their side of the contract.
+
+A name from a message is only ever looked up: among the built-ins, or among the plug-ins that this
+machine's own command line or scenario loaded.
+"""
+
+import math
+from collections.abc import Callable, Mapping, Sequence
+from pkgutil import resolve_name
+from typing import Any, TypeAlias
+
+from dome_agents.bodies import Command, Pose
+from dome_agents.fusion.base import Fused
+from dome_agents.mission import Neighbour, Truth
+from dome_agents.predictors.base import Prediction
+from dome_bus.errors import BadInput, RunFailed
+from dome_bus.messages import MAX_MAGNITUDE
+from dome_bus.settings.briefing import Briefing
+from dome_bus.shares import ShareLayout
+from dome_bus.vectors import Matrix, Vec
+
+Plugins: TypeAlias = Mapping[str, type[Any]]
+
+
+def load_plugin(name: str) -> type[Any]:
+    """Import ``module:Class``. Only for names that come from this machine."""
+    try:
+        found = resolve_name(name)
+    except Exception as error:
+        raise BadInput(f"cannot load {name}: {type(error).__name__}: {error}") from error
+    if not isinstance(found, type):
+        raise BadInput(f"{name} is not a class")
+    return found
+
+
+def find_class(name: str, built_in: Mapping[str, str], plugins: Plugins) -> type[Any]:
+    if name in built_in:
+        return load_plugin(built_in[name])
+    if name not in plugins:
+        raise RunFailed(
+            f"the scenario asks for {name[:100]!r}, which is not built in; if you trust that code, "
+            "start this agent with --plugin and that name"
+        )
+    return plugins[name]
+
+
+def is_stackable(found: type[Any]) -> bool:
+    """The promise is not inherited: a subclass may well branch on a value."""
+    return bool(vars(found).get("stackable"))
+
+
+class Guard:
+    """Builds and calls a user's class. Whatever goes wrong, the error names it."""
+
+    role = "plug-in"
+
+    def __init__(self, name: str, found: type[Any], briefing: Briefing, options: dict[str, Any]):
+        self._name = name
+        self._dimensions = briefing.dimensions
+        self.inner = self.attempt(lambda: found(briefing, **options))
+
+    def attempt(self, call: Callable[[], Any]) -> Any:
+        try:
+            return call()
+        except (Exception, SystemExit) as error:
+            raise RunFailed(
+                f"the {self.role} {self._name} failed: {type(error).__name__}: {error}"
+            ) from error
+
+    def vector(self, given: Any) -> Vec:
+        vector = Vec(map(float, given))
+        if len(vector) != self._dimensions:
+            raise ValueError(f"it gave {len(vector)} coordinates, not {self._dimensions}")
+        _require_finite(*vector)
+        return vector
+
+
+def _require_finite(*numbers: float) -> None:
+    if not math.hypot(*numbers) < MAX_MAGNITUDE:
+        raise ValueError("it gave NaN, infinity or a number beyond 1e30")
+
+
+class GuardedPredictor(Guard):
+    role = "predictor"
+
+    def predict(self, step: int, reading: Sequence[float]) -> Prediction | None:
+        given: Prediction | None = self.attempt(
+            lambda: self._prediction(self.inner.predict(step, Vec(reading)))
+        )
+        return given
+
+    def _prediction(self, given: Any) -> Prediction | None:
+        if given is None:
+            return None
+        next_, ahead, *covariances = given
+        return Prediction(self.vector(next_), self.vector(ahead), *map(self._spread, covariances))
+
+    def _spread(self, given: Any) -> Matrix | float | None:
+        if given is None:
+            return None
+        if hasattr(given, "__len__"):
+            matrix = Matrix(map(self.vector, given))
+            if len(matrix) == self._dimensions and all(r[i] > 0 for i, r in enumerate(matrix)):
+                return matrix
+        elif 0 < given < MAX_MAGNITUDE:
+            return float(given)
+        raise ValueError("a covariance must be a positive variance, or a square matrix of them")
+
+
+class GuardedRule(Guard):
+    role = "fusion rule"
+
+    def __init__(self, name: str, found: type[Any], briefing: Briefing, options: dict[str, Any]):
+        super().__init__(name, found, briefing, options)
+        self.Share = self.attempt(lambda: self.inner.Share)
+        self.max_age = getattr(self.inner, "max_age", 0)
+        self.boast = getattr(self.inner, "boast", lambda share: share)
+        self._layout = self.attempt(lambda: ShareLayout(self.Share, briefing.dimensions))
+
+    def learn(self, truth: Truth) -> None:
+        if hasattr(self.inner, "learn"):
+            self.attempt(lambda: self.inner.learn(truth))
+
+    def fuse_locally(self, step: int, onboard: Prediction) -> Any:
+        return self.attempt(lambda: self._share(self.inner.fuse_locally(step, onboard)))
+
+    def fuse_socially(self, neighbours: Sequence[Neighbour[Any]]) -> Fused:
+        fused: Fused = self.attempt(
+            lambda: self._fused(Fused(*self.inner.fuse_socially(neighbours)), len(neighbours))
+        )
+        return fused
+
+    def _share(self, given: Any) -> Any:
+        numbers = [float(number) for number in self._layout.flatten(given)]
+        _require_finite(*numbers)
+        share = self._layout.build(numbers)
+        self.vector(given.next), self.vector(given.ahead)
+        self._layout.check(numbers)
+        return share
+
+    def _fused(self, given: Fused, neighbours: int) -> Fused:
+        weights = None if given.weights is None else [float(weight) for weight in given.weights]
+        if weights is not None and len(weights) != neighbours + 1:
+            raise ValueError("weights must hold the robot's own, then one for each neighbour")
+        next_, ahead = self.vector(given.next), self.vector(given.ahead)
+        return Fused(next_, ahead, weights, float(given.onboard_weight), float(given.radius))
+
+
+class GuardedBody(Guard):
+    role = "body"
+
+    def move(self, pose: Pose, command: Command) -> Pose:
+        moved: Pose = self.attempt(lambda: self._pose(*self.inner.move(pose, command)))
+        return moved
+
+    def _pose(self, position: Any, heading: Any) -> Pose:
+        _require_finite(heading)
+        return Pose(self.vector(position), float(heading))
+
+
+def build(
+    name: str,
+    options: dict[str, Any],
+    built_in: Mapping[str, str],
+    guard: type[Guard],
+    briefing: Briefing,
+    plugins: Plugins,
+) -> Any:
+    """One robot's predictor, rule or body. Users' own come wrapped in their guard."""
+    found = find_class(name, built_in, plugins)
+    if name in built_in:
+        return found(briefing, **options)
+    return guard(name, found, briefing, options)

@@ -1,0 +1,25 @@
+"""What an onboard predictor takes and gives."""
+
+from collections.abc import Sequence
+from typing import NamedTuple, Protocol
+
+from dome_bus.vectors import Matrix, Number, Vec
+
+
+class Prediction(NamedTuple):
+    """Where the target will be one step, and ``horizon`` steps, from now.
+
+    A covariance is a matrix, or one variance for every axis, or None if it is not known.
+    """
+
+    next: Vec
+    ahead: Vec
+    next_covariance: Matrix | Number | None = None
+    ahead_covariance: Matrix | Number | None = None
+
+
+class Predictor(Protocol):
+    """Built as ``Predictor(briefing, **options)``. The paper calls it algorithm A_i."""
+
+    def predict(self, step: int, reading: Sequence[Number]) -> Prediction | None:
+        """Take this step's reading. Steps without one are skipped, so ``step`` may jump."""

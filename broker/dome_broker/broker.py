@@ -1,0 +1,198 @@
+"""The broker, free of I/O and clocks. Both engines, and both clocks, drive this class.
+
+For each step: ``changes`` says which processes go or come, ``open_step`` gives the ticks,
+``accept`` takes each reply, and ``close_step`` gives the inboxes.
+"""
+
+import math
+from collections.abc import Sequence
+from pkgutil import resolve_name
+from typing import Any
+
+import numpy as np
+
+from dome_broker.faults import MAX_FAULTS, parse_fault
+from dome_broker.faults.processes import BrokerCrash
+from dome_broker.faults.schedule import Schedule
+from dome_broker.network import Network
+from dome_broker.plan import Plan
+from dome_broker.world import WORLDS, World
+from dome_bus.errors import BadInput, BadMessage
+from dome_bus.messages import EMPTY_TICK, check_numbers
+from dome_bus.rows import RowWriter
+from dome_bus.shares import HEADER, MAX_SHARE_BYTES
+
+FAILED = "failed"
+"""The state of a robot that went without being told to. It stays away."""
+
+_SIGNALS = {
+    (None, "dead"): "kill",
+    ("stopped", "dead"): "kill",
+    (None, "stopped"): "stop",
+    ("dead", None): "start",
+    ("stopped", None): "continue",
+}
+
+
+class Broker:
+    def __init__(self, plan: Plan, checkpoint: dict[str, Any] | None = None) -> None:
+        """With the ``checkpoint`` of an earlier broker's report, it carries on from there."""
+        self.plan, self.scenario = plan, plan.scenario
+        faults = plan.faults
+        if checkpoint and checkpoint["faults"] is not None:
+            tables = checkpoint["faults"]
+            faults = tuple(parse_fault(t, plan.scenario, plan.scale, "fault") for t in tables)
+        seeds = np.array([plan.scenario.seed])
+        self.schedule = Schedule(faults, plan.scenario, plan.dimensions, seeds)
+        self._faults_changed = faults is not plan.faults
+        self._world: World = resolve_name(WORLDS[plan.scenario.mission])(plan, self.schedule)
+        self._network = Network(plan.scenario, self.schedule)
+        self.records = RowWriter(("step", *self._world.columns, "lateness"))
+        self._shares: list[tuple[int, bytes]] = []
+        self._failures: list[str] = []
+        self._pose_size = plan.dimensions + 1
+
+        self.step: int = checkpoint["step"] if checkpoint else 0
+        """The next step to open."""
+        self.last_step = plan.scenario.steps
+        """Lowered to stop a run early."""
+        self.poses: list[Any] = self._world.start_poses()
+        """Each robot's newest pose."""
+        self.away: dict[int, tuple[str, str]] = {}
+        """By robot: ``dead``, ``stopped`` or ``FAILED``, and the kind of fault that did it."""
+        if checkpoint:
+            self.poses = np.frombuffer(checkpoint["poses"]).reshape(-1, self._pose_size).tolist()
+            self.away = {robot: (state, kind) for robot, state, kind in checkpoint["away"]}
+        else:
+            absent = self.schedule.absent(0).items()
+            self.away = {r: ("dead", fault.kind) for r, fault in absent if fault.absence == "dead"}
+        self._poses_now = self.poses
+        self._survived = self.step
+        self._replied = [self.step - 1] * len(self.poses)
+
+    @property
+    def present(self) -> list[int]:
+        return [robot for robot in range(len(self.poses)) if robot not in self.away]
+
+    def must_crash(self) -> BrokerCrash | None:
+        """The fault, if a crash of this broker is due before the next step."""
+        since, self._survived = self._survived, self.step
+        for strike in self.schedule.strikes:
+            due = strike.span and since < strike.span.start <= self.step
+            if due and isinstance(strike.fault, BrokerCrash):
+                return strike.fault
+        return None
+
+    def changes(self) -> list[tuple[str, int]]:
+        """The signals that robots' processes need before the next step."""
+        wanted, signals = self.schedule.absent(self.step), []
+        for robot in sorted({*wanted, *self.away}):
+            fault = wanted.get(robot)
+            state = self.away[robot][0] if robot in self.away else None
+            if signal := _SIGNALS.get((state, fault.absence if fault else None)):
+                signals.append((signal, robot))
+                if fault and fault.absence:
+                    self.away[robot] = fault.absence, fault.kind
+                else:
+                    del self.away[robot]
+        return signals
+
+    def open_step(self, lateness: float = math.nan) -> list[list[Any]]:
+        """Each robot's tick."""
+        step, self._poses_now = self.step, list(self.poses)
+        ticks = self._world.sense(step, self._poses_now)
+        self.records.add((step, *self._world.record(step), lateness))
+        self.step += 1
+        strikes = self.schedule.active(step)
+        if any(isinstance(strike.fault, BrokerCrash) for strike in strikes):
+            return [EMPTY_TICK] * len(ticks)
+        for tick in ticks:
+            tick += (None, None)
+        if strikes:
+            conduct = self.schedule.conduct(step)
+            for robot in np.flatnonzero(conduct.lying).tolist():
+                lie = conduct.lie[:, :, robot].ravel().tolist()
+                ticks[robot][-2] = [*lie, int(conduct.boasting[robot, 0])]
+            for robot in np.flatnonzero(conduct.stall).tolist():
+                ticks[robot][-1] = float(conduct.stall[robot, 0])
+        return ticks
+
+    def skip_to(self, step: int) -> None:
+        """Record the steps that went by in real time without a broker."""
+        for missed in range(self.step, min(step, self.last_step)):
+            self.records.add((missed, *self._world.record(missed), math.nan))
+            self.step += 1
+
+    def accept(self, robot: int, step: int, share: bytes | None, pose: Sequence[float]) -> None:
+        """Take a reply. A late one's share goes out with the next inboxes."""
+        if step >= self.step:
+            raise BadMessage("from the future")
+        if step <= self._replied[robot]:
+            raise BadMessage("repeated or too old")
+        check_numbers(pose, self._pose_size)
+        if share is not None:
+            if len(share) > MAX_SHARE_BYTES:
+                raise BadMessage("oversized")
+            if not share.startswith(HEADER.pack(robot, step)):
+                raise BadMessage("wrongly attributed")
+            self._shares.append((robot, share))
+        self._replied[robot], self.poses[robot] = step, pose
+
+    def close_step(self) -> list[list[bytes]]:
+        """Each robot's inbox."""
+        shares, self._shares = self._shares, []
+        absent = {robot: kind for robot, (_, kind) in self.away.items()} if self.away else {}
+        return self._network.carry(self.step - 1, shares, self._poses_now, absent)
+
+    def fail(self, robot: int, reason: str) -> None:
+        if self.away.get(robot, ("",))[0] != FAILED:
+            self.away[robot] = FAILED, ""
+            self._failures.append(f"robot {robot}, at step {max(self.step - 1, 0)}: {reason}")
+        if sum(state == FAILED for state, _ in self.away.values()) == len(self.poses):
+            self.last_step = self.step
+
+    def inject(self, table: dict[str, Any]) -> int:
+        """Start a fault with the next step, for ``duration`` seconds if that is given."""
+        if len(self.schedule.strikes) >= MAX_FAULTS:
+            raise BadInput(f"a run can have at most {MAX_FAULTS} faults")
+        # One step on, as the processes' changes for the next one may be made already.
+        keys, at = dict(table), round((self.step + 1) * self.scenario.dt, 9)
+        duration = keys.pop("duration", None)
+        if "at" in keys or "until" in keys or keys.get("kind") == "join-late":
+            raise BadInput("a live fault starts now; give it a duration, or lift it later")
+        if duration is not None:
+            if type(duration) not in (int, float) or not 0 < duration < 1e9:
+                raise BadInput("duration must be a positive number of seconds")
+            keys["until"] = round(at + duration, 9)
+        self.schedule.add(parse_fault(keys | {"at": at}, self.scenario, self.plan.scale, "fault"))
+        self._faults_changed = True
+        return len(self.schedule.strikes) - 1
+
+    def lift(self, index: int | None) -> list[int]:
+        """End one fault, or all that have begun."""
+        step, strikes = self.step + 1, self.schedule.strikes
+        begun = [i for i, s in enumerate(strikes) if s.span.start <= step < s.span.stop]
+        if index is not None and index not in begun:
+            raise BadInput(f"that fault is not active; those that are: {begun or 'none'}")
+        lifted = begun if index is None else [index]
+        for each in lifted:
+            self.schedule.lift(each, step)
+        self._faults_changed = True
+        return lifted
+
+    def take_report(self) -> dict[str, Any]:
+        """All that happened since the last report, and a checkpoint."""
+        failures, self._failures = self._failures, []
+        tables = [strike.fault.as_table() for strike in self.schedule.strikes]
+        return {
+            "columns": list(self.records.columns),
+            "world": self.records.take(),
+            "messages": self._network.take_counts(),
+            "failures": failures,
+            "checkpoint": {
+                "step": self.step,
+                "poses": np.array(self.poses, float).tobytes(),
+                "away": [[robot, *why] for robot, why in self.away.items()],
+                "faults": tables if self._faults_changed else None,
+            },
+        }

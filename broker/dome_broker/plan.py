@@ -1,0 +1,48 @@
+"""A checked scenario with nothing left unset: all that an engine needs to run it."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from dome_broker.faults.base import Fault
+from dome_bus.draws import Floats
+from dome_bus.settings.briefing import Briefing
+from dome_bus.settings.scenario import Scenario
+
+
+@dataclass(frozen=True)
+class Plan:
+    scenario: Scenario
+    faults: tuple[Fault, ...]
+    scale: float
+    """S: about how far the target moves in a second."""
+    track: Floats | None = None
+    """The recorded target at each step, with NaN in gaps. None for the paper's target."""
+
+    @property
+    def dimensions(self) -> int:
+        return 2 if self.track is None else int(self.track.shape[1])
+
+    def briefing(self, robot: int, pose: Sequence[Any]) -> Briefing:
+        scenario = self.scenario
+        predictor, options = scenario.predictors.of_robot(robot)
+        return Briefing(
+            robot=robot,
+            robots=scenario.swarm.robots,
+            mission=scenario.mission,
+            seed=scenario.seed,
+            steps=scenario.steps,
+            dt=scenario.dt,
+            horizon=scenario.horizon,
+            clock=scenario.clock,
+            dimensions=self.dimensions,
+            pose=list(pose),
+            scale=self.scale,
+            sensor_noise=scenario.sensors.noise,
+            predictor=predictor,
+            predictor_options=options,
+            fusion=scenario.fusion,
+            control=scenario.control,
+            search=scenario.search,
+            timeouts=scenario.timeouts,
+        )

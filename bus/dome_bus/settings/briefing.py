@@ -1,0 +1,48 @@
+"""What a robot is told in its welcome: only what a real one could know."""
+
+from dataclasses import dataclass, fields, is_dataclass
+from typing import Any
+
+from dome_bus.errors import BadMessage
+from dome_bus.settings.search import Search
+from dome_bus.settings.swarm import Timeouts
+from dome_bus.settings.tracking import Control, Fusion
+
+
+@dataclass(frozen=True, kw_only=True)
+class Briefing:
+    """Predictors, rules and bodies get this as their first argument."""
+
+    robot: int
+    robots: int
+    mission: str
+    seed: int
+    steps: int
+    dt: float
+    horizon: int
+    clock: str
+    dimensions: int
+    pose: list[Any]
+    """Where the robot stands: its position, then its heading."""
+    scale: float
+    """S: about how far the target moves in a second."""
+    sensor_noise: float
+    predictor: str
+    predictor_options: dict[str, Any]
+    fusion: Fusion
+    control: Control
+    search: Search
+    timeouts: Timeouts
+
+    @classmethod
+    def from_wire(cls, plain: dict[str, Any]) -> "Briefing":
+        """The inverse of ``dataclasses.asdict``."""
+        try:
+            sections: dict[str, Any] = {
+                item.name: item.type(**plain[item.name])
+                for item in fields(cls)
+                if isinstance(item.type, type) and is_dataclass(item.type)
+            }
+            return cls(**plain | sections)
+        except (KeyError, TypeError):
+            raise BadMessage("malformed") from None

@@ -1,0 +1,33 @@
+from os import PathLike
+from typing import TYPE_CHECKING
+
+from dome_orchestrator.engines.launcher import Launcher
+from dome_orchestrator.scenario.files import Settings, Source
+
+if TYPE_CHECKING:
+    from dome_orchestrator.engines.processes import Swarm
+
+
+def start(
+    scenario: Source = None,
+    *,
+    track: str | PathLike[str] | None = None,
+    set: Settings = None,
+    transport: str = "zmq",
+    out: str | PathLike[str] | None = None,
+) -> "Swarm":
+    """Start a run on real processes, and return while it goes on.
+
+    The swarm has ``inject``, ``lift``, ``wait_for_step``, ``stop`` and ``wait``.
+    """
+    # First, so that the robots' imports overlap with ours.
+    launcher = Launcher()
+    try:
+        from dome_orchestrator.engines.processes import Swarm
+        from dome_orchestrator.scenario.job import load_job
+
+        job = load_job(scenario, track, set)
+    except BaseException:
+        launcher.close()
+        raise
+    return Swarm(job, out, transport, launcher)

@@ -1,0 +1,1 @@
+"""The two engines: real processes, and batches in one process."""

@@ -1,0 +1,1 @@
+"""From telemetry to figures: losses, errors, and expectations met or missed."""

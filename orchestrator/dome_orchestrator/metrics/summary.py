@@ -1,0 +1,110 @@
+"""A run's summary: the mission's figures, and those that every run has."""
+
+from collections import Counter
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from dome_agents.mailbox import Mailbox
+from dome_broker.topology import to_nearest
+from dome_orchestrator.metrics.expectations import judge
+from dome_orchestrator.metrics.tracking import figure, ratio
+from dome_orchestrator.missions import Outcome, mission_of
+
+if TYPE_CHECKING:
+    from dome_orchestrator.runs.folder import Run
+
+_LATENCY_BINS = np.geomspace(1e-6, 1e3, 4001)
+"""Seconds. Percentiles come from a histogram, in bounded memory and to half a per cent."""
+
+
+def outcome_of(run: "Run") -> Outcome:
+    scenario = run.scenario
+    scored = mission_of(scenario).score(run)
+    counts: Counter[str] = Counter()
+    reported = np.zeros(scenario.swarm.robots, int)
+    latencies = np.zeros(len(_LATENCY_BINS) - 1, int)
+    world = run.world_columns()
+    on_time = 0
+    for rows in run.telemetry_parts(*Mailbox.COUNTS, "latency"):
+        counts.update({name: int(rows[name].sum()) for name in Mailbox.COUNTS})
+        reported += np.bincount(rows["robot"], minlength=len(reported))
+        if scenario.clock == "realtime":
+            latencies += np.histogram(rows["latency"], _LATENCY_BINS)[0]
+            on_time += int((world["lateness"][rows["step"]] + rows["latency"] < scenario.dt).sum())
+
+    figures = scored.figures | {"messages": _messages(run.record, counts)}
+    curves = dict(scored.curves)
+    if reported.min() < run.steps:
+        figures["least_available_robot"] = int(reported.argmin())
+    if "closest" in world and np.isfinite(closest := world["closest"][: run.steps]).any():
+        curves["closest"] = closest
+        figures["least_distance"] = float(np.nanmin(closest))
+        if scenario.expect.min_distance is not None:
+            figures["closest_robots"] = _closest_robots(run, int(np.nanargmin(closest)))
+    if scenario.clock == "realtime":
+        figures["on_time"] = figure(ratio(on_time, reported.sum()))
+        figures["latency"] = {f"p{p}": _percentile(latencies, p) for p in (50, 99)}
+    return Outcome(figures, curves)
+
+
+def summarise(run: "Run") -> dict[str, Any]:
+    scenario, record, outcome = run.scenario, run.record, run.outcome
+    verdicts = judge(run.plan, outcome)
+    return {
+        "run": str(run.folder),
+        "status": record["status"],
+        "mission": scenario.mission,
+        "method": mission_of(scenario).method(scenario),
+        "engine": record["engine"],
+        "seed": scenario.seed,
+        "robots": scenario.swarm.robots,
+        "steps": run.steps,
+        **outcome.figures,
+        "steps_per_second": figure(ratio(run.steps, record["seconds"])),
+        "notes": record["notes"],
+        "failures": record["failures"],
+        "expectations": [verdict._asdict() for verdict in verdicts],
+        "passed": record["status"] == "finished" and all(verdict.met for verdict in verdicts),
+    }
+
+
+def _messages(record: dict[str, Any], counts: Counter[str]) -> dict[str, Any]:
+    """The broker counts what was sent and dropped. Only the robots can say what was delivered."""
+    sent, dropped = record["sent"], sum(record["dropped"].values())
+    return {
+        "sent": sent,
+        "delivered": counts["received"],
+        "dropped": dropped,
+        "lost": sent - counts["received"] - dropped,
+        "dropped_by": record["dropped"],
+        "late": counts["late"],
+        "duplicated": counts["duplicated"],
+        "rejected": counts["rejected"],
+        "rejected_by_broker": record["rejected"],
+    }
+
+
+def _percentile(histogram: Any, percent: int) -> float | None:
+    if not histogram.any():
+        return None
+    rank = np.searchsorted(np.cumsum(histogram), histogram.sum() * percent / 100)
+    return float(_LATENCY_BINS[rank + 1])
+
+
+def _closest_robots(run: "Run", step: int) -> list[int] | None:
+    """A robot that is away stands where it last reported."""
+    axes = "xyz"[: run.plan.dimensions]
+    places = np.full((run.scenario.swarm.robots, len(axes)), np.nan)
+    for rows in run.telemetry_parts(*axes):
+        so_far = rows["step"] <= step
+        places[rows["robot"][so_far]] = np.column_stack([rows[axis][so_far] for axis in axes])
+    robots = np.flatnonzero(np.isfinite(places[:, 0]))
+    if len(robots) < 2:
+        return None
+    places = places[robots]
+    ways = to_nearest(places)
+    first = int(np.linalg.norm(ways, axis=1).argmin())
+    apart = np.linalg.norm(places - places[first] - ways[first], axis=1)
+    apart[first] = np.inf
+    return sorted(robots[[first, int(apart.argmin())]].tolist())

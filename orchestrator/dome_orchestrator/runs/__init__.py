@@ -1,0 +1,3 @@
+"""Run folders: writing one as a run goes, and opening one afterwards."""
+
+FORMAT_VERSION = 1

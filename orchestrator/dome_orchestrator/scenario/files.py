@@ -1,0 +1,98 @@
+"""Reads a scenario's keys from a file, and changes them as ``--set`` asks."""
+
+import copy
+import tomllib
+from collections.abc import Iterable, Mapping
+from os import PathLike
+from pathlib import Path
+from typing import Any, TypeAlias
+
+from dome_bus.errors import BadInput
+
+CONFIGS = Path(__file__).parent.parent / "configs"
+MAX_FILE_BYTES = 1 << 20
+MAX_DEPTH = 16
+
+Source: TypeAlias = str | PathLike[str] | Mapping[str, Any] | None
+"""A file, the name of a shipped one, or the keys themselves."""
+Settings: TypeAlias = Mapping[str, Any] | Iterable[str] | None
+"""Values by dotted key, or texts of the form KEY=VALUE."""
+
+
+def find_file(name: str | PathLike[str], shipped: Path = CONFIGS) -> Path:
+    given = Path(name)
+    for candidate in (given, shipped / f"{given}.toml", shipped / given, CONFIGS.parent / given):
+        if candidate.is_file():
+            return candidate
+    names = sorted(
+        p.relative_to(shipped).with_suffix("").as_posix() for p in shipped.glob("*.toml")
+    )
+    raise BadInput(f"{given}: no such file, and not one of the shipped {', '.join(names)}")
+
+
+def read_toml(path: Path) -> dict[str, Any]:
+    try:
+        if path.stat().st_size > MAX_FILE_BYTES:
+            raise BadInput(f"{path}: it is larger than the limit of {MAX_FILE_BYTES:,} bytes")
+        return _copied(tomllib.loads(path.read_text("utf-8-sig")))  # type: ignore[no-any-return]
+    except UnicodeDecodeError:
+        raise BadInput(f"{path}: it is not UTF-8 text; save it as UTF-8") from None
+    except RecursionError:
+        raise BadInput(f"{path}: it is nested more than {MAX_DEPTH} deep") from None
+    except (OSError, tomllib.TOMLDecodeError) as error:
+        raise BadInput(f"{path}: {getattr(error, 'strerror', None) or error}") from None
+
+
+def read_keys(source: Source) -> tuple[dict[str, Any], Path | None]:
+    """The keys, with the paths in them made absolute, and the file that they came from."""
+    if isinstance(source, Mapping):
+        return with_settings({}, source), None
+    path = find_file(source or "default")
+    keys = read_toml(path)
+    target = keys.get("target")
+    for name in ("track", "times"):
+        if isinstance(target, dict) and isinstance(target.get(name), str):
+            target[name] = str(path.parent.absolute() / Path(target[name]).expanduser())
+    return keys, path
+
+
+def parse_settings(settings: Settings) -> dict[str, Any]:
+    if settings is None or isinstance(settings, Mapping):
+        return dict(settings or {})
+    parsed = {}
+    for setting in [settings] if isinstance(settings, str) else settings:
+        name, equals, text = setting.partition("=")
+        if not equals:
+            raise BadInput(f"--set {setting}: write it as KEY=VALUE, such as network.drop=0.3")
+        try:
+            parsed[name.strip()] = tomllib.loads(f"value = {text}")["value"]
+        except (tomllib.TOMLDecodeError, RecursionError):
+            parsed[name.strip()] = text.strip()  # Words need no quotes on a command line.
+    return parsed
+
+
+def with_settings(keys: Mapping[str, Any], settings: Settings) -> dict[str, Any]:
+    """A copy with the settings made. A number picks from a list, as in ``faults.0.at``."""
+    changed = copy.deepcopy(dict(keys))
+    for name, value in parse_settings(settings).items():
+        table: Any = changed
+        *path, last = name.split(".")
+        try:
+            for part in path:
+                table = table[int(part)] if isinstance(table, list) else table.setdefault(part, {})
+            table[int(last) if isinstance(table, list) else last] = _copied(value)
+        except (AttributeError, IndexError, TypeError, ValueError):
+            raise BadInput(f"cannot set {name}: the scenario has no such table or item") from None
+        except RecursionError:
+            raise BadInput(f"cannot set {name}: it is nested more than {MAX_DEPTH} deep") from None
+    return changed
+
+
+def _copied(value: Any, depth: int = 0) -> Any:
+    if depth > MAX_DEPTH:
+        raise RecursionError
+    if isinstance(value, Mapping):
+        return {name: _copied(item, depth + 1) for name, item in value.items()}
+    if isinstance(value, list | tuple):
+        return [_copied(item, depth + 1) for item in value]
+    return value

@@ -1,0 +1,174 @@
+"""From a scenario's keys to a job that an engine can run."""
+
+import sys
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from dataclasses import dataclass, replace
+from functools import lru_cache
+from os import PathLike
+from pathlib import Path
+from typing import Any
+
+from dome_agents.plugins import Plugins, load_plugin
+from dome_broker.faults import MAX_FAULTS, parse_fault
+from dome_broker.faults.base import check_robots
+from dome_broker.plan import Plan
+from dome_broker.tracking.target import PAPER_SPEED
+from dome_broker.validation import validate
+from dome_bus.draws import Floats
+from dome_bus.errors import BadInput
+from dome_bus.settings.keys import with_scale
+from dome_bus.settings.scenario import Scenario
+from dome_bus.settings.target import Target
+from dome_orchestrator.missions import mission_of
+from dome_orchestrator.scenario.files import CONFIGS, Settings, Source, read_keys, with_settings
+
+MAX_LINKS = 2_000_000
+
+
+@dataclass(frozen=True)
+class Job:
+    plan: Plan
+    plugins: Plugins
+    """The users' classes that the scenario names."""
+    name: str = "run"
+    notes: tuple[str, ...] = ()
+    """What was assumed in reading the track."""
+
+    @property
+    def scenario(self) -> Scenario:
+        return self.plan.scenario
+
+    def changed(self, **keys: Any) -> "Job":
+        """With other top-level keys, such as ``seed``. They are not checked again."""
+        return replace(self, plan=replace(self.plan, scenario=replace(self.scenario, **keys)))
+
+
+@dataclass(frozen=True)
+class Recording:
+    positions: Floats | None
+    scale: float
+    notes: tuple[str, ...] = ()
+
+
+def load_job(
+    source: Source = None, track: str | PathLike[str] | None = None, settings: Settings = None
+) -> Job:
+    """Read, change and check a scenario. Every error names the file."""
+    keys, path = read_keys(source)
+    changed = with_settings(keys, settings)
+    if track is not None:
+        changed = with_settings(changed, {"target.track": str(track)})
+    origin = "the scenario"
+    if path:
+        origin = str(path.relative_to(CONFIGS.parent) if path.is_relative_to(CONFIGS) else path)
+    if settings:
+        origin += " with --set"
+    name = Path(track).stem if track else path.stem if path else "run"
+    return replace(make_job(changed, origin, path.parent if path else Path()), name=name)
+
+
+def make_job(
+    keys: Mapping[str, Any],
+    origin: str = "the scenario",
+    folder: Path = Path(),
+    recording: Recording | None = None,
+) -> Job:
+    """``folder`` is searched for plug-ins. A ``recording`` stands in for reading the track."""
+    plugins: dict[str, type[Any]] = {}
+    with _errors_from(origin):
+        scenario = validate(Scenario, _with_class_names(keys, plugins))
+    recording = recording or _recording(scenario)
+    with _errors_from(origin):
+        scenario = with_scale(_fitted_to(scenario, recording, "steps" in keys), recording.scale)
+        _check_swarm(scenario)
+        if len(scenario.faults) > MAX_FAULTS:
+            raise BadInput(f"faults: there are more than the limit of {MAX_FAULTS}")
+        faults = tuple(
+            parse_fault(table, scenario, recording.scale, f"faults[{index}]")
+            for index, table in enumerate(scenario.faults)
+        )
+        scenario = replace(scenario, faults=tuple(fault.as_table() for fault in faults))
+        plan = Plan(scenario, faults, recording.scale, recording.positions)
+
+        def find_plugin(name: str) -> type[Any]:
+            for place in (Path.cwd(), folder.absolute()):
+                if str(place) not in sys.path:
+                    sys.path.append(str(place))
+            return plugins.get(name) or plugins.setdefault(name, load_plugin(name))
+
+        mission_of(scenario).check(plan, find_plugin)
+    return Job(plan, plugins, notes=recording.notes)
+
+
+@contextmanager
+def _errors_from(origin: str) -> Iterator[None]:
+    try:
+        yield
+    except BadInput as error:
+        raise BadInput(f"{origin}: {error}") from None
+
+
+def _with_class_names(value: Any, plugins: dict[str, type[Any]]) -> Any:
+    """From Python, a class may stand where a file has ``module:Class``."""
+    if isinstance(value, type):
+        name = f"{value.__module__}:{value.__qualname__}"
+        plugins[name] = value
+        return name
+    if isinstance(value, Mapping):
+        return {name: _with_class_names(item, plugins) for name, item in value.items()}
+    if isinstance(value, list | tuple):
+        return [_with_class_names(item, plugins) for item in value]
+    return value
+
+
+def _recording(scenario: Scenario) -> Recording:
+    target = scenario.target
+    if target.track is None:
+        return Recording(None, PAPER_SPEED)
+    if scenario.mission != "track":
+        raise BadInput(f"{target.track}: a {scenario.mission} mission follows no track")
+    path = Path(target.track).absolute()
+    return _read_recording(target, scenario.dt, (path, path.exists() and path.stat().st_mtime_ns))
+
+
+@lru_cache(maxsize=8)
+def _read_recording(target: Target, dt: float, version: object) -> Recording:
+    """Cached, for sweeps. ``version`` tells a changed file from the one that was read."""
+    from dome_orchestrator.tracks import read_track
+
+    track = read_track(target)
+    # The median says little about a target that is parked most of the time.
+    parked = track.median_speed < 0.2 * track.moving_speed
+    speed = track.moving_speed if parked else track.median_speed
+    return Recording(track.resample(dt), speed if speed > 0 else 1.0, tuple(track.notes))
+
+
+def _fitted_to(scenario: Scenario, recording: Recording, has_steps: bool) -> Scenario:
+    if recording.positions is None:
+        return scenario
+    available = len(recording.positions)
+    if available <= scenario.horizon:
+        raise BadInput(
+            f"{scenario.target.track} lasts {available} steps of dt = {scenario.dt:g} s, too few "
+            f"to score a prediction at horizon = {scenario.horizon}"
+        )
+    if has_steps and scenario.steps > available:
+        raise BadInput(
+            f"steps = {scenario.steps}, but {scenario.target.track} lasts only {available}; "
+            "leave steps out to use all of it"
+        )
+    target = replace(scenario.target, track=str(Path(str(scenario.target.track)).absolute()))
+    return replace(scenario, steps=scenario.steps if has_steps else available, target=target)
+
+
+def _check_swarm(scenario: Scenario) -> None:
+    swarm = scenario.swarm
+    check_robots((end for edge in swarm.edges for end in edge), swarm.robots, "swarm.edges")
+    if any(a == b for a, b in swarm.edges):
+        raise BadInput("swarm.edges links a robot to itself")
+    if swarm.edges and swarm.topology != "edges":
+        raise BadInput(f'swarm.edges needs swarm.topology = "edges", not "{swarm.topology}"')
+    degree = {"complete": swarm.robots - 1, "random": swarm.degree}.get(swarm.topology, 0)
+    if swarm.robots * degree / 2 > MAX_LINKS:
+        raise BadInput(f"swarm.topology gives more than the limit of {MAX_LINKS:,} links")
