@@ -57,5 +57,5 @@ def _run_in_passing(job: Job) -> Outcome:
         (Path(folder) / "logs").mkdir()
         run = run_batch(job, Path(folder))
         if run.record["failures"]:
-            raise RunFailed(f"seed {job.scenario.seed}: {run.record['failures'][0]}")
+            raise RunFailed(run.record["failures"][0])
         return run.outcome

@@ -1,0 +1,54 @@
+"""Runs jobs times seeds on all cores, and returns every outcome."""
+
+from collections.abc import Callable, Sequence
+from contextlib import ExitStack
+
+from dome_bus.errors import RunFailed
+from dome_orchestrator.missions import Outcome, mission_of
+from dome_orchestrator.scenario.job import Job
+from dome_orchestrator.studies.tasks import Task, world_of
+from dome_orchestrator.studies.workers import Workers
+
+
+def run_jobs(
+    jobs: Sequence[Job],
+    seeds: Sequence[int],
+    *,
+    curves: bool = True,
+    progress: Callable[[int, int], None] | None = None,
+    workers: Workers | None = None,
+) -> list[list[Outcome]]:
+    """For each job and seed, on the batch engine. The first run that fails raises ``RunFailed``.
+
+    Any jobs may be mixed. Pass ``workers`` to keep the same processes over several calls.
+    """
+    worlds: dict[object, list[int]] = {}
+    for number, job in enumerate(jobs):
+        worlds.setdefault(world_of(job), []).append(number)
+    distinct = list(dict.fromkeys(seeds))
+    wholes = [
+        Task([jobs[number] for number in numbers], numbers, distinct, curves=curves)
+        for numbers in worlds.values()
+    ]
+    found: dict[tuple[int, int], Outcome] = {}
+    with ExitStack() as stack:
+        workers = workers or stack.enter_context(Workers())
+        seconds = sum(whole.seconds for whole in wholes)
+        shares = workers.shares(seconds)
+        # A world is cut for several cores only as far as it is a large part of all the work.
+        tasks = [
+            task
+            for whole in wholes
+            for task in whole.cut(max(1, round(shares * whole.seconds / seconds)))
+        ]
+        tasks.sort(key=lambda task: -task.seconds)
+        for task, results in workers.run(tasks, here=shares == 1 or len(tasks) == 1):
+            for number, job, row in zip(task.numbers, task.jobs, results, strict=True):
+                for seed, result in zip(task.seeds, row, strict=True):
+                    if isinstance(result, str):
+                        method = mission_of(job.scenario).method(job.scenario)
+                        raise RunFailed(f"{method}, seed {seed}: {result}")
+                    found[number, seed] = result
+            if progress:
+                progress(len(found), len(jobs) * len(distinct))
+    return [[found[number, seed] for seed in seeds] for number in range(len(jobs))]

@@ -1,0 +1,137 @@
+"""Deals tasks out to this machine's cores. Workers talk through pipes, so no port is open."""
+
+import os
+import signal
+import threading
+import time
+from collections import deque
+from collections.abc import Iterable, Iterator
+from concurrent.futures import FIRST_COMPLETED, BrokenExecutor, Future, wait
+from typing import Any, Self, TypeAlias
+
+from dome_bus.errors import BadInput, RunFailed
+from dome_orchestrator.studies.tasks import Result, Task, run_task
+
+Finished: TypeAlias = tuple[Task, list[list[Result]]]
+
+WORTH_WORKERS = 1.5
+"""Seconds of work. For less, starting workers takes longer than they save."""
+DIED = "the process that ran it died: a plug-in crashed, or memory ran out"
+_ONE_THREAD = dict.fromkeys(("OPENBLAS_NUM_THREADS", "OMP_NUM_THREADS", "MKL_NUM_THREADS"), "1")
+
+
+class Workers:
+    """Processes start when there is enough work for them, and end with the ``with`` block."""
+
+    def __init__(self, count: int | None = None) -> None:
+        if count is not None and count < 1:
+            raise BadInput(f"the number of workers must be at least 1, not {count}")
+        self._count = count
+        self._pool: Any = None
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self._close()
+
+    @property
+    def count(self) -> int:
+        if self._count is None:
+            from joblib import cpu_count
+
+            self._count = int(cpu_count())
+        return self._count
+
+    def shares(self, seconds: float) -> int:
+        """How many cores to cut this much work for."""
+        return self.count if self._pool or seconds > WORTH_WORKERS else 1
+
+    def run(self, tasks: Iterable[Task], here: bool = False) -> Iterator[Finished]:
+        """Each task with its results, as they finish. Only a few are taken ahead.
+
+        With ``here``, tasks run in this process for as long as they prove to be short.
+        """
+        tasks, started = iter(tasks), time.monotonic()
+        while here and (time.monotonic() - started < WORTH_WORKERS or self.count == 1):
+            if (task := next(tasks, None)) is None:
+                return
+            yield task, run_task(task)
+        while suspects := deque((yield from self._until_a_death(tasks, 2 * self.count))):
+            # Any of the unfinished tasks may have killed the worker, so each is tried alone.
+            while suspects:
+                task = suspects.popleft()
+                if not (yield from self._until_a_death(iter([task]), 1)):
+                    continue
+                if task.runs == 1:
+                    yield task, [[DIED]]
+                else:
+                    suspects += task.halves()
+
+    def _until_a_death(self, tasks: Iterator[Task], ahead: int) -> Any:
+        """Yields finished tasks, and returns those that were under way when a worker died."""
+        running: dict[Future[Any], Task] = {}
+        lost: list[Task] = []
+        while True:
+            while not lost and len(running) < ahead and (task := next(tasks, None)):
+                try:
+                    running[self._submit(task)] = task
+                except BrokenExecutor:
+                    lost.append(task)
+            if not running:
+                break
+            for future in wait(running, return_when=FIRST_COMPLETED).done:
+                task = running.pop(future)
+                if isinstance(future.exception(), BrokenExecutor):
+                    lost.append(task)
+                else:
+                    yield task, future.result()
+        if lost:
+            self._close()
+        return lost
+
+    def _submit(self, task: Task) -> "Future[Any]":
+        if self._pool is None:
+            from joblib.externals.loky import ProcessPoolExecutor
+
+            self._pool = ProcessPoolExecutor(
+                self.count, initializer=_serve, initargs=(os.getpid(),), env=_ONE_THREAD
+            )
+        future: Future[Any] = self._pool.submit(run_packed, pack(task))
+        return future
+
+    def _close(self) -> None:
+        if self._pool:
+            self._pool.shutdown(kill_workers=True)
+            self._pool = None
+
+
+def pack(task: Task) -> bytes:
+    """Classes from a script or a notebook go by value."""
+    import cloudpickle
+
+    try:
+        return bytes(cloudpickle.dumps(task))
+    except Exception as error:
+        names = ", ".join({name for job in task.jobs for name in job.plugins})
+        raise RunFailed(
+            f"cannot send {names} to a worker ({error}); move the class into a module"
+        ) from error
+
+
+def run_packed(packed: bytes) -> list[list[Result]]:
+    import pickle
+
+    return run_task(pickle.loads(packed))
+
+
+def _serve(parent: int) -> None:
+    """Ctrl-C is for the parent alone, and a worker does not outlive it, however it ends."""
+
+    def watch() -> None:
+        while os.getppid() == parent:
+            time.sleep(0.5)
+        os._exit(1)
+
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
+    threading.Thread(target=watch, daemon=True).start()
