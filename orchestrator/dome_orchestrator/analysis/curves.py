@@ -13,6 +13,7 @@ from dome_orchestrator.analysis.arrays import Floats
 from dome_orchestrator.analysis.data import Bins, Dataset
 
 Curve = Literal["value", "exponential", "sigmoid", "stretched"]
+CURVES: tuple[Curve, ...] = ("exponential", "sigmoid", "stretched")
 PARAMETERS: dict[Curve, int] = {"value": 1, "exponential": 3, "sigmoid": 3, "stretched": 4}
 
 

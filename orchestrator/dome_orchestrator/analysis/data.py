@@ -167,6 +167,15 @@ def logs_of(variables: Sequence[Variable], inputs: Mapping[str, Floats]) -> Floa
     return np.asarray(np.log(np.column_stack(columns)))
 
 
+def number_rows(columns: Sequence[Floats]) -> Indices:
+    """A number from 0 up for each row, the same for rows that are equal."""
+    numbers = np.zeros(len(columns[0]), dtype=np.intp)
+    for column in columns:
+        levels, level = np.unique(column, return_inverse=True)
+        numbers = np.unique(numbers * len(levels) + level, return_inverse=True)[1]
+    return numbers
+
+
 def gather(
     variables: Sequence[Variable],
     response: Response,
@@ -178,10 +187,7 @@ def gather(
     """Join repeated trials. Point ``i`` was measured with the inputs in row ``rows[i]``."""
     if len(variables) > MOST_VARIABLES:
         raise BadInput(f"there are {len(variables)} variables, and the limit is {MOST_VARIABLES}")
-    configuration = np.zeros(len(next(iter(inputs.values()))), dtype=np.intp)
-    for column in inputs.values():
-        levels, level = np.unique(column, return_inverse=True)
-        configuration = np.unique(configuration * len(levels) + level, return_inverse=True)[1]
+    configuration = number_rows(list(inputs.values()))
     moments = np.unique(times)
     cell = configuration[rows] * len(moments) + np.searchsorted(moments, times)
     order = np.argsort(cell, kind="stable")

@@ -13,7 +13,7 @@ from dome_orchestrator.analysis.band import CONFIDENCE, Band
 from dome_orchestrator.analysis.data import Dataset
 from dome_orchestrator.analysis.exponents import Findings, bootstrap, find_exponents, find_gammas
 from dome_orchestrator.analysis.fitting import Fit, Problem
-from dome_orchestrator.analysis.law import Law
+from dome_orchestrator.analysis.law import MOST_GROUPS, Law
 from dome_orchestrator.analysis.model import Predictor, Sample
 from dome_orchestrator.analysis.space import Space
 from dome_orchestrator.analysis.validation import (
@@ -37,10 +37,22 @@ class Options:
     extrapolate: str | None = None
     """The input whose large values are held out to test extrapolation."""
 
+    @classmethod
+    def checked(cls, seed: int, groups: int | None, curve: Any) -> "Options":
+        if seed < 0:
+            raise BadInput(f"--seed cannot be negative, and is {seed}.")
+        if groups is not None and not 1 <= groups <= MOST_GROUPS:
+            raise BadInput(f"--groups must be from 1 to {MOST_GROUPS}, and is {groups}.")
+        if curve not in (None, *curves.CURVES):
+            raise BadInput(f"--curve must be one of {', '.join(curves.CURVES)}, and is {curve}.")
+        return cls(seed, groups, curve)
+
 
 def analyze(data: Dataset, options: Options, case: dict[str, Any] | None = None) -> Predictor:
     """Choose and test a law on 70% of the configurations, then fit it to them all."""
     notes = _check_groups(data)
+    if options.curve and not data.is_curves:
+        raise BadInput(f"--curve is for curves over time, and {data.response.name} is one value")
     with threadpool_limits(1):  # these matrices are too small to gain from threads
         train, test = data.split(options.seed)
         chosen, ladder = selection.choose(train, options.groups, options.curve)

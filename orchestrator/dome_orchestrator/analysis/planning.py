@@ -2,7 +2,7 @@
 
 import math
 import re
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
@@ -15,7 +15,6 @@ from dome_orchestrator.analysis.forecast import ask, departures, forecast, full_
 from dome_orchestrator.analysis.model import Model
 
 LARGEST_TEAM = 100_000
-MOST_SIMULATED = 12
 
 
 @dataclass(frozen=True)
@@ -108,52 +107,3 @@ def _fewest(met: NDArray[np.bool_], first: int) -> int | None:
     while 0 < index <= first and met[index - 1]:
         index -= 1
     return index + 1
-
-
-def verify(
-    answer: Mapping[str, Any], goal: Goal, simulate: Callable[[int], Floats]
-) -> dict[str, Any]:
-    """Simulate the planned team, then others until the goal is met by one and missed by the next.
-
-    ``simulate`` gives each trial's value for a team size. A team meets the goal if the median does.
-    """
-    tried: dict[int, dict[str, Any]] = {}
-
-    def meets(robots: int) -> bool:
-        values = simulate(robots)
-        median = np.median(values)
-        tried[robots] = {
-            "robots": robots,
-            "value": float(median),
-            "met": bool(goal.met_by(np.array(median))),
-            "trials": len(values),
-            "trials_met": int(goal.met_by(values).sum()),
-        }
-        return bool(tried[robots]["met"])
-
-    planned = robots = answer["predicted"]["robots"]
-    missed, enough, stride = 0, None, 0.05
-    while len(tried) < MOST_SIMULATED:
-        if meets(robots):
-            enough = robots
-        else:
-            missed = robots
-        step, stride = max(1, round(stride * robots)), 2 * stride
-        if enough is None:
-            if robots >= answer["most"]:
-                break
-            robots = min(robots + step, answer["most"])
-        elif enough - missed <= max(1, round(0.05 * enough)):
-            break
-        else:
-            robots = (enough + missed) // 2 if missed else max(1, robots - step)
-    if answer["robots"] is None or enough is None:
-        agrees = answer["robots"] == enough
-    else:
-        agrees = abs(planned - enough) <= max(1, 0.1 * enough)
-    return {
-        **tried[planned],
-        "fewest": enough,
-        "agrees": agrees,
-        "teams": [tried[robots] for robots in sorted(tried)],
-    }

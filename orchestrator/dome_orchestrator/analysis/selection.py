@@ -182,7 +182,7 @@ def _best_curve(data: Dataset) -> curves.Curve:
         return "value"
     data = data.at_most(100)
     costs: dict[curves.Curve, float] = {}
-    for curve in ("exponential", "sigmoid", "stretched"):
+    for curve in curves.CURVES:
         fitted = curves.evaluate(curve, curves.fit_each(curve, data)[..., None], data.bins.times)[0]
         errors = (fitted - data.bins.values) / (data.sizes[:, None] if _spans_decades(data) else 1)
         spare = max((data.bins.weights > 0).sum(axis=1).mean() - curves.PARAMETERS[curve], 1e-9)

@@ -5,15 +5,22 @@ import re
 import tomllib
 from collections.abc import Mapping, Sequence
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import pyarrow as pa
-import pyarrow.compute as pc
 
 from dome_bus.errors import BadInput
 from dome_orchestrator.analysis import units
 from dome_orchestrator.analysis.arrays import Floats
-from dome_orchestrator.analysis.data import Response, Source, Variable, gather
+from dome_orchestrator.analysis.data import (
+    FEWEST_TIMES,
+    Response,
+    Source,
+    Variable,
+    gather,
+    number_rows,
+)
 from dome_orchestrator.tables import TextTable, is_parquet, parse_numbers, read_bytes, read_table
 
 TIME_NAMES = ("t", "time", "time_s", "t_s", "seconds", "elapsed")
@@ -47,6 +54,7 @@ def read_measurements(
     response: str,
     time: str | None = None,
     bounds: Sequence[float] | None = None,
+    only: Mapping[str, Any] | None = None,
 ) -> Source:
     """The columns that have a unit are the variables, but for the response and the time."""
     where = str(given) if isinstance(given, Path) else "units"
@@ -58,7 +66,11 @@ def read_measurements(
             units.dimension_of(unit)
         except BadInput as error:
             raise BadInput(f"{where}: {name}: {error}.") from None
+    if bounds and not -1e100 < bounds[0] < bounds[1] < 1e100:
+        raise BadInput(f"--bounds must be two finite numbers, the lower first, and is {bounds}.")
     columns = _Columns(path)
+    for name, value in (only or {}).items():
+        columns.keep(name, value)
     spelled = {columns.find(name): name for name in unit_of}
     response = spelled.get(columns.find(response), response)
     names = [name for name in unit_of if name != response]
@@ -122,10 +134,9 @@ def _time_column(columns: "_Columns", unit_of: Mapping[str, str]) -> str | None:
     """A column named as the time, along which the other variables mostly stay the same."""
     for name, unit in unit_of.items():
         if name.lower() in TIME_NAMES and units.dimension_of(unit) == units.TIME:
-            others = [str(columns.find(other)) for other in unit_of if other != name]
-            table = columns.table.rename_columns(list(map(str, range(columns.table.num_columns))))
-            curves = table.group_by(others).aggregate([(str(columns.find(name)), "count_distinct")])
-            if others and np.median(curves.columns[-1].to_numpy()) >= 4:
+            others = [columns.numbers(other) for other in unit_of if other != name]
+            curves = number_rows(others).max() + 1 if others else np.inf
+            if number_rows([*others, columns.numbers(name)]).max() + 1 >= FEWEST_TIMES * curves:
                 return name
     return None
 
@@ -137,6 +148,13 @@ class _Columns:
         self.path, self.table = path, read_table(path)
         if self.table.num_rows == 0:
             raise BadInput(f"{path}: too few rows: the table is empty.")
+        self.rows = np.arange(self.table.num_rows)
+
+    def keep(self, name: str, value: Any) -> None:
+        cells = self.table.column(self.find(name)).to_pylist()
+        self.rows = self.rows[[cells[row] in (value, str(value)) for row in self.rows]]
+        if not len(self.rows):
+            raise BadInput(f"{self.path}: no row has {name} = {value}.")
 
     def find(self, name: str) -> int:
         headers = self.table.column_names
@@ -164,13 +182,16 @@ class _Columns:
             column = parse_numbers(column, "," if comma else ".")
         elif pa.types.is_temporal(column.type) or pa.types.is_nested(column.type):
             raise BadInput(f"{self.path}: {name} holds {column.type}, and it must hold numbers.")
-        values: Floats = pc.cast(column, pa.float64(), safe=False).to_numpy()
+        cells = pa.concat_arrays(column.cast(pa.float64(), safe=False).chunks)
+        # `to_numpy` would import pandas, which takes about as long as the whole fit.
+        every = cells.to_pylist() if cells.null_count else np.from_dlpack(cells)
+        values = np.asarray(every, dtype=float)[self.rows]
         self.require(name, np.abs(values) < 1e100, "a number is needed. Mend or remove the row")
         return values
 
     def require(self, name: str, good: np.ndarray, reason: str) -> None:
         if not good.all():
-            row = int(good.argmin())
+            row = int(self.rows[good.argmin()])
             cell = self.table.column(self.find(name))[row].as_py()
             shown = "empty" if cell is None else repr(cell)
             raise BadInput(f"{self.path}, data row {row + 1}: {name} is {shown}, but {reason}.")

@@ -1,0 +1,198 @@
+"""DOME's own runs as data sets. Scenario keys know their units, so this needs no set-up."""
+
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from dome_bus.errors import BadInput
+from dome_orchestrator.analysis import units
+from dome_orchestrator.analysis.arrays import Floats
+from dome_orchestrator.analysis.data import Dataset, Response, Source, Variable, gather
+from dome_orchestrator.missions import Outcome
+from dome_orchestrator.scenario.files import with_settings
+from dome_orchestrator.scenario.writing import declared_keys
+
+TEAM = "swarm.robots"
+CURVES = ("ospa", "ei")
+RESPONSES = {"search": CURVES, "track": ("steady_loss",)}
+WARM_UP = 0.2
+"""The share of a run that ``steady_loss`` leaves out."""
+MOST_CASES = 40
+_NO_EFFECT = ("seed", "clock", "timeouts", "expect")
+_ZERO_IS_NEVER = ("fusion.reset_every",)
+_SEARCH_GRID = (TEAM, "search.targets", "search.radius")
+
+
+@dataclass(frozen=True)
+class Trial:
+    settings: Mapping[str, Any]
+    """By dotted key: at least those that differ between trials."""
+    outcome: Outcome
+
+
+def is_number(value: Any) -> bool:
+    return isinstance(value, int | float) and not isinstance(value, bool)
+
+
+def value_of(outcome: Outcome, response: str) -> float:
+    """One number for a run, NaN if it is undefined. Loss accumulates, so we take its rate."""
+    if response == "steady_loss":
+        losses = outcome.curves["loss"][np.isfinite(outcome.curves["loss"])]
+        return float(losses[int(WARM_UP * len(losses)) :].mean()) if len(losses) else np.nan
+    value = outcome.figures.get(response)
+    return np.nan if value is None else float(value)
+
+
+def source_of(
+    trials: Sequence[Trial],
+    scenario: dict[str, Any],
+    defaults: dict[str, Any],
+    response: str | None,
+    notes: Sequence[str] = (),
+) -> Source:
+    """``scenario`` is what the trials changed, and ``defaults`` its every value by dotted key."""
+    mission = trials[0].settings.get("mission", defaults["mission"])
+    keys = dict.fromkeys(key for trial in trials for key in trial.settings)
+    varied = [
+        key
+        for key in keys
+        if key.partition(".")[0] not in _NO_EFFECT
+        # A longer run is the same configuration, except to the total loss.
+        and (key != "steps" or (response or "").removeprefix("steady_loss").endswith("loss"))
+        and any(trial.settings.get(key) != trials[0].settings.get(key) for trial in trials)
+    ]
+    if "mission" in varied:
+        raise BadInput("these runs mix searching and tracking. Analyze each mission on its own")
+    fixed = {key: value for key, value in trials[0].settings.items() if key not in varied}
+    fixed = {key: value for key, value in fixed.items() if defaults.get(key) != value}
+    scenario, defaults = with_settings(scenario, fixed), defaults | fixed
+    numeric = [key for key in varied if all(is_number(t.settings.get(key)) for t in trials)]
+    if not numeric:
+        raise BadInput("no numeric key differs between these runs, so there is no law to find")
+    cases: dict[str, list[Trial]] = defaultdict(list)
+    named = [key for key in varied if key not in numeric]
+    for trial in trials:
+        cases[repr([trial.settings.get(key) for key in named])].append(trial)
+    if len(cases) > MOST_CASES:
+        raise BadInput(
+            f"{', '.join(named)} make {len(cases)} cases, each needing its own law, and the limit "
+            f"is {MOST_CASES}. Pick some with --where KEY=VALUE"
+        )
+    figures = [name for name, value in trials[0].outcome.figures.items() if is_number(value)]
+    if response not in (None, *RESPONSES[mission], *figures):
+        raise BadInput(
+            f"{response} is not measured in these runs. --response can be: "
+            + ", ".join([*RESPONSES[mission], *figures])
+        )
+    datasets, skipped = [], []
+    for members in cases.values():
+        case = {key: members[0].settings.get(key) for key in named}
+        for name in RESPONSES[mission] if response is None else [response]:
+            try:
+                datasets.append((case, _dataset(members, numeric, defaults | case, name)))
+            except BadInput as error:
+                skipped.append(f"with {case}, {error}" if case else str(error))
+    if not datasets:
+        raise BadInput(skipped[0])
+    notes = [*notes, *(f"Left out: {reason}." for reason in skipped)]
+    return Source(datasets, notes, TEAM, scenario, defaults)
+
+
+def _dataset(
+    trials: Sequence[Trial], keys: Sequence[str], defaults: Mapping[str, Any], name: str
+) -> Dataset:
+    inputs = {key: np.array([trial.settings[key] for trial in trials], dtype=float) for key in keys}
+    if name in CURVES:
+        curves = [trial.outcome.curves[name] for trial in trials]
+        rows = np.repeat(np.arange(len(trials)), [len(curve) for curve in curves])
+        steps = np.concatenate([np.arange(len(curve)) for curve in curves])
+        times = steps * (inputs["dt"][rows] if "dt" in inputs else float(defaults["dt"]))
+        values = np.concatenate(curves).astype(float)
+    else:
+        values = np.array([value_of(trial.outcome, name) for trial in trials])
+        rows, times = np.arange(len(trials)), np.zeros(len(trials))
+    known = np.isfinite(values)
+    if not known.any():
+        raise BadInput(f"{name} is undefined in every run")
+    if not known.all():
+        rows, times, values = rows[known], times[known], values[known]
+    response = _response(name, inputs, defaults, values)
+    return gather(_variables(inputs, defaults), response, inputs, rows, times, values)
+
+
+def _response(
+    name: str, inputs: Mapping[str, Floats], defaults: Mapping[str, Any], values: Floats
+) -> Response:
+    high = None
+    if name.endswith("ospa"):
+        high = float(np.max(inputs.get("search.ospa_cutoff", defaults["search.ospa_cutoff"])))
+    elif name in ("ei", "final_ei", "steady_loss", "availability", "radius_coverage"):
+        high = 1.0
+    return Response(
+        name=name,
+        unit="m" if name.endswith(("ospa", "error", "distance")) else "",
+        low=0.0 if values.min() >= 0 else None,
+        high=high,
+        time_unit="s" if name in CURVES else None,
+    )
+
+
+def _variables(inputs: Mapping[str, Floats], defaults: Mapping[str, Any]) -> list[Variable]:
+    """The keys that vary, and enough fixed ones to cancel their units."""
+    declared: dict[str, Mapping[str, Any]] = {key: item.metadata for key, item in declared_keys()}
+    searching = defaults["mission"] == "search"
+
+    def variable(key: str, name: str | None = None) -> Variable:
+        name, about = name or key, declared.get(key, {})
+        # Steps and robots are not of one kind, so only the paper's counts get its unit.
+        unit = about.get("unit", "")
+        unit = ("item" if searching and key in _SEARCH_GRID else "") if unit == "count" else unit
+        if key not in inputs:
+            return Variable(name=name, unit=unit, powers={}, factor=float(defaults[key]) or 1.0)
+        values, plain = inputs[key], Variable(name=name, unit=unit, powers={key: 1})
+        if about.get("le") == 1 and values.max() < 1:
+            return plain.model_copy(update={"name": f"1 - {name}", "shift": 1.0, "factor": -1.0})
+        if key in _ZERO_IS_NEVER:
+            return plain.model_copy(update={"zero": float(defaults["steps"])})
+        if values.min() > 0:
+            return plain
+        # Zero has no logarithm. Put it as far below the next value as that is from its double.
+        gaps = values[values > values.min()] - values.min()
+        shift = float(f"{np.quantile(gaps, 0.1, method='lower') if len(gaps) else 1:.2g}")
+        shift -= float(values.min())
+        return plain.model_copy(update={"name": f"{name} + {shift:g}", "shift": shift})
+
+    def density(name: str, count: str, area: str) -> Variable:
+        powers = {key: power for key, power in ((count, 1.0), (area, -1.0)) if key in inputs}
+        factor = (1 if count in inputs else defaults[count] or 1) / (
+            1 if area in inputs else defaults[area]
+        )
+        return Variable(name=name, unit="item/m^2", powers=powers, factor=factor)
+
+    if not searching:
+        found = [variable(key) for key in inputs]
+        needed = {base for one in found for base in units.dimension_of(one.unit)}
+        for base, unit, key in (("[length]", "m", "fusion.loss_scale"), ("[time]", "s", "dt")):
+            if base in needed and key not in inputs and key in defaults:
+                found.append(variable(key))
+            elif base in needed:
+                found.append(Variable(name=f"1 {unit}", unit=unit, powers={}))
+        return found
+    if "search.targets" in inputs and inputs["search.targets"].min() == 0:
+        raise BadInput("search.targets is 0 in some runs, and a density of 0 has no logarithm")
+    own_area = "search.target_area" in inputs or defaults.get("search.target_area") is not None
+    found = [
+        *(variable(key, key.partition(".")[2]) for key in _SEARCH_GRID),
+        density("robot_density", TEAM, "search.robot_area"),
+        density(
+            "target_density", "search.targets", f"search.{'target' if own_area else 'robot'}_area"
+        ),
+    ]
+    if others := [key for key in inputs if key not in _SEARCH_GRID]:
+        # Beyond the paper's grid, the distance covered in a step is a length that matters.
+        others = list(dict.fromkeys([*others, "search.speed", "dt"]))
+        found += [variable(key) for key in others if not key.endswith("_area")]
+    return found

@@ -1,0 +1,95 @@
+"""Checks a plan by simulating it."""
+
+from collections.abc import Callable, Mapping
+from typing import Any
+
+import numpy as np
+
+from dome_bus.errors import BadInput
+from dome_orchestrator.analysis.arrays import Floats
+from dome_orchestrator.analysis.model import Model
+from dome_orchestrator.analysis.planning import Goal
+from dome_orchestrator.analysis.trials import CURVES, value_of
+from dome_orchestrator.engines.batch import run_seeds
+from dome_orchestrator.scenario.files import with_settings
+from dome_orchestrator.scenario.job import make_job
+
+FIRST_SEED = 1_000_000
+"""Far from the seeds that studies use, so that the check is on new worlds."""
+MOST_SIMULATED = 12
+MOST_TRIALS = 10_000
+
+
+def simulator(model: Model, answer: Mapping[str, Any], trials: int) -> Callable[[int], Floats]:
+    """For a team size, the response in each trial of the plan's scenario."""
+    if model.scenario is None:
+        raise BadInput("--verify needs a model of DOME's own runs, and this one is of a table.")
+    if not 1 <= trials <= MOST_TRIALS:
+        raise BadInput(f"--trials must be from 1 to {MOST_TRIALS}, and is {trials}.")
+    settings = {
+        key: int(value) if isinstance(value, float) and value.is_integer() else value
+        for key, value in answer["inputs"].items()
+        if value is not None
+    }
+    scenario, response = with_settings(model.scenario, settings), answer["response"]
+    if response in CURVES:
+        dt = settings.get("dt", model.defaults["dt"])
+        scenario["steps"] = round(answer["within"] / dt) + 1
+
+    def simulate(robots: int) -> Floats:
+        job = make_job(with_settings(scenario, {answer["team"]: robots}), "the model's scenario")
+        (outcomes,) = run_seeds([job], range(FIRST_SEED, FIRST_SEED + trials))
+        if response in CURVES:
+            return np.array([outcome.curves[response][-1] for outcome in outcomes])
+        return np.array([value_of(outcome, response) for outcome in outcomes])
+
+    return simulate
+
+
+def verify(
+    answer: Mapping[str, Any], goal: Goal, simulate: Callable[[int], Floats]
+) -> dict[str, Any]:
+    """Simulate the planned team, then others until the goal is met by one and missed by the next.
+
+    ``simulate`` gives each trial's value for a team size. A team meets the goal if the median does.
+    """
+    tried: dict[int, dict[str, Any]] = {}
+
+    def meets(robots: int) -> bool:
+        values = simulate(robots)
+        median = np.median(values)
+        tried[robots] = {
+            "robots": robots,
+            "value": float(median),
+            "met": bool(goal.met_by(np.array(median))),
+            "trials": len(values),
+            "trials_met": int(goal.met_by(values).sum()),
+        }
+        return bool(tried[robots]["met"])
+
+    planned = robots = answer["predicted"]["robots"]
+    missed, enough, stride = 0, None, 0.05
+    while len(tried) < MOST_SIMULATED:
+        if meets(robots):
+            enough = robots
+        else:
+            missed = robots
+        step, stride = max(1, round(stride * robots)), 2 * stride
+        if enough is None:
+            if robots >= answer["most"]:
+                break
+            robots = min(robots + step, answer["most"])
+        elif enough - missed <= max(1, round(0.05 * enough)):
+            break
+        else:
+            robots = (enough + missed) // 2 if missed else max(1, robots - step)
+    if answer["robots"] is None or enough is None:
+        agrees = answer["robots"] == enough
+    else:
+        agrees = abs(planned - enough) <= max(1, 0.1 * enough)
+    return {
+        **tried[planned],
+        "fewest": enough,
+        "agrees": agrees,
+        "teams": [tried[robots] for robots in sorted(tried)],
+    }
