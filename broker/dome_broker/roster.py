@@ -3,6 +3,8 @@
 from dataclasses import dataclass
 from typing import Any
 
+from dome_broker.agreement import disagreement, refuse_process_fault
+from dome_broker.plan import Plan
 from dome_bus.client import BEAT
 from dome_bus.errors import BadMessage
 from dome_bus.messages import PROTOCOL_VERSION, encode
@@ -36,6 +38,7 @@ class Roster:
         self.members: dict[Peer, Member] = {}
         self.robots: dict[int, Member] = {}
         self.orchestrator: Member | None = None
+        self._supervised = True
 
     def send(self, member: Member | None, *message: Any) -> None:
         if member:
@@ -43,6 +46,17 @@ class Roster:
 
     def is_ready(self, robot: int) -> bool:
         return robot in self.robots and self.robots[robot].ready
+
+    def joined(self) -> list[int]:
+        """The robots that are ready, and in touch."""
+        return [
+            r for r, m in self.robots.items() if m.ready and not self._is_away(m, _REFUSE_AFTER)
+        ]
+
+    def check_fault(self, kind: object) -> None:
+        """Refuse a fault that nobody in this run can carry out."""
+        if not self._supervised:
+            refuse_process_fault(kind)
 
     def meet(self, peer: Peer, version: int, role: str, token: int, robot: int | None) -> Member:
         """The member behind a hello, new or known."""
@@ -74,6 +88,15 @@ class Roster:
         self.robots[member.robot], member.seated = member, True
         return True
 
+    def admit_orchestrator(self, member: Member, about: dict[str, Any] | None, plan: Plan) -> Any:
+        """Seat it if it runs the broker's scenario. Returns the checkpoint that it brought."""
+        about = about or {}
+        if problem := disagreement(plan, about.get("plan")):
+            self.refuse(member, problem)
+        self.seat_orchestrator(member)
+        self._supervised = bool(about.get("supervises"))
+        return about.get("checkpoint")
+
     def seat_orchestrator(self, member: Member) -> None:
         if self.orchestrator and self.orchestrator.token != member.token:
             self.refuse(member, "this run has an orchestrator already")
@@ -98,6 +121,8 @@ class Roster:
             if not member.seated and member.silent_beats > _REFUSE_AFTER:
                 del self.members[member.peer]
 
-    @staticmethod
-    def _yields(holder: Member | None, newcomer: Member) -> bool:
-        return not holder or holder.token == newcomer.token or holder.silent_beats > _VACANT_AFTER
+    def _yields(self, holder: Member | None, newcomer: Member) -> bool:
+        return not holder or holder.token == newcomer.token or self._is_away(holder, _VACANT_AFTER)
+
+    def _is_away(self, member: Member, beats: float) -> bool:
+        return member.silent_beats > beats
