@@ -26,7 +26,7 @@ class Map:
     def __init__(self, search: Search, dt: float) -> None:
         cells, self._cell = search.cells, search.cell_side
         self.weights = np.full((cells, cells), 1.0 / cells**2)
-        self._threshold = search.threshold
+        self._peak = (float(search.threshold), max(math.ceil(2 * search.noise / self._cell), 1))
         # A target lies anywhere in its cell, which adds a uniform's variance to the sensor's.
         variance = (search.noise / self._cell) ** 2 + 1 / 12
         clutter = search.clutter * self._cell**2
@@ -58,7 +58,7 @@ class Map:
 
     def estimates(self) -> Floats:
         """The targets: the peaks of the map above the threshold, placed finer than a cell."""
-        found = _extract(self.weights, self._credits, self._threshold, self._cell, self._peaks)
+        found = _extract(self.weights, self._credits, *self._peak, self._cell, self._peaks)
         return self._peaks[:found].copy()
 
 
@@ -166,13 +166,26 @@ def _update(
                 gains[here] = 0.0
 
 
+@inlined
+def _sums_around(credits: Floats, row: int, column: int, reach: int) -> tuple[float, float, float]:
+    count = sum_x = sum_y = 0.0
+    for near_row in range(max(row - reach, 0), min(row + reach + 1, len(credits))):
+        for near_column in range(max(column - reach, 0), min(column + reach + 1, len(credits))):
+            count += credits[at(near_row), at(near_column), 0]
+            sum_x += credits[at(near_row), at(near_column), 1]
+            sum_y += credits[at(near_row), at(near_column), 2]
+    return count, sum_x, sum_y
+
+
 @kernel
-def _extract(weights: Floats, credits: Floats, threshold: float, cell: float, peaks: Floats) -> int:
+def _extract(
+    weights: Floats, credits: Floats, threshold: float, reach: int, cell: float, peaks: Floats
+) -> int:
     """Write the 3 by 3 local maxima above the threshold to ``peaks``, and count them.
 
     A static target's weight ends up in a single cell, so the centroid of the weights says no more
-    than the grid does. The mean of the detections around the peak does, and the centroid counts as
-    one of them.
+    than the grid does. The mean of the detections within ``reach`` cells does, and the centroid
+    counts as one of them.
     """
     cells, found = len(weights), 0
     for row in range(cells):
@@ -184,7 +197,7 @@ def _extract(weights: Floats, credits: Floats, threshold: float, cell: float, pe
             if peak <= threshold:
                 continue
             beaten = False
-            mass = mass_x = mass_y = count = sum_x = sum_y = 0.0
+            mass = mass_x = mass_y = 0.0
             for near_row in range(max(row - 1, 0), min(row + 2, cells)):
                 for near_column in range(max(column - 1, 0), min(column + 2, cells)):
                     weight = weights[at(near_row), at(near_column)]
@@ -193,10 +206,8 @@ def _extract(weights: Floats, credits: Floats, threshold: float, cell: float, pe
                     mass += weight
                     mass_x += weight * near_column
                     mass_y += weight * near_row
-                    count += credits[at(near_row), at(near_column), 0]
-                    sum_x += credits[at(near_row), at(near_column), 1]
-                    sum_y += credits[at(near_row), at(near_column), 2]
             if not beaten:
+                count, sum_x, sum_y = _sums_around(credits, row, column, reach)
                 peaks[found, 0] = ((sum_x + mass_x / mass) / (count + 1.0) + 0.5) * cell
                 peaks[found, 1] = ((sum_y + mass_y / mass) / (count + 1.0) + 0.5) * cell
                 found += 1

@@ -1,5 +1,7 @@
 """Where the targets are. It depends on the seed and the step alone."""
 
+import math
+
 import numpy as np
 
 from dome_bus.draws import Draws, Floats
@@ -14,11 +16,11 @@ class Targets:
     """
 
     def __init__(self, search: Search, seed: int, dt: float) -> None:
-        self._side = (search.target_area or search.robot_area) ** 0.5
+        self._side = math.sqrt(search.target_area or search.robot_area)
         self._corner = (search.side - self._side) / 2
         self._draws = Draws(seed, "search.targets", np.arange(search.targets))
         self._starts = self._side * np.column_stack([self._draws.uniform(k) for k in (0, 1)])
-        self._static = None if search.target_speed else self._starts + self._corner
+        self._static: Floats | None = None if search.target_speed else self._starts + self._corner
         self._strides = search.target_speed * dt * self._draws.uniform(2)[:, None]
         self._rewind()
 
@@ -31,14 +33,14 @@ class Targets:
         while self._step < step:
             self._step += 1
             self._positions += self._velocities
-            gone = (np.abs(self._positions - self._side / 2) > self._side / 2).any(axis=1)
-            if gone.any():
-                self._replace(gone)
+            outside = np.abs(self._positions - self._side / 2) > self._side / 2
+            if outside.any():
+                self._replace(outside[:, 0] | outside[:, 1])
         return self._positions + self._corner
 
     def _rewind(self) -> None:
         self._step = 0
-        self._positions = self._starts.copy()
+        self._positions: Floats = self._starts.copy()
         self._velocities = self._strides * np.column_stack(self._draws.direction(3, 2))
 
     def _replace(self, gone: np.ndarray) -> None:

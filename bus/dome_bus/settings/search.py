@@ -19,8 +19,8 @@ class Search(Section):
     """A team searches a square for an unknown number of targets."""
 
     method: str = key("lloyd", "The strategy: lloyd, sa, pso, aco, ais, or your own module:Class")
-    options: dict[str, Any] = key({}, "Keyword arguments for the strategy")
-    targets: int = key(50, "How many targets there are", ge=0, le=2000)
+    options: dict[str, Any] = key({}, "Keyword arguments for your own strategy")
+    targets: int = key(50, "How many targets there are", "count", ge=0, le=2000)
     target_speed: float = key(0.0, "The targets' top speed; 0 is static", "m/s", ge=0, le=1e3)
     robot_area: float = key(1e4, "The square that the robots search", "m^2", ge=1e-2, le=1e12)
     target_area: float | None = key(

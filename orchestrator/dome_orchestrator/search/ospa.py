@@ -41,7 +41,9 @@ def _squared(few: Floats, row: int, many: Floats, column: int) -> float:
 @inlined
 def _cost(squared: float, cutoff: float, order: float) -> float:
     """In units of the cut-off, so that no power overflows."""
-    distance = min(math.sqrt(squared) / cutoff, 1.0)
+    if not squared < cutoff * cutoff:
+        return 1.0
+    distance = math.sqrt(squared) / cutoff
     return distance if order == 1.0 else math.pow(distance, order)
 
 
@@ -60,8 +62,7 @@ def _augment(
         for column in range(len(many)):
             if reached[column]:
                 continue
-            squared = _squared(few, row, many, column)
-            cost = _cost(squared, cutoff, order) if squared < cutoff * cutoff else 1.0
+            cost = _cost(_squared(few, row, many, column), cutoff, order)
             path = length + cost - row_prices[row] - column_prices[column]
             if path < paths[column]:
                 paths[column], came_from[column] = path, row

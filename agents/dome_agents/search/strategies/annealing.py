@@ -4,7 +4,15 @@ import math
 
 import numpy as np
 
-from dome_agents.search.strategies.base import Strategy, Survey, anywhere, around, territory, worth
+from dome_agents.search.strategies.base import (
+    Crew,
+    Strategy,
+    Survey,
+    anywhere,
+    around,
+    territory,
+    worth,
+)
 from dome_bus.draws import Floats
 from dome_bus.kernels import kernel, uniform
 
@@ -18,11 +26,12 @@ STALE = 1e-3
 
 
 class Annealing(Strategy):
-    def prepare(self, robots: int) -> None:
-        self._temperatures = np.full(robots, HOT)
-        self._records = np.zeros(robots)
+    def __init__(self, crew: Crew) -> None:
+        super().__init__(crew)
+        self._temperatures = np.full(len(crew.robots), HOT)
+        self._records = np.zeros(len(crew.robots))
 
-    def pick(self, step: int, weights: Floats) -> None:
+    def pick(self, step: int, weights: Floats, positions: Floats) -> None:
         _anneal(self.survey, step, self._temperatures, self._records, self.goals)
 
 

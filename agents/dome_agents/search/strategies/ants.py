@@ -2,7 +2,15 @@
 
 import numpy as np
 
-from dome_agents.search.strategies.base import Strategy, Survey, Territory, on_map, territory, worth
+from dome_agents.search.strategies.base import (
+    Crew,
+    Strategy,
+    Survey,
+    Territory,
+    on_map,
+    territory,
+    worth,
+)
 from dome_bus.draws import Floats
 from dome_bus.kernels import at, inlined, kernel, uniform
 
@@ -17,13 +25,14 @@ STALE = 0.1
 
 
 class AntColony(Strategy):
-    def prepare(self, robots: int) -> None:
+    def __init__(self, crew: Crew) -> None:
+        super().__init__(crew)
         # For each mark: x, y and strength.
-        self._trails = np.zeros((robots, MARKS, 3))
-        self._promises = np.zeros(robots)
+        self._trails = np.zeros((len(crew.robots), MARKS, 3))
+        self._promises = np.zeros(len(crew.robots))
         self._running = np.empty(self.survey.below.shape[1])
 
-    def pick(self, step: int, weights: Floats) -> None:
+    def pick(self, step: int, weights: Floats, positions: Floats) -> None:
         _forage(self.survey, step, self._trails, self._promises, self._running, self.goals)
 
 

@@ -4,6 +4,7 @@ Lengths are in cells, and cell i's centre is at i.
 """
 
 from abc import ABC, abstractmethod
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -11,6 +12,7 @@ import numpy as np
 from dome_agents.search.territory import Territories, sum_columns
 from dome_bus.draws import Bits, Floats
 from dome_bus.kernels import Ints, at, branch, clamped, inlined, streams, uniform
+from dome_bus.settings.briefing import Briefing
 from dome_bus.settings.search import Search
 
 FAR = 4.0
@@ -19,6 +21,20 @@ SCOUTING = 0.25
 """The share of random places that are drawn from the whole map, not from the territory."""
 ELSEWHERE = 0.1
 """How much an unexplored cell counts, if it is in another robot's territory."""
+
+
+class Crew(NamedTuple):
+    """The robots that a strategy steers, out of a team of ``team``."""
+
+    search: Search
+    seed: int
+    robots: Sequence[int]
+    team: int
+
+    @classmethod
+    def briefed(cls, briefings: Sequence[Briefing]) -> "Crew":
+        first = briefings[0]
+        return cls(first.search, first.seed, [each.robot for each in briefings], first.robots)
 
 
 class Survey(NamedTuple):
@@ -48,7 +64,8 @@ class Territory(NamedTuple):
 class Strategy(ABC):
     """Picks goals for some robots that hold the same map. No robot's goal depends on the rest's."""
 
-    def __init__(self, search: Search, seed: int, robots: Ints, team: int) -> None:
+    def __init__(self, crew: Crew) -> None:
+        search, seed, robots, team = crew.search, crew.seed, np.array(crew.robots), crew.team
         self._territories = areas = Territories(robots, team, search.cells, search.cell_side)
         self._below = np.zeros((search.cells + 1, search.cells))
         self.survey = Survey(
@@ -60,22 +77,17 @@ class Strategy(ABC):
             search.radius / search.cell_side,
         )
         self.goals = np.zeros((len(robots), 2))
-        self.prepare(len(robots))
 
     def plan(self, step: int, weights: Floats, positions: Floats) -> Floats:
         """The robots' goals, in cells, given the team's ``positions`` in metres."""
         self._territories.divide(positions)
         sum_columns(weights, self._below)
-        self.pick(step, weights)
+        self.pick(step, weights, positions)
         return self.goals
 
     @abstractmethod
-    def prepare(self, robots: int) -> None:
-        """Set up what the robots remember between steps."""
-
-    @abstractmethod
-    def pick(self, step: int, weights: Floats) -> None:
-        """Fill ``goals`` from ``survey``."""
+    def pick(self, step: int, weights: Floats, positions: Floats) -> None:
+        """Fill ``goals``. ``survey`` is up to date."""
 
 
 @inlined

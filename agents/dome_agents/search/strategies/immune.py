@@ -2,7 +2,15 @@
 
 import numpy as np
 
-from dome_agents.search.strategies.base import Strategy, Survey, anywhere, around, territory, worth
+from dome_agents.search.strategies.base import (
+    Crew,
+    Strategy,
+    Survey,
+    anywhere,
+    around,
+    territory,
+    worth,
+)
 from dome_bus.draws import Floats
 from dome_bus.kernels import kernel
 
@@ -16,11 +24,12 @@ WEAK = 0.1
 
 
 class Immune(Strategy):
-    def prepare(self, robots: int) -> None:
+    def __init__(self, crew: Crew) -> None:
+        super().__init__(crew)
         # For each antibody: x, y and worth.
-        self._antibodies = np.full((robots, ANTIBODIES, 3), np.nan)
+        self._antibodies = np.full((len(crew.robots), ANTIBODIES, 3), np.nan)
 
-    def pick(self, step: int, weights: Floats) -> None:
+    def pick(self, step: int, weights: Floats, positions: Floats) -> None:
         _respond(self.survey, step, self._antibodies, self.goals)
 
 

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from dome_agents.search.strategies.base import Strategy, Survey, Territory, on_map, territory
+from dome_agents.search.strategies.base import Crew, Strategy, Survey, Territory, on_map, territory
 from dome_agents.search.territory import sum_columns
 from dome_bus.draws import Floats
 from dome_bus.kernels import at, inlined, kernel
@@ -12,10 +12,11 @@ RESOLVED = 1e-8
 
 
 class Lloyd(Strategy):
-    def prepare(self, robots: int) -> None:
+    def __init__(self, crew: Crew) -> None:
+        super().__init__(crew)
         self._twice_summed = np.zeros_like(self.survey.below)
 
-    def pick(self, step: int, weights: Floats) -> None:
+    def pick(self, step: int, weights: Floats, positions: Floats) -> None:
         _centroids(self.survey, weights, self._twice_summed, self.goals)
 
 

@@ -2,7 +2,15 @@
 
 import numpy as np
 
-from dome_agents.search.strategies.base import Strategy, Survey, anywhere, on_map, territory, worth
+from dome_agents.search.strategies.base import (
+    Crew,
+    Strategy,
+    Survey,
+    anywhere,
+    on_map,
+    territory,
+    worth,
+)
 from dome_bus.draws import Floats
 from dome_bus.kernels import kernel, uniform
 
@@ -15,11 +23,12 @@ LIFE = 4 * PARTICLES
 
 
 class ParticleSwarm(Strategy):
-    def prepare(self, robots: int) -> None:
+    def __init__(self, crew: Crew) -> None:
+        super().__init__(crew)
         # For each particle: its place, its velocity and the best place it has been.
-        self._particles = np.full((robots, PARTICLES, 3, 2), np.nan)
+        self._particles = np.full((len(crew.robots), PARTICLES, 3, 2), np.nan)
 
-    def pick(self, step: int, weights: Floats) -> None:
+    def pick(self, step: int, weights: Floats, positions: Floats) -> None:
         _fly(self.survey, step, self._particles, self.goals)
 
 

@@ -1,0 +1,95 @@
+"""The search mission on one robot: scan, share, update its own map, and pick its own goal."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from dome_agents.mailbox import OLDEST
+from dome_agents.mission import Neighbour, Row, Tick
+from dome_agents.plugins import Plugins
+from dome_agents.search.group import Group
+from dome_agents.search.rehearsal import rehearse
+from dome_agents.search.strategies import build_strategy
+from dome_bus.draws import Floats
+from dome_bus.errors import BadMessage
+from dome_bus.kernels import Ints
+from dome_bus.settings.briefing import Briefing
+from dome_bus.vectors import Points, Vec
+
+
+class Scan(NamedTuple):
+    """A searching robot's share."""
+
+    position: Vec
+    looked: float
+    """0 if the sensor gave no reading, which says nothing about the ground, and otherwise 1."""
+    detections: Points
+    """Relative to the position."""
+
+
+class FreshScans:
+    """Picks out the scans that a map has not had yet. A late one counts, but only once."""
+
+    def __init__(self) -> None:
+        self._newest: dict[int, int] = {}
+
+    def pick(self, step: int, heard: Sequence[Neighbour[Scan]]) -> tuple[Floats, Floats, Ints]:
+        """The arguments of ``Map.update``, in robot order."""
+        positions: list[float] = []
+        detections: list[Vec] = []
+        stops = []
+        for robot, scan, age, _ in sorted(heard, key=lambda neighbour: neighbour.key):
+            if scan.looked and step - age > self._newest.get(robot, -1):
+                self._newest[robot] = int(step - age)
+                positions.extend(scan.position)
+                detections.extend(scan.detections)
+                stops.append(len(detections))
+        flat = [number for detection in detections for number in detection]
+        return _pairs(positions), _pairs(flat), np.array(stops, np.int64)
+
+
+def _pairs(numbers: Sequence[float]) -> Floats:
+    return np.array(numbers, float).reshape(-1, 2)
+
+
+class Searcher:
+    Share = Scan
+    columns: Sequence[str] = ("x", "y", "looked")
+    list_columns: Sequence[str] = ("detections", "estimates")
+    """Both are flat: x, y, x, y and so on."""
+
+    def __init__(self, briefing: Briefing, plugins: Plugins) -> None:
+        search = briefing.search
+        self.max_age = int(min(search.forget_after / briefing.dt, OLDEST - 1))
+        self._robot, self._team = briefing.robot, briefing.robots
+        rehearse(search.method)
+        strategy = build_strategy([briefing], plugins)
+        self.group = Group(search, briefing.dt, _pairs(briefing.pose[:2]), strategy)
+        self._fresh = FreshScans()
+
+    @property
+    def pose(self) -> Sequence[float]:
+        return (*self.group.next_positions[0].tolist(), 0.0)
+
+    def sense(self, tick: Tick) -> Scan:
+        reading = tick.reading or ()
+        if len(reading) % 2:
+            raise BadMessage("malformed")
+        self._step = tick.step
+        self.group.move()
+        detections = Points(map(Vec, zip(reading[::2], reading[1::2], strict=True)))
+        position = Vec(self.group.positions[0].tolist())
+        self._own = Scan(position, float(tick.reading is not None), detections)
+        return self._own
+
+    def act(self, neighbours: Sequence[Neighbour[Scan]]) -> Row:
+        team = [*neighbours, Neighbour(self._robot, self._own, 0)]
+        estimates = self.group.observe(*self._fresh.pick(self._step, team))
+        positions = np.full((self._team, 2), np.nan)
+        positions[[robot.key for robot in team]] = _pairs(
+            [number for robot in team for number in robot.share.position]
+        )
+        self.group.plan(self._step, positions)
+        seen = [number for detection in self._own.detections for number in detection]
+        return Row((*self._own.position, self._own.looked), (seen, estimates.ravel().tolist()))
