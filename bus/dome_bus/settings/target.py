@@ -15,6 +15,9 @@ Stamp = Literal["header", "recorded"]
 @dataclass(frozen=True, kw_only=True)
 class Target(Section):
     track: str | None = key(None, "A recorded track. Left out: the paper's target.")
+    speed: float = key(
+        10.0, "The mean speed of the paper's target. A track has its own.", "m/s", gt=0, le=1e9
+    )
     format: str | None = key(None, "table, gpx, nmea or bag. Left out: from the content.")
     time_column: str | None = key(None, "The time column's name, or its number counted from 1.")
     columns: str | None = key(None, 'The position columns, as "x,y,z" or "lat,lon,alt".')

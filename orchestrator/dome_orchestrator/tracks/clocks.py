@@ -41,12 +41,21 @@ def offsets(column: pa.ChunkedArray) -> tuple[Floats, float]:
     origin = np.sort(sample)[len(sample) // 2] if len(sample) else 0
     if not pa.types.is_integer(column.type):
         return (floats(column) - origin, float(origin)) if origin > 1e6 else (floats(column), 0.0)
-    return floats(pc.subtract(column.cast(pa.int64(), safe=False), int(origin))), float(origin)
+    whole = column.cast(pa.int64(), safe=False)
+    if whole.null_count:
+        return floats(pc.subtract(whole, int(origin))), float(origin)
+    return (_filled(whole) - int(origin)).astype(np.float64), float(origin)
 
 
 def floats(column: pa.ChunkedArray) -> Floats:
     """A numeric column with NaN for its nulls."""
-    return np.asarray(column.to_numpy(), dtype=np.float64)
+    values = column.to_numpy() if column.null_count or not len(column) else _filled(column)
+    return np.asarray(values, dtype=np.float64)
+
+
+def _filled(column: pa.ChunkedArray) -> NDArray[Any]:
+    """``to_numpy`` imports pandas where it is installed, which takes longer than most reads."""
+    return np.concatenate([np.from_dlpack(chunk) for chunk in column.chunks if len(chunk)])
 
 
 def infer_unit(path: Path, name: str, values: Floats, origin: float, axes: list[Floats]) -> str:

@@ -9,6 +9,7 @@ from dome_orchestrator.tables import TextTable
 from dome_orchestrator.tracks import names as vocabulary
 from dome_orchestrator.tracks.fixes import option
 
+_EUROC = ["px", "py", "pz", "qw", "qx", "qy", "qz"]
 _PX4_GPS = {"eph", "epv"}
 _PX4_LOCAL = {"xyvalid", "zvalid"}
 
@@ -50,8 +51,10 @@ def find_layout(path: Path, labels: list[str], text: TextTable | None, target: T
     if "timestamp" in joined and (set(joined) >= _PX4_GPS or set(joined) >= _PX4_LOCAL):
         layout.kind = "PX4"
         layout.frame = "ned" if layout.frame == "enu" else layout.frame
-    elif joined[1:] == ["tx", "ty", "tz", "qx", "qy", "qz", "qw"]:
+    elif joined[1:8] == ["tx", "ty", "tz", "qx", "qy", "qz", "qw"]:
         layout.kind = "TUM"
+    elif [name.replace("rsr", "").replace("rs", "") for name in joined[1:8]] == _EUROC:
+        layout.kind = "EuRoC"
     if layout.frame == "geodetic":
         layout.fix_type = [index for index, name in enumerate(joined) if name == "fixtype"][:1]
 
