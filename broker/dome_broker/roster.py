@@ -7,6 +7,7 @@ from dome_broker.agreement import disagreement, refuse_process_fault
 from dome_broker.plan import Plan
 from dome_bus.client import BEAT
 from dome_bus.errors import BadMessage
+from dome_bus.keys import robot_named
 from dome_bus.messages import PROTOCOL_VERSION, encode
 from dome_bus.transport import Hub, Peer
 
@@ -64,15 +65,28 @@ class Roster:
             return self.members[peer]
         member = Member(peer, role, token, robot)
         if version != PROTOCOL_VERSION:
-            self.refuse(member, f"it speaks protocol {PROTOCOL_VERSION}, and this client {version}")
+            self.refuse(
+                member,
+                f"it speaks protocol version {PROTOCOL_VERSION}, and this process {version}; "
+                "run the same version of DOME on both",
+            )
         if role not in ("robot", "orchestrator", "operator"):
             self.refuse(member, "the role must be robot, orchestrator or operator")
-        if robot is not None and not 0 <= robot < self._count:
+        if name := self._hub.name_of(peer):
+            self._hold_to_key(member, name)
+        if member.robot is not None and not 0 <= member.robot < self._count:
             self.refuse(member, f"this swarm's robots are 0 to {self._count - 1}")
         if len(self.members) >= self._count + MAX_STRANGERS:
             raise BadMessage("too many peers")
         self.members[peer] = member
         return member
+
+    def _hold_to_key(self, member: Member, name: str) -> None:
+        """A key is good for one role, and a robot's for one place."""
+        place = robot_named(name)
+        if member.role != (name if place is None else "robot") or member.robot not in (None, place):
+            self.refuse(member, f"this key is good only for joining as {name}")
+        member.robot = place
 
     def seat_robot(self, member: Member, barred: set[int]) -> bool:
         """Whether it got a place. A place whose holder has only just gone quiet is waited for."""
@@ -125,4 +139,4 @@ class Roster:
         return not holder or holder.token == newcomer.token or self._is_away(holder, _VACANT_AFTER)
 
     def _is_away(self, member: Member, beats: float) -> bool:
-        return member.silent_beats > beats
+        return member.silent_beats > beats or self._hub.is_gone(member.peer)

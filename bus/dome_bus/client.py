@@ -10,6 +10,7 @@ import os
 from collections.abc import Callable
 from typing import Any
 
+from dome_bus import VERSION
 from dome_bus.errors import BadMessage, RunFailed
 from dome_bus.messages import PROTOCOL_VERSION, decode, encode
 from dome_bus.process import Rejections
@@ -17,6 +18,8 @@ from dome_bus.transport import Link, Transport
 
 BEAT = 0.2
 """Seconds between rounds of housekeeping."""
+_WORRY_AFTER = 1.5
+_LEAVE_WITHIN = 2.0
 
 log = logging.getLogger("dome.client")
 
@@ -44,6 +47,17 @@ class Client:
         self._link: Link
         self._done: asyncio.Future[None]
         self._silent_beats = 1
+        self._heard = False
+        self._worry: str | None = None
+
+    @property
+    def is_in_touch(self) -> bool:
+        return self._heard and self._silent_beats * BEAT <= _WORRY_AFTER
+
+    @property
+    def why_silent(self) -> str:
+        trouble = self._link.trouble
+        return trouble.reason if trouble else "no broker of this swarm answers there"
 
     def introduction(self) -> tuple[int | None, dict[str, Any] | None]:
         """The robot and the checkpoint that the hello carries."""
@@ -57,9 +71,14 @@ class Client:
 
     def give_up(self) -> None:
         raise RunFailed(
-            f"no word from the broker at {self.transport.address} for {self.patience:g} s; "
-            "check the address and that the broker runs, or raise timeouts.join"
+            f"no word from the broker at {self.transport.where} for {self.patience:g} s: "
+            f"{self.why_silent}. To wait longer, raise timeouts.join, or an agent's --wait"
         )
+
+    def stop(self) -> None:
+        """Leave as at the broker's bye, without waiting long for a broker that may be gone."""
+        self.guarded(self.handlers.get("bye", self.finish))
+        asyncio.get_running_loop().call_later(_LEAVE_WITHIN if self.is_in_touch else 0, self.finish)
 
     def send(self, *message: Any) -> None:
         self._link.send(encode(message))
@@ -74,8 +93,9 @@ class Client:
 
     async def run(self) -> None:
         self._done = asyncio.get_running_loop().create_future()
-        async with self.transport.connect(self._receive) as self._link:
+        async with self.transport.connect(self._receive, self.say_hello) as self._link:
             while not self._done.done():
+                self._mind_trouble()
                 # Counting beats, not seconds, forgives the time spent under SIGSTOP.
                 if self._silent_beats * BEAT > self.patience:
                     self.give_up()
@@ -86,11 +106,20 @@ class Client:
                 self.on_beat()
             self._done.result()
 
+    def _mind_trouble(self) -> None:
+        trouble, where = self._link.trouble, self.transport.where
+        if trouble and trouble.final:
+            raise RunFailed(f"cannot join at {where}: {trouble.reason}")
+        worry = self.why_silent if self._silent_beats * BEAT > _WORRY_AFTER else None
+        if worry and worry != self._worry:
+            log.warning("waiting for the broker at %s: %s", where, worry)
+        self._worry = worry
+
     def say_hello(self) -> None:
         self.send("hello", PROTOCOL_VERSION, self.role, self.token, *self.introduction())
 
     def _receive(self, data: bytes) -> None:
-        self._silent_beats = 0
+        self._silent_beats, self._heard = 0, True
         self.guarded(self._dispatch, data)
 
     def guarded(self, call: Callable[..., None], *arguments: Any) -> None:
@@ -107,7 +136,16 @@ class Client:
         handler = self.handlers.get(message[0])
         if handler is None:
             raise BadMessage("out of place")
-        handler(*message[1:])
+        try:
+            handler(*message[1:])
+        except BadMessage:
+            if message[0] != "welcome":
+                raise
+            raise RunFailed(
+                f"the broker at {self.transport.where} speaks another version of the protocol; "
+                f"run the same version of DOME on both (this is {VERSION})"
+            ) from None
 
     def _on_refused(self, reason: str) -> None:
-        raise RunFailed(f"the broker at {self.transport.address} refused: {reason[:300]!r}")
+        printable = "".join(filter(str.isprintable, reason[:300]))
+        raise RunFailed(f"the broker at {self.transport.where} refused: {printable}")

@@ -1,5 +1,6 @@
 """Gives one command to the broker of a running swarm."""
 
+import time
 from concurrent.futures import ThreadPoolExecutor
 from typing import Any
 
@@ -17,16 +18,28 @@ class _Operator(Client):
     def __init__(self, transport: Transport, verb: str, arguments: dict[str, Any]) -> None:
         super().__init__(transport, _PATIENCE)
         self.answer: dict[str, Any] = {}
-        self._command: tuple[Any, ...] | None = ("command", verb, arguments)
+        self._command = "command", verb, arguments
+        self._sent = False
+        self._deadline = time.monotonic() + 2 * _PATIENCE
         self.handlers |= {"welcome": self._on_welcome, "answer": self._on_answer}
 
+    def on_beat(self) -> None:
+        if time.monotonic() > self._deadline and not self.answer:
+            self.give_up()
+
     def give_up(self) -> None:
-        raise RunFailed(f"no swarm answers at {self.transport.address}; has the run ended?")
+        swarm = f"the swarm at {self.transport.where}"
+        if self._sent:
+            # Not sent again, as a fault must not start twice.
+            raise RunFailed(f"{swarm} did not answer; `dome fault list` shows what took effect")
+        if self.is_in_touch:
+            raise RunFailed(f"{swarm} has no orchestrator yet")
+        raise RunFailed(f"no word from {swarm}: {self.why_silent}. Has the run ended?")
 
     def _on_welcome(self, *_: object) -> None:
-        if self._command:
+        if not self._sent:
             self.send(*self._command)
-            self._command = None
+            self._sent = True
 
     def _on_answer(self, accepted: bool, details: dict[str, Any]) -> None:
         self.answer = details

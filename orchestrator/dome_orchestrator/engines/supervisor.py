@@ -38,6 +38,7 @@ class Supervisor:
         self.launcher, self.logs = launcher, logs
         self.transport_for = resolve_name(HOSTS[transport])(launcher, job, logs)
         self._job = job
+        self.notes: list[str] = []
 
     def start_all(self) -> None:
         plan, scenario = self._job.plan, self._job.scenario
