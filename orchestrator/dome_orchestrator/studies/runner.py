@@ -3,10 +3,9 @@
 from collections.abc import Callable, Sequence
 from contextlib import ExitStack
 
-from dome_bus.errors import RunFailed
-from dome_orchestrator.missions import Outcome, mission_of
+from dome_orchestrator.missions import Outcome
 from dome_orchestrator.scenario.job import Job
-from dome_orchestrator.studies.tasks import Task, world_of
+from dome_orchestrator.studies.tasks import JOBS_IN_A_TASK, Task, failure_of, world_of
 from dome_orchestrator.studies.workers import Workers
 
 
@@ -14,22 +13,29 @@ def run_jobs(
     jobs: Sequence[Job],
     seeds: Sequence[int],
     *,
-    curves: bool = True,
+    curves: int = 1,
     progress: Callable[[int, int], None] | None = None,
     workers: Workers | None = None,
 ) -> list[list[Outcome]]:
     """For each job and seed, on the batch engine. The first run that fails raises ``RunFailed``.
 
-    Any jobs may be mixed. Pass ``workers`` to keep the same processes over several calls.
+    Any jobs may be mixed. Curves keep one step in ``curves``; with 0 or False, none.
+    Pass ``workers`` to keep the same processes over several calls.
     """
     worlds: dict[object, list[int]] = {}
     for number, job in enumerate(jobs):
         worlds.setdefault(world_of(job), []).append(number)
     distinct = list(dict.fromkeys(seeds))
     wholes = [
-        Task([jobs[number] for number in numbers], numbers, distinct, curves=curves)
+        Task(
+            [jobs[number] for number in some], some, distinct, curve_every=int(curves), strict=True
+        )
         for numbers in worlds.values()
+        for count in [-(-len(numbers) // JOBS_IN_A_TASK)]
+        for some in (numbers[start::count] for start in range(count))
     ]
+    if not distinct:
+        return [[] for _ in jobs]
     found: dict[tuple[int, int], Outcome] = {}
     with ExitStack() as stack:
         workers = workers or stack.enter_context(Workers())
@@ -46,8 +52,7 @@ def run_jobs(
             for number, job, row in zip(task.numbers, task.jobs, results, strict=True):
                 for seed, result in zip(task.seeds, row, strict=True):
                     if isinstance(result, str):
-                        method = mission_of(job.scenario).method(job.scenario)
-                        raise RunFailed(f"{method}, seed {seed}: {result}")
+                        raise failure_of(job, seed, result)
                     found[number, seed] = result
             if progress:
                 progress(len(found), len(jobs) * len(distinct))

@@ -7,15 +7,20 @@ from tempfile import TemporaryDirectory
 from typing import TypeAlias
 
 from dome_bus.errors import DomeError, RunFailed
+from dome_bus.settings.scenario import Expect
 from dome_orchestrator.engines.batch import run_seeds
 from dome_orchestrator.engines.stacked import can_stack, stack_size
-from dome_orchestrator.missions import Outcome
+from dome_orchestrator.metrics.expectations import judge
+from dome_orchestrator.missions import Outcome, mission_of
 from dome_orchestrator.scenario.job import Job
 
 Result: TypeAlias = Outcome | str
 """How a run went, or why it failed."""
 
+JOBS_IN_A_TASK = 12
+"""More would save little, and take more memory."""
 _TASK_SECONDS = 1.0
+_NO_EXPECTATIONS = Expect()
 
 
 @dataclass(frozen=True)
@@ -25,7 +30,12 @@ class Task:
     """The caller's own number for each job."""
     seeds: Sequence[int]
     engine: str = "batch"
-    curves: bool = True
+    curve_every: int = 1
+    """Steps between the points of the curves that are kept. With 0, none are."""
+    positions: Sequence[int] = ()
+    """The caller's own number for each seed, if it needs one."""
+    strict: bool = False
+    """Whether the first run that fails raises ``RunFailed``."""
 
     @property
     def runs(self) -> int:
@@ -51,7 +61,7 @@ class Task:
                 replace(self, jobs=self.jobs[part], numbers=self.numbers[part])
                 for part in _slices(len(self.jobs), 2)
             ]
-        return [replace(self, seeds=self.seeds[part]) for part in _slices(len(self.seeds), 2)]
+        return list(self._by_seed(2))
 
     def cut(self, shares: int) -> Iterator["Task"]:
         """Into pieces of a good size, whose number is a multiple of ``shares`` if it can be."""
@@ -64,8 +74,11 @@ class Task:
             for half in self.halves():
                 yield from half.cut(math.ceil(shares / 2))
             return
+        yield from self._by_seed(pieces)
+
+    def _by_seed(self, pieces: int) -> Iterator["Task"]:
         for part in _slices(len(self.seeds), pieces):
-            yield replace(self, seeds=self.seeds[part])
+            yield replace(self, seeds=self.seeds[part], positions=self.positions[part])
 
 
 def _slices(length: int, pieces: int) -> Iterator[slice]:
@@ -75,8 +88,13 @@ def _slices(length: int, pieces: int) -> Iterator[slice]:
 
 def world_of(job: Job) -> object:
     """Equal for jobs that differ only in their fusion, and so can share their inputs."""
-    track = job.plan.track
-    return repr(replace(job.scenario, fusion=None, seed=0)), job.plan.scale, id(track)  # type: ignore[arg-type]
+    others = [value for name, value in vars(job.scenario).items() if name not in ("fusion", "seed")]
+    return repr(others), job.plan.scale, id(job.plan.track), _classes_besides_the_rule(job)
+
+
+def _classes_besides_the_rule(job: Job) -> frozenset[type]:
+    """Two classes from a notebook may have one name."""
+    return frozenset(c for name, c in job.plugins.items() if name != job.scenario.fusion.method)
 
 
 def run_task(task: Task) -> list[list[Result]]:
@@ -86,10 +104,28 @@ def run_task(task: Task) -> list[list[Result]]:
     except Exception as error:
         if task.runs == 1:
             named = "" if isinstance(error, DomeError) else f"{type(error).__name__}: "
+            if task.strict:
+                raise failure_of(task.jobs[0], task.seeds[0], f"{named}{error}") from error
             return [[f"{named}{error}"]]
         first, second = map(run_task, task.halves())
         return first + second if len(task.jobs) > 1 else [first[0] + second[0]]
-    return [[o if task.curves else replace(o, curves={}) for o in row] for row in outcomes]
+    return [
+        [_trimmed(outcome, job, task.curve_every) for outcome in row]
+        for job, row in zip(task.jobs, outcomes, strict=True)
+    ]
+
+
+def failure_of(job: Job, seed: int, reason: str) -> RunFailed:
+    return RunFailed(f"{mission_of(job.scenario).method(job.scenario)}, seed {seed}: {reason}")
+
+
+def _trimmed(outcome: Outcome, job: Job, every: int) -> Outcome:
+    """Expectations are judged first, as some need whole curves."""
+    passed = True
+    if job.scenario.expect != _NO_EXPECTATIONS:
+        passed = all(verdict.met for verdict in judge(job.plan, outcome))
+    curves = {name: curve[::every] for name, curve in outcome.curves.items()} if every else {}
+    return Outcome(outcome.figures | {"passed": passed}, curves)
 
 
 def _outcomes(task: Task) -> list[list[Outcome]]:

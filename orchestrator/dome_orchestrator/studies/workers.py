@@ -5,7 +5,7 @@ import signal
 import threading
 import time
 from collections import deque
-from collections.abc import Iterable, Iterator
+from collections.abc import Generator, Iterable, Iterator
 from concurrent.futures import FIRST_COMPLETED, BrokenExecutor, Future, wait
 from typing import Any, Self, TypeAlias
 
@@ -23,17 +23,20 @@ _ONE_THREAD = dict.fromkeys(("OPENBLAS_NUM_THREADS", "OMP_NUM_THREADS", "MKL_NUM
 class Workers:
     """Processes start when there is enough work for them, and end with the ``with`` block."""
 
+    is_local = True
+
     def __init__(self, count: int | None = None) -> None:
         if count is not None and count < 1:
             raise BadInput(f"the number of workers must be at least 1, not {count}")
         self._count = count
         self._pool: Any = None
+        self._death: type[Exception] = BrokenExecutor
 
     def __enter__(self) -> Self:
         return self
 
     def __exit__(self, *_: object) -> None:
-        self._close()
+        self.close()
 
     @property
     def count(self) -> int:
@@ -57,38 +60,48 @@ class Workers:
             if (task := next(tasks, None)) is None:
                 return
             yield task, run_task(task)
-        while suspects := deque((yield from self._until_a_death(tasks, 2 * self.count))):
+        while suspects := deque((yield from self._until_a_death(tasks))):
             # Any of the unfinished tasks may have killed the worker, so each is tried alone.
             while suspects:
                 task = suspects.popleft()
-                if not (yield from self._until_a_death(iter([task]), 1)):
+                if not (yield from self._until_a_death(iter([task]))):
                     continue
                 if task.runs == 1:
                     yield task, [[DIED]]
                 else:
                     suspects += task.halves()
 
-    def _until_a_death(self, tasks: Iterator[Task], ahead: int) -> Any:
+    def _until_a_death(self, tasks: Iterator[Task]) -> Generator[Finished, None, list[Task]]:
         """Yields finished tasks, and returns those that were under way when a worker died."""
         running: dict[Future[Any], Task] = {}
         lost: list[Task] = []
         while True:
-            while not lost and len(running) < ahead and (task := next(tasks, None)):
+            while not lost and len(running) < 2 * self.count and (task := next(tasks, None)):
                 try:
                     running[self._submit(task)] = task
                 except BrokenExecutor:
                     lost.append(task)
             if not running:
                 break
-            for future in wait(running, return_when=FIRST_COMPLETED).done:
+            for future in wait(running, 1.0, FIRST_COMPLETED).done:
                 task = running.pop(future)
-                if isinstance(future.exception(), BrokenExecutor):
+                if (results := self._result(future)) is None:
                     lost.append(task)
                 else:
-                    yield task, future.result()
+                    yield task, results
+            self._look_around()
         if lost:
-            self._close()
+            self._after_a_death()
         return lost
+
+    def _result(self, future: "Future[list[list[Result]]]") -> list[list[Result]] | None:
+        return None if isinstance(future.exception(), self._death) else future.result()
+
+    def _look_around(self) -> None:
+        """Called at least once a second while tasks run."""
+
+    def _after_a_death(self) -> None:
+        self.close()
 
     def _submit(self, task: Task) -> "Future[Any]":
         if self._pool is None:
@@ -100,7 +113,7 @@ class Workers:
         future: Future[Any] = self._pool.submit(run_packed, pack(task))
         return future
 
-    def _close(self) -> None:
+    def close(self) -> None:
         if self._pool:
             self._pool.shutdown(kill_workers=True)
             self._pool = None

@@ -1,0 +1,48 @@
+from os import PathLike
+
+from dome.console import Progress
+from dome_orchestrator.runs.writer import claim_folder
+from dome_orchestrator.scenario.files import Settings, Source
+from dome_orchestrator.studies.base import Base
+from dome_orchestrator.studies.compare import (
+    Comparison,
+    compare_jobs,
+    jobs_to_compare,
+    seeds_to_compare,
+)
+from dome_orchestrator.studies.variants import Choices, Varied
+
+
+def compare(
+    scenario: Source = None,
+    *,
+    track: str | PathLike[str] | None = None,
+    set: Settings = None,
+    methods: Choices = None,
+    predictors: Choices = None,
+    vary: Varied = None,
+    runs: int = 20,
+    out: str | PathLike[str] | None = None,
+    workers: int | None = None,
+    progress: Progress | None = None,
+) -> Comparison:
+    """Run methods on the same seeds: ``comparison["methods"]``, ``comparison.values("loss")``.
+
+    ``methods`` (fusion rules, or a search's strategies) and ``predictors`` are lists of names and
+    classes, or dicts from a label to one of those or to dotted keys. ``vary`` gives any other key's
+    values. All combinations run, and the first is the reference. ``out`` gets a page and figures.
+    """
+    base = Base.read(scenario, track, set)
+    jobs = jobs_to_compare(base, methods, predictors, vary)
+    seeds = seeds_to_compare(jobs, runs)
+    if out is None:
+        return compare_jobs(jobs, seeds, progress=progress, workers=workers)
+    from dome_orchestrator.studies.compare_page import save_comparison
+
+    folder = claim_folder(out, base.name)
+    try:
+        comparison = compare_jobs(jobs, seeds, curves=True, progress=progress, workers=workers)
+        save_comparison(comparison, folder)
+    finally:
+        (folder / "logs").rmdir()  # It was only the claim.
+    return comparison

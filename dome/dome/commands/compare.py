@@ -1,0 +1,65 @@
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+import dome
+from dome import console
+from dome.options import JsonOption, ScenarioArgument, SetOption, TrackOption
+
+
+def command(
+    scenario: ScenarioArgument = None,
+    track: TrackOption = None,
+    settings: SetOption = None,
+    methods: Annotated[
+        list[str] | None,
+        typer.Option(
+            metavar="A,B",
+            help="Fusion rules, or a search's strategies; your own as module:Class. The first is "
+            "the reference. With nothing else to compare, all the built-in ones.",
+        ),
+    ] = None,
+    predictors: Annotated[
+        list[str] | None, typer.Option(metavar="A,B", help="Onboard predictors to compare.")
+    ] = None,
+    vary: Annotated[
+        list[str] | None,
+        typer.Option(metavar="KEY=A,B", help="Any other key's values. May be repeated."),
+    ] = None,
+    runs: Annotated[int, typer.Option(help="How many seeds each method gets.")] = 20,
+    out: Annotated[
+        Path | None, typer.Option(metavar="DIR", help="Save a page, figures and the results here.")
+    ] = None,
+    workers: Annotated[int | None, typer.Option(help="How many cores to use. Unset: all.")] = None,
+    as_json: JsonOption = False,
+) -> None:
+    """Run methods on the same seeds, and show how they differ."""
+    from dome_orchestrator.studies.compare_tables import explanation, gaps, tables
+
+    with console.progress("Comparing") as progress:
+        comparison = dome.compare(
+            scenario,
+            track=track,
+            set=settings,
+            methods=",".join(methods) if methods else None,
+            predictors=",".join(predictors) if predictors else None,
+            vary=vary,
+            runs=runs,
+            out=out,
+            workers=workers,
+            progress=progress,
+        )
+    for text in filter(None, [*comparison["notes"], gaps(comparison)]):
+        console.note(f"note: {text}")
+    if as_json:
+        console.print_json(comparison.summary)
+        return
+    for caption, header, rows in tables(comparison, console.number):
+        console.print_table([caption, *header[1:]], rows)
+        print()
+    print(explanation(comparison))
+    speed = console.number(comparison["robot_steps_per_second"])
+    print(f"It took {console.number(comparison.seconds, 's')}, at {speed} robot-steps a second.")
+    if comparison.folder:
+        print(f"Report: {comparison.folder / 'report.html'}")

@@ -1,0 +1,102 @@
+"""Deals tasks out to a Dask cluster. Dask itself runs again what a lost worker had in hand."""
+
+import sys
+import time
+from concurrent.futures import CancelledError, Future
+from pathlib import Path
+from typing import Any, Self
+
+from dome_bus import VERSION
+from dome_bus.errors import BadInput, RunFailed
+from dome_orchestrator.studies.tasks import Result, Task
+from dome_orchestrator.studies.workers import Workers, pack, run_packed
+
+_CONNECT_SECONDS = 10
+_WITHOUT_WORKERS_SECONDS = 120.0
+_RESUME = "run the same command again to resume"
+
+
+class Cluster(Workers):
+    is_local = False
+
+    def __init__(self, address: str, patience: float = _WITHOUT_WORKERS_SECONDS) -> None:
+        super().__init__()
+        self._address, self._patience = address, patience
+        self._client: Any = None
+
+    def __enter__(self) -> Self:
+        try:
+            import distributed
+        except ImportError:
+            raise BadInput('--scheduler needs Dask: pip install ".[cluster]"') from None
+        try:
+            self._client = distributed.Client(
+                self._address, timeout=_CONNECT_SECONDS, set_as_default=False
+            )
+        except (OSError, ValueError) as error:
+            raise BadInput(f"no Dask scheduler answers at {self._address}: {error}") from None
+        self._death = distributed.KilledWorker
+        self._executor = self._client.get_executor(pure=False)
+        self._staffed_at = self._looked_at = time.monotonic()
+        self._count = max(1, sum(self._client.nthreads().values()))
+        return self
+
+    def shares(self, seconds: float) -> int:
+        return self.count
+
+    def close(self) -> None:
+        if self._client:
+            self._client.close()
+            self._client = None
+
+    def _after_a_death(self) -> None:
+        """The cluster starts its own workers."""
+
+    def _submit(self, task: Task) -> "Future[Any]":
+        import cloudpickle
+
+        # The workers may have no copy of the user's folder, so its modules go by value.
+        names = {found.__module__ for job in task.jobs for found in job.plugins.values()}
+        own = [module for name in names if _is_users(module := sys.modules.get(name))]
+        for module in own:
+            cloudpickle.register_pickle_by_value(module)
+        try:
+            future: Future[Any] = self._executor.submit(_run_remotely, VERSION, pack(task))
+        finally:
+            for module in own:
+                cloudpickle.unregister_pickle_by_value(module)
+        return future
+
+    def _result(self, future: "Future[Any]") -> list[list[Result]] | None:
+        try:
+            return super()._result(future)
+        except (Exception, CancelledError) as error:
+            raise RunFailed(
+                f"the cluster at {self._address} failed: {type(error).__name__}: {error}; {_RESUME}"
+            ) from error
+
+    def _look_around(self) -> None:
+        """Follows workers as they come and go."""
+        now = time.monotonic()
+        if now - self._looked_at < 1:
+            return
+        self._looked_at = now
+        if self._client.status != "running":
+            raise RunFailed(f"lost the scheduler at {self._address}; {_RESUME}")
+        if threads := sum(self._client.nthreads().values()):
+            self._count, self._staffed_at = threads, now
+        elif now - self._staffed_at > self._patience:
+            raise RunFailed(
+                f"the cluster at {self._address} had no worker for {self._patience:g} s; {_RESUME}"
+            )
+
+
+def _is_users(module: Any) -> bool:
+    path = getattr(module, "__file__", None)
+    return bool(path) and not {"site-packages", "dist-packages"} & set(Path(str(path)).parts)
+
+
+def _run_remotely(version: str, packed: bytes) -> list[list[Result]]:
+    if version != VERSION:
+        raise RunFailed(f"a worker has DOME {VERSION}, and this machine has {version}")
+    return run_packed(packed)

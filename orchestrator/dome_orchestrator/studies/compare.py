@@ -1,0 +1,172 @@
+"""Runs methods on the same seeds, and says how they differ."""
+
+import time
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from numbers import Integral
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from dome_agents.fusion import RULES
+from dome_bus.draws import Floats
+from dome_bus.errors import BadInput
+from dome_orchestrator.missions import Outcome
+from dome_orchestrator.scenario.job import Job
+from dome_orchestrator.studies import FORMAT_VERSION
+from dome_orchestrator.studies.base import MEASURES, Base, Measures
+from dome_orchestrator.studies.options import check_all_accepted
+from dome_orchestrator.studies.runner import run_jobs
+from dome_orchestrator.studies.statistics import CONFIDENCE, paired_difference, spread
+from dome_orchestrator.studies.study import seeds_of
+from dome_orchestrator.studies.variants import Choices, Varied, parse_varied, variants_of
+from dome_orchestrator.studies.workers import Workers
+
+MAX_RUNS = 1_000_000
+"""Of all methods together, as a comparison keeps its figures in memory."""
+_CURVE_POINTS = 300
+_CURVE_NUMBERS = 10_000_000
+
+
+@dataclass
+class Comparison:
+    """``comparison["methods"]`` is short for ``comparison.summary["methods"]``."""
+
+    jobs: dict[str, Job]
+    seeds: Sequence[int]
+    outcomes: dict[str, list[Outcome]]
+    curve_every: int
+    seconds: float
+    folder: Path | None = None
+
+    def __getitem__(self, name: str) -> Any:
+        return self.summary[name]
+
+    def __repr__(self) -> str:
+        return f"Comparison of {'; '.join(self.jobs)} on {len(self.seeds)} seeds"
+
+    @property
+    def reference(self) -> str:
+        """The first method. Differences are each other's figure minus its figure."""
+        return next(iter(self.jobs))
+
+    @property
+    def measures(self) -> Measures:
+        return MEASURES[self.jobs[self.reference].scenario.mission]
+
+    def values(self, figure: str) -> dict[str, Floats]:
+        """By method: the figure for each seed, NaN where it is undefined."""
+        if figure not in self.measures.figures:
+            raise BadInput(f"no figure {figure}; choose from {', '.join(self.measures.figures)}")
+        return {
+            name: np.array([outcome.figures[figure] for outcome in outcomes], float)
+            for name, outcomes in self.outcomes.items()
+        }
+
+    @cached_property
+    def results(self) -> Any:
+        """A PyArrow table with a row for each method and seed."""
+        import pyarrow as pa
+
+        columns: dict[str, Any] = {
+            "method": [name for name in self.jobs for _ in self.seeds],
+            "seed": [*self.seeds] * len(self.jobs),
+        }
+        for figure in self.measures.figures:
+            values = np.concatenate([*self.values(figure).values()])
+            columns[figure] = pa.array(values, from_pandas=True)
+        return pa.table(columns)
+
+    @cached_property
+    def summary(self) -> dict[str, Any]:
+        methods: dict[str, dict[str, Any]] = {
+            name: {"median_loss": None, "mean_error": None} for name in self.jobs
+        }
+        differences: dict[str, dict[str, Any]] = {name: {} for name in [*self.jobs][1:]}
+        for figure in self.measures.figures:
+            values = self.values(figure)
+            for name, entry in methods.items():
+                entry |= spread(figure, values[name])
+            for name, entry in differences.items() if figure in self.measures.ranked else ():
+                entry[figure] = paired_difference(values[name], values[self.reference])
+        first = self.jobs[self.reference]
+        work = sum(job.scenario.steps * job.scenario.swarm.robots for job in self.jobs.values())
+        return {
+            "format": FORMAT_VERSION,
+            "mission": first.scenario.mission,
+            "runs": len(self.seeds),
+            "first_seed": self.seeds[0],
+            "methods": methods,
+            "reference": self.reference,
+            "confidence": CONFIDENCE,
+            "differences": differences,
+            "seconds": self.seconds,
+            "robot_steps_per_second": work * len(self.seeds) / self.seconds,
+            "notes": self._notes(),
+            "folder": self.folder and str(self.folder),
+        }
+
+    def _notes(self) -> list[str]:
+        jobs = self.jobs.values()
+        notes = list(dict.fromkeys(note for job in jobs for note in job.notes))
+        scales = {(job.scenario.steps, job.scenario.fusion.loss_scale) for job in jobs}
+        if len(scales) > 1 and "loss" in self.measures.figures:
+            notes.append("steps or fusion.loss_scale differ, so go by the errors, not the losses")
+        return notes
+
+
+def jobs_to_compare(
+    base: Base, methods: Choices, predictors: Choices, vary: Varied
+) -> dict[str, Job]:
+    """With nothing to vary, all the mission's built-in methods, the scenario's own first."""
+    searching = base.keys.get("mission") == "search"
+    table = "search" if searching else "fusion"
+    choices = parse_varied(vary)
+    if predictors is not None:
+        if searching:
+            raise BadInput("a search has no predictors; name its strategies with --methods")
+        choices.insert(0, ("predictors.model", predictors))
+    if methods is None and not choices:
+        own = getattr(base.job({}).scenario, table).method
+        methods = list(dict.fromkeys([own, *_built_in(searching)]))
+        if isinstance(given := base.keys.get(table, {}).get("method"), type):
+            methods[0] = given
+    if methods is not None:
+        choices.insert(0, (f"{table}.method", methods))
+    variants = variants_of(choices)
+    jobs = {name: base.job(settings) for name, settings in variants.items()}
+    varied = {key for settings in variants.values() for key in settings}
+    check_all_accepted(base.keys, varied, jobs.values())
+    return jobs
+
+
+def _built_in(searching: bool) -> Sequence[str]:
+    if not searching:
+        return list(RULES)
+    from dome_agents.search.strategies import STRATEGIES
+
+    return list(STRATEGIES)
+
+
+def seeds_to_compare(jobs: dict[str, Job], runs: int) -> Sequence[int]:
+    if not isinstance(runs, Integral) or not 1 <= runs <= MAX_RUNS // len(jobs):
+        raise BadInput(f"runs should be a whole number from 1 to {MAX_RUNS // len(jobs):,}")
+    return seeds_of(int(runs), next(iter(jobs.values())))
+
+
+def compare_jobs(
+    jobs: dict[str, Job],
+    seeds: Sequence[int],
+    curves: bool = False,
+    progress: Callable[[int, int], None] | None = None,
+    workers: int | None = None,
+) -> Comparison:
+    points = max(1, min(_CURVE_POINTS, _CURVE_NUMBERS // (len(jobs) * len(seeds))))
+    every = -(-max(job.scenario.steps for job in jobs.values()) // points) if curves else 0
+    started = time.perf_counter()
+    with Workers(workers) as pool:
+        outcomes = run_jobs([*jobs.values()], seeds, curves=every, progress=progress, workers=pool)
+    seconds = time.perf_counter() - started
+    return Comparison(jobs, seeds, dict(zip(jobs, outcomes, strict=True)), every, seconds)

@@ -1,0 +1,32 @@
+"""A sweep's results in short."""
+
+from collections.abc import Sequence
+from statistics import median
+from typing import Any
+
+import pyarrow.parquet as pq
+
+from dome_orchestrator.studies.base import MEASURES
+from dome_orchestrator.studies.folder import Sweep
+
+
+def medians_by_point(sweep: Sweep) -> tuple[Sequence[str], list[Sequence[Any]]]:
+    """A header and a row for each point."""
+    measures = MEASURES[sweep.resolved["mission"]]
+    labels = [(name, measures.figures[name]) for name in measures.ranked]
+    table = sweep.read("results", ["point", *sweep.varied, *(name for name, _ in labels)])
+    seeds, rows = sweep["runs"] // sweep["points"], []
+    for start in range(0, len(table), seeds):
+        runs = table.slice(start, seeds)
+        figures = [runs[name].drop_null().to_pylist() for name, _ in labels]
+        keys = [runs[name][0].as_py() for name in sweep.varied]
+        rows.append([*keys, *(median(values) if values else None for values in figures)])
+    return [*sweep.varied, *(f"{label}, median" for _, label in labels)], list(rows)
+
+
+def first_failure(sweep: Sweep) -> str | None:
+    with (sweep.folder / "results.parquet").open("rb") as file:
+        for batch in pq.ParquetFile(file).iter_batches(columns=["run", "failure"]):
+            for row in batch.drop_null().slice(0, 1).to_pylist():
+                return f"run {row['run']}: {row['failure']}"
+    return None

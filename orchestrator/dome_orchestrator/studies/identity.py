@@ -1,0 +1,66 @@
+"""Tells whether two studies are the same: in all that could change a result, and nothing else."""
+
+import hashlib
+import inspect
+import json
+import sys
+from contextlib import suppress
+from pathlib import Path
+from types import CodeType
+from typing import Any
+
+from dome_bus import VERSION
+from dome_orchestrator.scenario.writing import plain_keys
+from dome_orchestrator.studies.base import plain
+from dome_orchestrator.studies.study import Study
+
+
+def identity_of(study: Study) -> dict[str, str]:
+    """A digest for each part, so that a refusal can say which part differs."""
+    scenarios, tracks, code = hashlib.sha256(), hashlib.sha256(), {}
+    for job in study.probes():
+        keys = plain_keys(job.scenario)
+        # A track counts by what it holds, so that a project may be moved.
+        for name in ("track", "times"):
+            keys["target"].pop(name, None)
+        scenarios.update(json.dumps(keys, sort_keys=True).encode())
+        if job.plan.track is not None:
+            tracks.update(job.plan.track.tobytes())
+        code |= {name: _source(found) for name, found in job.plugins.items() if name not in code}
+    return {
+        "varied keys": _digest([vars(axis) for axis in study.axes]),
+        "scenario": scenarios.hexdigest(),
+        "track": tracks.hexdigest(),
+        "plug-in code": _digest(code),
+        "seeds": _digest([len(study.seeds), study.seeds[0], _gaps(study)]),
+        "engine": study.engine,
+        "curve_every": str(study.curve_every),
+        "version of DOME": VERSION,
+    }
+
+
+def _gaps(study: Study) -> list[tuple[int, int]]:
+    return [(n, seed) for n, seed in enumerate(study.seeds) if seed != study.seeds[0] + n]
+
+
+def _digest(value: Any) -> str:
+    return hashlib.sha256(json.dumps(value, default=plain).encode()).hexdigest()
+
+
+def _source(found: type[Any]) -> str:
+    """The class's whole module; in a script or a notebook, the code of its own methods."""
+    if found.__module__ != "__main__":
+        with suppress(KeyError, OSError, TypeError):
+            return Path(inspect.getfile(sys.modules[found.__module__])).read_bytes().hex()
+    members = (item for kind in found.__mro__[:-1] for item in vars(kind).items())
+    return repr([(name, _essence(member)) for name, member in members if name != "__firstlineno__"])
+
+
+def _essence(member: Any) -> Any:
+    if inspect.isfunction(member):
+        return _essence(member.__code__), _essence(member.__defaults__)
+    if isinstance(member, CodeType):
+        return member.co_code, member.co_names, _essence(member.co_consts)
+    if isinstance(member, tuple):
+        return [_essence(item) for item in member]
+    return member if isinstance(member, int | float | str) else None

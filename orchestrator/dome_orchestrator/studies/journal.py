@@ -1,0 +1,90 @@
+"""Holds a sweep's finished runs while it goes on. A kill loses only the runs under way.
+
+It is an SQLite file, for its atomic commits, its lock and its order: a run is in it once or not
+at all, only one sweep writes to it, and it is read back by run number in bounded memory.
+"""
+
+import json
+import sqlite3
+from collections.abc import Iterable, Iterator, Sequence
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from dome_bus.errors import BadInput
+from dome_orchestrator.studies.base import Measures
+from dome_orchestrator.studies.tasks import Result
+
+
+class Entry(NamedTuple):
+    run: int
+    failure: str | None
+    figures: dict[str, Any]
+    curves: Any
+    """With the axes (curve, saved step)."""
+    dt: float
+
+
+class Journal:
+    def __init__(self, path: Path, measures: Measures) -> None:
+        self.path, self._measures = path, measures
+        self._database = sqlite3.connect(path, timeout=0)
+        try:
+            self._database.executescript("""
+                PRAGMA locking_mode = EXCLUSIVE;
+                PRAGMA journal_mode = WAL;
+                PRAGMA synchronous = NORMAL;
+                BEGIN EXCLUSIVE;
+                CREATE TABLE IF NOT EXISTS runs (
+                    run INTEGER PRIMARY KEY, dt REAL, failure TEXT, passed INTEGER,
+                    figures TEXT, curves BLOB
+                );
+                COMMIT;
+            """)
+        except sqlite3.Error as error:
+            self.close()
+            if error.sqlite_errorname == "SQLITE_BUSY":
+                raise BadInput(f"{path.parent}: another sweep is running in it") from None
+            raise BadInput(f"{path}: {error}; remove it to start the sweep again") from None
+
+    def close(self) -> None:
+        self._database.close()
+
+    def remove(self) -> None:
+        """While the lock is still held, so that no other sweep opens what is about to go."""
+        for suffix in ("", "-wal"):
+            self.path.with_name(self.path.name + suffix).unlink(missing_ok=True)
+
+    def counts(self) -> dict[str, int]:
+        """The runs that it holds, those that failed, and those that missed an expectation."""
+        query = "SELECT count(), count(failure), count(nullif(passed, 1)) FROM runs"
+        counts = self._database.execute(query).fetchone()
+        return dict(zip(("done", "failed", "missed"), counts, strict=True))
+
+    def holds(self, runs: range) -> set[int]:
+        query = "SELECT run FROM runs WHERE run >= ? AND run < ?"
+        return {run for (run,) in self._database.execute(query, (runs.start, runs.stop))}
+
+    def forget_failures(self) -> None:
+        with self._database:
+            self._database.execute("DELETE FROM runs WHERE failure IS NOT NULL")
+
+    def add(self, results: Iterable[tuple[int, float, Result]]) -> None:
+        """Each run's number, its dt and its result."""
+        rows = ((run, dt, *self._cells(result)) for run, dt, result in results)
+        with self._database:
+            self._database.executemany("INSERT INTO runs VALUES (?, ?, ?, ?, ?, ?)", rows)
+
+    def _cells(self, result: Result) -> Sequence[Any]:
+        if isinstance(result, str):
+            return result.encode(errors="replace").decode(), None, "{}", b""
+        figures = {name: result.figures.get(name) for name in (*self._measures.figures, "passed")}
+        curves = [result.curves[name] for name in self._measures.curves if result.curves]
+        return None, figures["passed"], json.dumps(figures), np.array(curves, "<f8").tobytes()
+
+    def entries(self) -> Iterator[Entry]:
+        query = "SELECT run, failure, figures, curves, dt FROM runs ORDER BY run"
+        for run, failure, figures, curves, dt in self._database.execute(query):
+            values = np.frombuffer(curves, "<f8").reshape(len(self._measures.curves), -1)
+            yield Entry(run, failure, json.loads(figures), values, dt)

@@ -1,0 +1,189 @@
+"""Runs a study into a folder, or goes on with it there."""
+
+import itertools
+import json
+import sqlite3
+import time
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import closing
+from os import PathLike
+from pathlib import Path
+from typing import Any
+
+from dome_bus.errors import BadInput, RunFailed
+from dome_orchestrator.runs.writer import write_atomically
+from dome_orchestrator.scenario.job import Job
+from dome_orchestrator.scenario.writing import plain_keys
+from dome_orchestrator.studies import FORMAT_VERSION
+from dome_orchestrator.studies.base import MEASURES, plain
+from dome_orchestrator.studies.folder import RECORD, Sweep, is_sweep
+from dome_orchestrator.studies.identity import identity_of
+from dome_orchestrator.studies.journal import Journal
+from dome_orchestrator.studies.study import Study
+from dome_orchestrator.studies.tasks import JOBS_IN_A_TASK, Task, world_of
+from dome_orchestrator.studies.workers import Workers
+
+_JOURNAL = "journal.sqlite"
+_SEEDS_AT_A_TIME = 4000
+
+Progress = Callable[[int, int], None]
+
+
+def run_sweep(
+    study: Study,
+    out: str | PathLike[str] | None,
+    workers: Workers,
+    progress: Progress,
+    retry: bool = False,
+) -> Sweep:
+    """With ``retry``, runs that failed before are run again."""
+    identity = identity_of(study)
+    folder = _folder_for(study, out)
+    if _is_complete(folder, identity):
+        return Sweep(folder)
+    with workers:
+        try:
+            folder.mkdir(parents=True, exist_ok=True)
+            measures = MEASURES[study.sample_job.scenario.mission]
+            with closing(Journal(folder / _JOURNAL, measures)) as journal:
+                # Another sweep may have come first, before the journal's lock was ours.
+                _is_complete(folder, identity)
+                if retry:
+                    journal.forget_failures()
+                _Sweeper(study, identity, folder, journal, progress).run(workers)
+        except (OSError, sqlite3.Error) as error:
+            kind = RunFailed if is_sweep(folder) else BadInput
+            raise kind(f"{folder}: cannot write the sweep: {error}") from None
+    return Sweep(folder)
+
+
+def _folder_for(study: Study, out: str | PathLike[str] | None) -> Path:
+    """The same command finds the same folder again, and no other file is ever written over."""
+
+    def is_free(folder: Path) -> bool:
+        if not folder.is_dir() or is_sweep(folder):
+            return True
+        return all(path.name.startswith((_JOURNAL, f".{RECORD}")) for path in folder.iterdir())
+
+    given = Path("sweeps" if out is None else out).absolute()
+    for folder in (given, given / study.base.name)[out is None :]:
+        if is_free(folder):
+            return folder
+    raise BadInput(f"{folder}: it holds other files; choose another folder with --out")
+
+
+def _is_complete(folder: Path, identity: dict[str, str]) -> bool:
+    if not is_sweep(folder):
+        return False
+    earlier = Sweep(folder)
+    if changed := [part for part in identity if earlier.identity.get(part) != identity[part]]:
+        raise BadInput(
+            f"{folder} holds a different study (what differs: {', '.join(changed)}); "
+            "choose another folder with --out, or remove that one"
+        )
+    tables = all((folder / f"{table}.parquet").exists() for table in ("results", "curves"))
+    return earlier["status"] == "finished" and tables and not (folder / _JOURNAL).exists()
+
+
+class _Sweeper:
+    def __init__(
+        self,
+        study: Study,
+        identity: dict[str, str],
+        folder: Path,
+        journal: Journal,
+        progress: Progress,
+    ) -> None:
+        self._study, self._folder, self._journal, self._progress = study, folder, journal, progress
+        self._done = journal.counts()["done"]
+        job = study.sample_job
+        self._record: dict[str, Any] = {
+            "format": FORMAT_VERSION,
+            "started": time.strftime("%Y-%m-%dT%H:%M:%S%z"),
+            "engine": study.engine,
+            "varied": list(study.values),
+            "points": study.points,
+            "runs": study.runs,
+            "curve_every": study.curve_every,
+            "keys": study.base.keys,
+            "resolved": plain_keys(job.scenario),
+            "scale": job.plan.scale,
+            "notes": job.notes,
+            "study_folder": study.folder.absolute(),
+            "plugin_folder": study.base.folder.absolute(),
+            "identity": identity,
+        }
+
+    def run(self, workers: Workers) -> None:
+        self._write_record("running")
+        try:
+            self._run_what_is_left(workers)
+        except (KeyboardInterrupt, RunFailed):
+            workers.close()
+            self._finish("interrupted")
+            raise
+        self._finish("finished")
+
+    def _run_what_is_left(self, workers: Workers) -> None:
+        study = self._study
+        self._progress(self._done, study.runs)
+        one_point = Task([study.sample_job], [0], study.seeds, study.engine)
+        shares = workers.shares(one_point.seconds * (study.runs - self._done) / len(study.seeds))
+        # A plug-in that crashes must not take the sweep with it.
+        here = shares == 1 and workers.is_local and not self._has_plugins
+        for task, results in workers.run(self._tasks(shares), here):
+            self._journal.add(
+                (point * len(study.seeds) + position, job.scenario.dt, result)
+                for point, job, row in zip(task.numbers, task.jobs, results, strict=True)
+                for position, result in zip(task.positions, row, strict=True)
+            )
+            self._advance(task.runs)
+
+    @property
+    def _has_plugins(self) -> bool:
+        return any(job.plugins for job in self._study.probes())
+
+    def _advance(self, runs: int) -> None:
+        self._done += runs
+        self._progress(self._done, self._study.runs)
+
+    def _tasks(self, shares: int) -> Iterator[Task]:
+        study = self._study
+        for start in range(0, len(study.seeds), _SEEDS_AT_A_TIME):
+            block = range(start, min(start + _SEEDS_AT_A_TIME, len(study.seeds)))
+            alike = itertools.groupby(self._left(block), lambda x: (world_of(x[1]), x[2]))
+            for (_, positions), group in alike:
+                while some := list(itertools.islice(group, JOBS_IN_A_TASK)):
+                    points, jobs, _ = zip(*some, strict=True)
+                    seeds = [study.seeds[position] for position in positions]
+                    task = Task(jobs, points, seeds, study.engine, study.curve_every, positions)
+                    # The last tasks are cut finer, so that no core waits long for the others.
+                    worlds_left = -(-(study.points - points[0]) // len(points))
+                    yield from task.cut(shares if worlds_left < 2 * shares else 1)
+
+    def _left(self, block: range) -> Iterator[tuple[int, Job, Sequence[int]]]:
+        """Each point's job, with the positions of the seeds that it has not yet run."""
+        study = self._study
+        for point in range(study.points):
+            first = point * len(study.seeds)
+            held = self._journal.holds(range(first + block.start, first + block.stop))
+            if positions := [position for position in block if first + position not in held]:
+                try:
+                    yield point, study.job(study.point(point)), positions
+                except BadInput as error:
+                    self._journal.add((first + n, 0.0, str(error)) for n in positions)
+                    self._advance(len(positions))
+
+    def _finish(self, status: str) -> None:
+        from dome_orchestrator.studies.export import export
+
+        export(self._study, self._journal, self._folder)
+        self._write_record(status)
+        # With failed runs it stays, for --retry.
+        if status == "finished" and not self._record["failed"]:
+            self._journal.remove()
+
+    def _write_record(self, status: str) -> None:
+        self._record |= {"status": status} | self._journal.counts()
+        text = json.dumps(self._record, indent=2, default=plain)
+        write_atomically(self._folder / RECORD, text + "\n")
