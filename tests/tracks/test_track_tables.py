@@ -1,4 +1,7 @@
+import json
 import random
+import subprocess
+import sys
 from datetime import datetime, timedelta
 
 import numpy as np
@@ -237,3 +240,17 @@ def test_a_general_table_keeps_text_and_refuses_a_ragged_row(tmp_path):
     path.write_text("a,b,c\n1,2,3\n4,5\n6,7,8\n")
     with pytest.raises(BadInput, match="line 3"):
         read_table(path)
+
+
+def test_the_command_says_what_it_took_and_takes_options(tmp_path):
+    path = tmp_path / "flight.csv"
+    path.write_text("\n".join([*timed("time,x,y,z", lambda t: int(t * 1000)), "junk"]))
+    command = [sys.executable, "-m", "dome", "track", path]
+    refused = subprocess.run(command, capture_output=True, text=True, check=False)
+    assert (refused.returncode, refused.stderr.count("\n")) == (2, 1)
+    text = subprocess.check_output([*command, "--time-unit", "ms"], text=True)
+    assert "time in ms" in text
+    assert "1 damaged" in text
+    summary = json.loads(subprocess.check_output([*command, "--time-unit", "ms", "--json"]))
+    figures = [summary[name] for name in ("points", "duration", "rate", "median_speed")]
+    assert figures == pytest.approx([40, 9.75, 4, 5])

@@ -1,12 +1,14 @@
+from contextlib import nullcontext
 from os import PathLike
 from typing import TYPE_CHECKING
 
 from dome.api.start import start
-from dome.console import Progress
+from dome.console import Progress, note
 from dome_bus.errors import BadInput, RunFailed
-from dome_orchestrator.scenario.files import Settings, Source
+from dome_orchestrator.scenario.files import Settings, Source, parse_settings, read_keys
 
 if TYPE_CHECKING:
+    from dome_orchestrator.live.server import LiveServer
     from dome_orchestrator.runs.folder import Run
 
 
@@ -18,6 +20,9 @@ def run(
     engine: str = "processes",
     transport: str = "zmq",
     out: str | PathLike[str] | None = None,
+    live: bool = False,
+    port: int = 0,
+    report: bool = True,
     progress: Progress | None = None,
     check: bool = True,
 ) -> "Run":
@@ -26,18 +31,31 @@ def run(
     ``scenario`` is a file, a shipped name or a dict of keys; ``set`` changes dotted keys. A run
     that fails raises ``RunFailed``; with ``check=False`` it is returned, as is one stopped by
     Ctrl-C. Missed expectations show in ``run["passed"]``.
+
+    ``live`` serves the view on ``port``, or any free one, and prints its address. ``report`` writes
+    ``report.html`` into the folder afterwards.
     """
     tell = progress or (lambda done, total: None)
+    if live and engine != "processes":
+        raise BadInput("the live view needs the processes engine")
+    if port and not live:
+        raise BadInput("the port is for the live view; add --live")
     if engine == "processes":
-        swarm = start(scenario, track=track, set=set, transport=transport, out=out)
-        try:
-            with swarm:
-                while not swarm.is_over(after=0.1):
-                    tell(swarm.step, swarm.job.scenario.steps)
-        except KeyboardInterrupt:
-            if check:
-                raise
-        finished = swarm.wait()
+        if live and "clock" not in read_keys(scenario)[0]:
+            set = {"clock": "realtime"} | parse_settings(set)
+        with _listen(port) if live else nullcontext() as view:
+            swarm = start(scenario, track=track, set=set, transport=transport, out=out)
+            try:
+                with swarm:
+                    if view:
+                        view.show(swarm.folder, swarm)
+                        note(f"Live view, clock = {swarm.job.scenario.clock}: {view.url}")
+                    while not swarm.is_over(after=0.1):
+                        tell(swarm.step, swarm.job.scenario.steps)
+            except KeyboardInterrupt:
+                if check:
+                    raise
+            finished = swarm.wait()
     elif engine == "batch":
         from dome_orchestrator.engines.batch import run_batch
         from dome_orchestrator.runs.folder import Run
@@ -54,6 +72,23 @@ def run(
             finished = Run(folder)
     else:
         raise BadInput(f"the engine must be processes or batch, not {engine!r}")
+    if report:
+        _write_report(finished)
     if check and finished["failures"]:
         raise RunFailed("\n".join([*finished["failures"], f"The run is in {finished.folder}"]))
     return finished
+
+
+def _listen(port: int) -> "LiveServer":
+    from dome_orchestrator.live.server import LiveServer
+
+    return LiveServer(port)
+
+
+def _write_report(finished: "Run") -> None:
+    from dome_orchestrator.report.run import write_report
+
+    try:
+        write_report(finished)
+    except Exception as error:  # Whatever went wrong, the run itself is safe and is returned.
+        note(f"note: the report was not written ({error}); try: dome report {finished.folder}")

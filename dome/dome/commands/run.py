@@ -23,6 +23,11 @@ def command(
     engine: EngineOption = "processes",
     transport: Annotated[str, typer.Option(help="zmq or mqtt.")] = "zmq",
     out: OutOption = None,
+    live: Annotated[
+        bool, typer.Option("--live", help="Watch in a browser, in real time unless clock is set.")
+    ] = False,
+    port: Annotated[int, typer.Option(help="For --live; 0 takes any free one.")] = 0,
+    report: Annotated[bool, typer.Option(help="Write report.html into the run folder.")] = True,
     junit: Annotated[
         Path | None, typer.Option(metavar="FILE", help="Write the expectations as JUnit XML.")
     ] = None,
@@ -37,7 +42,11 @@ def command(
             engine=engine,
             transport=transport,
             out=out,
+            live=live,
+            port=port,
+            report=report,
             progress=progress,
             check=False,
         )
-    finish_run(run.summary, as_json, junit)
+    page = run.folder / "report.html"
+    finish_run(run.summary | {"report": str(page) if page.exists() else None}, as_json, junit)

@@ -1,0 +1,46 @@
+"""A run's telemetry for other tools. A format is a module here with ``write(run, file)``."""
+
+import itertools
+from importlib import import_module
+from pathlib import Path
+
+from dome_bus.errors import BadInput
+from dome_orchestrator.runs.folder import Run
+
+FORMATS = ("csv", "mcap")
+
+
+def export_run(run: Run, format: str | None = None, out: Path | None = None) -> Path:
+    """To ``out``, or to a new file in that folder or the run's. Nothing is overwritten."""
+    suffix = out.suffix[1:].lower() if out and not out.is_dir() else ""
+    name = (format or suffix or FORMATS[0]).lower()
+    if name not in FORMATS:
+        raise BadInput(f"the format must be {' or '.join(FORMATS)}, not {name!r}")
+    if suffix in FORMATS and suffix != name:
+        raise BadInput(f"{out}: its name says {suffix}, but the format is {name}")
+    if not run.steps:
+        raise BadInput(f"{run.folder}: no step was recorded, so there is nothing to export")
+    try:
+        write = import_module(f"{__name__}.{name}").write
+    except ModuleNotFoundError as error:
+        raise BadInput(
+            f'{name} needs {error.name}. In a clone, run: pip install ".[export]"'
+        ) from None
+    path = out.absolute() if out and suffix else _free_name((out or run.folder).absolute(), name)
+    try:
+        path.parent.mkdir(parents=True, exist_ok=True)
+        with path.open("xb") as file:
+            try:
+                write(run, file)
+                file.flush()
+            except BaseException:
+                path.unlink()
+                raise
+    except OSError as error:
+        raise BadInput(f"{path}: cannot be written: {error.strerror}; give another --out") from None
+    return path
+
+
+def _free_name(folder: Path, suffix: str) -> Path:
+    stems = itertools.chain(["telemetry"], (f"telemetry-{n}" for n in itertools.count(2)))
+    return next(path for stem in stems if not (path := folder / f"{stem}.{suffix}").exists())
