@@ -8,12 +8,12 @@ import numpy as np
 from dome_bus.draws import Floats
 from dome_bus.errors import BadInput
 from dome_orchestrator.report.figures import box_plot
-from dome_orchestrator.report.page import Picture, Table
+from dome_orchestrator.report.page import Block, Picture, Table
 from dome_orchestrator.reproduce.bench import Bench, Check, Finding
 
 BASELINES = ("gl", "dmd", "cicucf", "cicf", "kcf", "acf", "sbkcf")
 """In the order of Fig. 3a."""
-LOSS = "Ten-step loss for each robot, summed over the run"
+LOSS = "Ten-step loss, summed over the run"
 _CLOSE = 1.25
 """Ratios of medians agree if they are within this factor. The bias model is only rebuilt."""
 
@@ -38,9 +38,11 @@ def losses(
 def compared_methods(bench: Bench, *references: str) -> dict[str, Keys]:
     """The paper's eight, then any others, by label."""
     methods = ["dome", *BASELINES, *references, *bench.methods]
-    return {
-        getattr(method, "__name__", str(method)): {"fusion.method": method} for method in methods
-    }
+    return {_label(method): {"fusion.method": method} for method in methods}
+
+
+def _label(method: str | type[Any]) -> str:
+    return method if isinstance(method, str) else f"{method.__module__}:{method.__qualname__}"
 
 
 def quartiles(groups: Mapping[str, Floats], heading: str) -> Table:
@@ -48,10 +50,26 @@ def quartiles(groups: Mapping[str, Floats], heading: str) -> Table:
     return Table((heading, "Lower quartile", "Median", "Upper quartile"), rows)
 
 
+def against_paper(
+    name: str, groups: Mapping[str, Floats], paper: Mapping[str, float], label: str
+) -> list[Block]:
+    """Boxes and their table. The paper gives some medians only as multiples of the first one."""
+    first = float(np.median(next(iter(groups.values()))))
+    marks = {group: ratio * first for group, ratio in paper.items()}
+    legend = "the paper's multiple of the first median"
+    figure = box_plot(groups, LOSS, xlabel=label, log=True, marks=marks, marks_label=legend)
+    return [Picture(name, figure), quartiles(groups, label)]
+
+
+def lead_over_sbkcf(dome: float, sbkcf: float) -> float:
+    """In per cent of SBKCF's loss."""
+    return 100 * (1 - dome / sbkcf)
+
+
 def agreement(ratios: Sequence[Check]) -> str:
     """Names each ratio that is far from the paper's."""
     far = [
-        f"{quantity} is {ours:.3g}, not {paper:.3g}"
+        f"{quantity} ({ours:.3g} against {paper:.3g})"
         for quantity, paper, ours in ratios
         if isinstance(paper, float)
         and isinstance(ours, float)
@@ -85,15 +103,11 @@ def robustness(
         )
         for value, ratio in paper.items()
     ]
-    marks = {f"{value:g}": ratio * medians[first] for value, ratio in paper.items()}
-    figure = box_plot(
-        groups, LOSS, xlabel=label, log=True, marks=marks, marks_label="the paper's rise"
-    )
     stays = "stays" if medians[last] < 100 else "does not stay"
     return Finding(
         f"{agreement(ratios)} The median {stays} under the paper's bound of 100.",
         len(seeds),
         [*ratios, Check(f"Median loss at {last:g}", "under 100", medians[last])],
-        [Picture(name, figure, f"DOME's loss against {key}."), quartiles(groups, label)],
+        against_paper(name, groups, {f"{value:g}": ratio for value, ratio in paper.items()}, label),
         {"key": key, "losses": groups},
     )
