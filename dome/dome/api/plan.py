@@ -27,7 +27,9 @@ def plan(
     answer = planning.plan(loaded, wanted, parse_settings(set), within, most, team)
     if verify:
         from dome_orchestrator.analysis import verification
+        from dome_orchestrator.studies.workers import Workers
 
-        simulate = verification.simulator(loaded, answer, trials)
-        answer["verified"] = verification.verify(answer, wanted, simulate)
+        with Workers() as workers:
+            simulate = verification.simulator(loaded, answer, trials, workers)
+            answer["verified"] = verification.verify(answer, wanted, simulate)
     return answer

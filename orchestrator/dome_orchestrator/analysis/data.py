@@ -198,9 +198,11 @@ def gather(
         configuration[rows[first]], return_index=True, return_inverse=True
     )
     if len(example) < FEWEST_CONFIGURATIONS:
+        constant = ", ".join(name for name, column in inputs.items() if np.ptp(column) == 0)
         raise BadInput(
             f"too few rows: {response.name} has {len(example)} different configurations, and "
             f"fitting and testing a law takes at least {FEWEST_CONFIGURATIONS}"
+            + (f" ({constant}: constant)" if constant else "")
         )
     if np.ptp(medians) == 0:
         raise BadInput(

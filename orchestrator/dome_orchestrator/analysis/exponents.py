@@ -50,9 +50,10 @@ class Readable:
         weights = np.array([rows[index] for index in order]).reshape(len(order), len(names))
         return cls(names, [_sum(names, row) for row in weights], weights, [names[i] for i in order])
 
-    def describe(self, best: Floats, resampled: Floats, shown: bool = True) -> dict[str, Any]:
-        """One product, from its exponents by label and those of the resamples."""
-        low, high = np.quantile(resampled, [0.025, 0.975], axis=0)
+    def describe(self, samples: Floats, shown: bool = True) -> dict[str, Any]:
+        """One product, from its exponents by label: the best fit's, then the resamples'."""
+        best = samples[0]
+        low, high = np.quantile(samples[1:], [0.025, 0.975], axis=0)
         low, high = np.minimum(low, best), np.maximum(high, best)
         known = np.flatnonzero(shown & (high - low <= np.maximum(WIDEST, np.abs(best))))
         values = {self.labels[i]: round(float(best[i]), 4) + 0.0 for i in known}
@@ -99,11 +100,11 @@ def bootstrap(problem: Problem, fit: Fit) -> list[Law]:
     return [law, *(problem.law(sample.solve(fit, 1.0 * counts, steps)) for counts in draws)]
 
 
-def canonical(groups: Floats, spread: Floats) -> tuple[Floats, list[int]]:
-    """The basis of each span in which a group has exponent 1 on a column that the others lack.
+def canonical(groups: Floats) -> tuple[Floats, list[int]]:
+    """How to mix each span's groups so that each has exponent 1 on a column that the rest lack.
 
     ``groups`` are samples by groups by columns, the best fit first. The columns taken are the
-    first that have a large and well-determined exponent; ``spread`` is how much each one varies.
+    first that have a large and well-determined exponent.
     """
     spans = np.linalg.qr(groups.transpose(0, 2, 1))[0]
     projections = spans @ spans.transpose(0, 2, 1)
@@ -112,13 +113,13 @@ def canonical(groups: Floats, spread: Floats) -> tuple[Floats, list[int]]:
     pivots: list[int] = []
     for _ in range(groups.shape[1]):
         weight = np.linalg.norm(rest, axis=0)
-        clarity = weight / (doubt + 1e-6) * np.where(spread > 0, 1, 1e-6)
+        clarity = weight / (doubt + 1e-6)
         clear = clarity >= min(8, clarity.max() / 2)
         pivots.append(int(np.argmax(clear & (weight >= 0.25 * weight[clear].max()))))
         pivot = rest[:, pivots[-1]] / weight[pivots[-1]]
         rest -= np.outer(pivot, pivot @ rest)
     pivots.sort()
-    return np.linalg.pinv(groups[:, :, pivots]) @ groups, pivots
+    return np.linalg.pinv(groups[:, :, pivots]), pivots
 
 
 @dataclass(frozen=True)
@@ -133,51 +134,48 @@ class Findings:
     """The power of each reported group that was taken out of the law's own size."""
 
 
-def read_exponents(
-    readable: Readable,
-    laws: Sequence[Law],
-    logs: Floats,
-    to_names: Floats | None = None,
-    shown: bool = True,
-) -> Findings:
-    """Report ``laws[0]``, with intervals from the rest.
-
-    ``to_names`` takes exponents by variable to exponents by ``readable.names``, if they differ.
-    """
-    weights = readable.weights.T if to_names is None else to_names @ readable.weights.T
-    raw = np.array([law.groups for law in laws]) @ weights
-    groups, pivots = canonical(raw, np.abs(readable.weights) @ np.ptp(logs, axis=0))
-    described = [
-        readable.describe(groups[0, row], groups[1:, row], shown) for row in range(len(pivots))
-    ]
-    scales = {}
-    for name in ("size", "pace"):
-        products = np.array([getattr(law, name) for law in laws]) @ weights
-        if products.any():
-            # Any power of a group could move between a scale and the polynomial: take it out.
-            products -= np.einsum("sg,sgc->sc", products[:, pivots], groups)
-            scales[name] = readable.describe(products[0], products[1:], shown)
-    unknown = [
-        name
-        for name in readable.names
-        if any(product["exponents"][name] is None for product in [*described, *scales.values()])
-    ]
-    taken_out = (laws[0].size @ weights)[pivots]
-    return Findings(described, scales, unknown, np.linalg.pinv(raw[0][:, pivots]), taken_out)
-
-
 def find_exponents(problem: Problem, laws: Sequence[Law], shown: bool = True) -> Findings:
-    """The w form, eq. 9a."""
-    data = problem.data
-    names = [variable.name for variable in data.variables]
-    readable = Readable.of(names, data.logs, problem.space.frozen)
-    return read_exponents(readable, laws, data.logs, shown=shown)
+    """The w form, eq. 9a, of ``laws[0]``, with intervals from the rest."""
+    readable = _by_variable(problem)
+    raw = np.array([law.groups for law in laws]) @ readable.weights.T
+    mixing, pivots = canonical(raw)
+    groups = mixing @ raw
+    described = [readable.describe(groups[:, row], shown) for row in range(len(pivots))]
+    scales, taken_out = {}, {}
+    for name in ("size", "pace"):
+        products = np.array([getattr(law, name) for law in laws]) @ readable.weights.T
+        # Any power of a group could move between a scale and the polynomial: take it out.
+        taken_out[name] = products[:, pivots]
+        if products.any():
+            products -= np.einsum("sg,sgc->sc", taken_out[name], groups)
+            scales[name] = readable.describe(products, shown)
+    unknown = undetermined([*described, *scales.values()])
+    return Findings(described, scales, unknown, mixing[0], taken_out["size"][0])
 
 
-def find_gammas(problem: Problem, laws: Sequence[Law], shown: bool = True) -> Findings:
-    """The gamma form, eq. 9b: the exponents of the basis's groups."""
-    basis = problem.space.basis
-    to_gammas, logs = np.linalg.pinv(basis), problem.data.logs @ basis.T
-    frozen = np.linalg.qr((problem.space.frozen @ to_gammas).T)[0].T
-    readable = Readable.of([f"gamma{i + 1}" for i in range(len(basis))], logs, frozen)
-    return read_exponents(readable, laws, logs, to_gammas, shown)
+def paper_forms(problem: Problem, laws: Sequence[Law]) -> dict[str, Any]:
+    """One group in the w form and the gamma form (eqs. 9a and 9b), on the same scale."""
+    basis, by_variable = problem.space.basis, _by_variable(problem)
+    to_gammas = np.linalg.pinv(basis)
+    by_gamma = Readable.of(
+        [f"gamma{i + 1}" for i in range(len(basis))],
+        problem.data.logs @ basis.T,
+        np.linalg.qr((problem.space.frozen @ to_gammas).T)[0].T,
+    )
+    raw = np.array([law.groups for law in laws])
+    mixing, _ = canonical(raw @ to_gammas @ by_gamma.weights.T)
+    group = (mixing @ raw)[:, 0]
+    w = by_variable.describe(group @ by_variable.weights.T)
+    gamma = by_gamma.describe(group @ to_gammas @ by_gamma.weights.T)
+    del gamma["formula"]
+    return {"w": w, "gamma": gamma, "unidentifiable": undetermined([w]) + undetermined([gamma])}
+
+
+def undetermined(products: Sequence[dict[str, Any]]) -> list[str]:
+    names = products[0]["exponents"] if products else []
+    return [name for name in names if any(p["exponents"][name] is None for p in products)]
+
+
+def _by_variable(problem: Problem) -> Readable:
+    names = [variable.name for variable in problem.data.variables]
+    return Readable.of(names, problem.data.logs, problem.space.frozen)

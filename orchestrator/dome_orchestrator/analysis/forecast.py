@@ -1,7 +1,7 @@
 """Predictions from a saved model, with intervals and with word of where they leave the data."""
 
 import difflib
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -38,11 +38,12 @@ class Forecast:
     high: Floats
 
 
-def full_name(name: str, known: Sequence[str]) -> str:
+def full_name(name: str, known: Sequence[str], likely: Collection[str] = ()) -> str:
     """The key that a name stands for: ``targets`` will do for ``search.targets``."""
     matches = [key for key in known if key == name] or [
         key for key in known if name.casefold() in (key.casefold(), key.rpartition(".")[2])
     ]
+    matches = [key for key in matches if key in likely] or matches
     if len(matches) > 1:
         raise BadInput(f"{name} could be {' or '.join(matches)}. Give the full name.")
     return matches[0] if matches else name

@@ -9,9 +9,12 @@ from pydantic import Field, model_validator
 
 from dome_orchestrator.analysis import curves
 from dome_orchestrator.analysis.arrays import Floats, Indices, Saved, SavedFloats
+from dome_orchestrator.analysis.correction import MOST_ANCHORS, Correction, fit_correction
 from dome_orchestrator.analysis.data import Dataset, Response
 
 MOST_GROUPS = 4
+CHORD = 0.7
+"""Outside the data a law goes on along a chord over this share of the way from the centre."""
 Link = Literal["plain", "log", "logit"]
 
 
@@ -108,6 +111,7 @@ class Law(Saved):
     """The exponents of a product that multiplies the rate."""
     reach: SavedFloats
     """How far the data go along each direction of ``compass``."""
+    correction: Correction | None = None
 
     @model_validator(mode="after")
     def _parts_agree(self) -> Self:
@@ -118,6 +122,7 @@ class Law(Saved):
             and self.coefficients.shape == shape
             and self.centre.shape == self.size.shape == self.pace.shape == (variables,)
             and self.reach.shape == (len(compass(form.groups)),)
+            and (self.correction is None or self.correction.axes.shape[1] == variables)
             and (form.link != "logit" or None not in (self.response.low, self.response.high))
         ):
             raise ValueError("the law's arrays do not match its form")
@@ -146,7 +151,7 @@ class Law(Saved):
             overshoot = self.overshoot(logs)
             edge = points / overshoot[:, None]
             raw = polynomials(edge)
-            raw += (raw - polynomials(0.9 * edge)) * (overshoot - 1) / 0.1
+            raw += (raw - polynomials((1 - CHORD) * edge)) * (overshoot - 1) / CHORD
         values = unlink(self.form, self.response, self.level, raw)[0]
         values[:2] *= np.exp(np.clip((logs - self.centre) @ self.size, -300, 300))
         values[2:3] *= self.rate * np.exp(np.clip((logs - self.centre) @ self.pace, -300, 300))
@@ -155,7 +160,17 @@ class Law(Saved):
     def predict(self, logs: Floats, owners: Indices, times: Floats) -> Floats:
         """The response of configuration ``owners[i]`` at ``times[i]``."""
         values = curves.evaluate(self.form.curve, self.parameters(logs)[:, owners], times)[0]
+        if self.correction:
+            values += self.correction.at(logs, owners, times) * self.error_unit(logs)[owners]
         return self.response.clip(values)
+
+    def corrected(self, data: Dataset, axes: Floats) -> "Law":
+        """With a local correction, where its errors on the data have a pattern."""
+        data = data.at_most(MOST_ANCHORS)
+        bins, parameters = data.bins, self.parameters(data.logs)[..., None]
+        fitted = self.response.clip(curves.evaluate(self.form.curve, parameters, bins.times)[0])
+        errors = np.clip((bins.values - fitted) / self.error_unit(data.logs)[:, None], -1e99, 1e99)
+        return self.model_copy(update={"correction": fit_correction(data.logs, axes, bins, errors)})
 
     def at(self, data: Dataset) -> Floats:
         return self.predict(data.logs, data.owners, data.times)

@@ -11,7 +11,7 @@ from dome_orchestrator.analysis import curves, selection, units
 from dome_orchestrator.analysis.arrays import Floats
 from dome_orchestrator.analysis.band import CONFIDENCE, Band
 from dome_orchestrator.analysis.data import Dataset
-from dome_orchestrator.analysis.exponents import Findings, bootstrap, find_exponents, find_gammas
+from dome_orchestrator.analysis.exponents import Findings, bootstrap, find_exponents, paper_forms
 from dome_orchestrator.analysis.fitting import Fit, Problem
 from dome_orchestrator.analysis.law import MOST_GROUPS, Law
 from dome_orchestrator.analysis.model import Predictor, Sample
@@ -62,7 +62,7 @@ def analyze(data: Dataset, options: Options, case: dict[str, Any] | None = None)
         coverage = float(np.mean(band.excess(trained, test) <= 1))
         extrapolation, band = _extrapolate(data, options, band)
         problem, fit = selection.refit(chosen, data)
-        law = problem.law(fit)
+        law = problem.law(fit).corrected(data, problem.space.axes)
         explains = _explains(chosen)
         found = find_exponents(problem, bootstrap(problem, fit), explains)
         paper = best_paper_fit(train) if data.is_curves else None
@@ -137,7 +137,7 @@ def _sample(data: Dataset, law: Law, found: Findings) -> Sample:
     return Sample(
         groups=[short(np.exp(np.clip(column, -300, 300))) for column in groups.T],
         measured=mean(data.values),
-        fitted=mean(law.at(data)),
+        fitted=mean(law.model_copy(update={"correction": None}).at(data)),
         sizes=short(np.exp(centred @ law.size - groups @ found.size_in_groups)),
     )
 
@@ -174,7 +174,12 @@ def _compare(law: Law, train: Dataset, test: Dataset) -> dict[str, Any]:
         return {**scores(test, predicted), "factor": typical_factor(test, predicted)}
 
     baseline = log_regression(train, test, law.form.relative)
-    return {**judge(law.at(test)), "log_regression": judge(baseline)}
+    alone = law.model_copy(update={"correction": None})
+    return {
+        **judge(law.at(test)),
+        "uncorrected": judge(alone.at(test)) if law.correction else None,
+        "log_regression": judge(baseline),
+    }
 
 
 def split_by_size(data: Dataset, name: str) -> tuple[Dataset, Dataset] | None:
@@ -225,17 +230,13 @@ def _explains(chosen: selection.Candidate) -> bool:
 
 def describe_paper_fit(problem: Problem, fit: Fit, test: Dataset) -> dict[str, Any]:
     law = problem.law(fit)
-    laws = bootstrap(problem, fit)
-    w, gamma = find_exponents(problem, laws), find_gammas(problem, laws)
     names = [variable.name for variable in problem.data.variables]
     return {
         "curve": law.form.curve,
         "train_mse": scores(problem.data, law.at(problem.data))["mse"],
         **{f"test_{name}": value for name, value in scores(test, law.at(test)).items()},
         "basis": [dict(zip(names, row, strict=True)) for row in problem.space.basis.tolist()],
-        "w": w.groups[0],
-        "gamma": gamma.groups[0],
-        "unidentifiable": w.unidentifiable + gamma.unidentifiable,
+        **paper_forms(problem, bootstrap(problem, fit)),
     }
 
 

@@ -1,76 +1,144 @@
 """Trials from a sweep's folder, or from any set of run folders."""
 
+import json
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from functools import cache
 from pathlib import Path
 from typing import Any
 
-from dome_broker.validation import suggestion
+import numpy as np
+
+from dome_broker.validation import suggestion, validate
 from dome_bus.errors import BadInput
+from dome_bus.settings.keys import with_scale
+from dome_bus.settings.scenario import Scenario
 from dome_orchestrator.analysis.data import Source
 from dome_orchestrator.analysis.forecast import full_name
-from dome_orchestrator.analysis.trials import Trial, source_of
+from dome_orchestrator.analysis.trials import CURVES, Trial, Trials, source_of, with_loss_rate
 from dome_orchestrator.runs.folder import Run
 from dome_orchestrator.scenario.files import with_settings
-from dome_orchestrator.scenario.writing import declared_keys
-
-
-def dotted(keys: Mapping[str, Any], prefix: str = "") -> dict[str, Any]:
-    """Nested tables as dotted keys, as ``--set`` spells them."""
-    flat: dict[str, Any] = {}
-    for name, value in keys.items():
-        if isinstance(value, Mapping):
-            flat |= dotted(value, f"{prefix}{name}.")
-        else:
-            flat[prefix + name] = value
-    return flat
+from dome_orchestrator.scenario.writing import declared_keys, plain_keys
+from dome_orchestrator.studies.axes import dotted
+from dome_orchestrator.studies.base import MEASURES
+from dome_orchestrator.studies.folder import Sweep, is_sweep
+from dome_orchestrator.studies.study import CASE
 
 
 def read_runs(paths: Sequence[Path], response: str | None, where: Mapping[str, Any]) -> Source:
+    if len(paths) > 1 and any(map(is_sweep, paths)):
+        raise BadInput("Analyze one sweep at a time, or any number of run folders.")
+    found = _read_sweep(Sweep(paths[0])) if is_sweep(paths[0]) else _read_folders(paths)
     try:
-        trials, scenario, defaults, notes = _read_folders(paths)
-        known = [*dict.fromkeys(key for trial in trials for key in trial.settings), *defaults]
-        for name, value in where.items():
-            key = full_name(name, list(dict.fromkeys(known)))
-            if key not in known:
-                raise BadInput(f"--where {name}: there is no such key; {suggestion(name, known)}")
-            trials = [t for t in trials if t.settings.get(key, defaults.get(key)) == value]
-            if not trials:
-                raise BadInput(f"no run has {key} = {value!r}")
-        return source_of(trials, scenario, defaults, response, notes)
+        return source_of(_only(found, where), response)
     except BadInput as error:
         more = f" and {len(paths) - 1} more" if len(paths) > 1 else ""
-        raise BadInput(f"{paths[0]}{more}: {error}") from None
+        raise BadInput(f"{paths[0]}{more}: {error}.") from None
 
 
-def _read_folders(
-    paths: Sequence[Path],
-) -> tuple[list[Trial], dict[str, Any], dict[str, Any], list[str]]:
-    found = {
-        record.parent.resolve(): None for path in paths for record in sorted(path.rglob("run.json"))
+def _only(found: Trials, where: Mapping[str, Any]) -> Trials:
+    trials, defaults = found.trials, found.defaults
+    known = list(dict.fromkeys([*(key for trial in trials for key in trial.settings), *defaults]))
+    for name, value in where.items():
+        key = full_name(name, known, likely=trials[0].settings.keys() - {CASE})
+        if key not in known:
+            raise BadInput(f"--where {name}: there is no such key; {suggestion(name, known)}")
+        trials = [trial for trial in trials if trial.settings.get(key, defaults.get(key)) == value]
+        if not trials:
+            raise BadInput(f"no run has {key} = {value!r}")
+    return replace(found, trials=trials)
+
+
+def _left_out(finished: int, total: int, where: Path) -> list[str]:
+    if not finished:
+        raise BadInput(f"{where}: none of its {total} runs finished.")
+    return [f"Left out: {total - finished} runs that did not finish."] if finished < total else []
+
+
+def _following_speed() -> dict[str, tuple[float, int]]:
+    """The keys that follow the target's speed unless they are set."""
+    return {
+        key: item.metadata["scaled"] for key, item in declared_keys() if "scaled" in item.metadata
     }
-    if not found:
-        raise BadInput("there is no sweep and no run folder here")
-    runs = [run for run in map(Run, found) if run.record["status"] == "finished"]
-    if not runs:
-        raise BadInput(f"none of the {len(found)} runs finished")
-    notes = [f"Left out: {len(found) - len(runs)} runs that did not finish."] * (
-        len(runs) < len(found)
-    )
-    settings = [dotted(run.keys) for run in runs]
+
+
+def _read_sweep(sweep: Sweep) -> Trials:
+    rows = [row for row in sweep.results.to_pylist() if row["status"] == "finished"]
+    notes = _left_out(len(rows), sweep.record["runs"], sweep.folder)
+    varied = [key for key in sweep.varied if key != CASE]
+    # The sweep resolved its first point. For a varied key we want the scenario's own value.
+    base = validate(Scenario, sweep.keys)
+    scale = sweep.scale if base.target.track else base.target.speed
+    own = dotted(plain_keys(with_scale(base, scale)))
+    defaults = {key: value for key, value in dotted(sweep.resolved).items() if key not in varied}
+    if any(key.startswith("target.") for key in varied):
+        for key in _following_speed().keys() - dotted(sweep.keys).keys():
+            defaults.pop(key, None)
+    defaults |= {key: own[key] for key in varied if key in own}
+
+    curves: dict[str, Any] = {"run": np.empty(0), "time": np.empty(0)}
+    names = [name for name in MEASURES[base.mission].curves if name in CURVES]
+    if names and sweep.record["curve_every"]:
+        table = sweep.read("curves", ["run", "time", *names])
+        curves = {name: table[name].to_numpy() for name in table.column_names}
+    starts = np.flatnonzero(np.diff(curves["run"], prepend=-1))
+    ends = [*starts[1:], len(curves["run"])]
+    spans = {int(curves["run"][a]): slice(a, b) for a, b in zip(starts, ends, strict=False)}
+
+    @cache
+    def steps_of(point: str) -> int:
+        settings = json.loads(point)
+        if "steps" in settings or not ({"target.track"} & {*defaults, *settings}):
+            return int(settings.get("steps", defaults["steps"]))
+        return sweep.job(settings).scenario.steps  # a track decides
+
+    trials = []
+    for row in rows:
+        settings = {key: _from_cell(row[key]) for key in varied}
+        figures: Mapping[str, Any] = {name: row[name] for name in MEASURES[base.mission].figures}
+        if "loss" in figures:
+            steps = steps_of(json.dumps({k: v for k, v in settings.items() if v is not None}))
+            figures = with_loss_rate(figures, steps, settings.get("horizon", base.horizon))
+        span = spans.get(row["run"], slice(0))
+        kept = {name: curves[name][span] for name in names if name in curves}
+        trials.append(Trial(settings, figures, curves["time"][span], kept))
+    return Trials(trials, sweep.keys, defaults, notes)
+
+
+def _from_cell(cell: Any) -> Any:
+    """A sweep's table holds lists and tables as JSON text."""
+    try:
+        return json.loads(cell) if isinstance(cell, str) and cell[:1] in "[{" else cell
+    except ValueError:
+        return cell
+
+
+def _read_folders(paths: Sequence[Path]) -> Trials:
+    records = [record.resolve() for path in paths for record in sorted(path.rglob("run.json"))]
+    if not records:
+        raise BadInput(f"{paths[0]}: there is no sweep here, and no run folder.")
+    folders = dict.fromkeys(record.parent for record in records)
+    trials, scales, settings = [], [], []
+    for run in map(Run, folders):
+        if run.record["status"] != "finished":
+            continue
+        scenario = run.scenario
+        # Scoring a run again reads all its telemetry, so do that only for curves.
+        curves = run.outcome.curves if scenario.mission == "search" else {}
+        curves = {name: curves[name] for name in CURVES if name in curves}
+        figures = with_loss_rate(run.summary, run.steps, scenario.horizon)
+        settings.append(dotted(run.keys))
+        scales.append(run.record["scale"])
+        trials.append(Trial(settings[-1], figures, np.arange(run.steps) * scenario.dt, curves))
+    notes = _left_out(len(trials), len(folders), paths[0])
     # A run records even the lengths that only follow the target's speed. They are no variables.
-    scales = [run.record["scale"] for run in runs]
-    for key, item in declared_keys() if len(set(scales)) > 1 else ():
-        factor, power = item.metadata.get("scaled", (None, None))
-        if factor and all(
-            s[key] == factor * S**power for s, S in zip(settings, scales, strict=True)
-        ):
+    for key, (factor, power) in _following_speed().items() if len(set(scales)) > 1 else ():
+        if all(one[key] == factor * s**power for one, s in zip(settings, scales, strict=True)):
             for one in settings:
                 del one[key]
-    trials = [Trial(one, Run(run.folder).outcome) for one, run in zip(settings, runs, strict=True)]
     shared = {
         key: value
         for key, value in settings[0].items()
-        if all(one.get(key) == value for one in settings)
+        if key in ("mission", "steps") or all(one.get(key) == value for one in settings)
     }
-    shared.setdefault("steps", max(run.steps for run in runs))
-    return trials, with_settings({}, shared), {"mission": settings[0]["mission"]} | shared, notes
+    return Trials(trials, with_settings({}, shared), shared, notes)

@@ -221,7 +221,7 @@ def refit(candidate: Candidate, data: Dataset) -> tuple[Problem, Fit]:
 
 def law_for(candidate: Candidate, data: Dataset) -> Law:
     problem, fit = refit(candidate, data)
-    return problem.law(fit)
+    return problem.law(fit).corrected(data, problem.space.axes)
 
 
 def fit_paper(data: Dataset, curve: curves.Curve) -> tuple[Problem, Fit] | None:

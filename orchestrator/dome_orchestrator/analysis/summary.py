@@ -57,9 +57,14 @@ def error_table(findings: Findings) -> Table:
         tests[f"{beyond['input']} over {beyond['trained_up_to']:g}, held out"] = beyond
     rows: list[list[object]] = []
     for name, test in tests.items():
-        rows.append([name, "this law", test["mse"], test["r2"], test["factor"]])
-        baseline = test["log_regression"]
-        rows.append(["", "regression on logs", baseline["mse"], baseline["r2"], baseline["factor"]])
+        for label, scores in (
+            ("this model", test),
+            ("without its local correction", test["uncorrected"]),
+            ("regression on logs", test["log_regression"]),
+        ):
+            if scores:
+                first = name if scores is test else ""
+                rows.append([first, label, scores["mse"], scores["r2"], scores["factor"]])
         if test is inside and paper:
             rows.append(["", "the paper's model", paper["test_mse"], paper["test_r2"], None])
         if test is inside and findings["noise_floor"] is not None:

@@ -11,15 +11,14 @@ from dome_bus.errors import BadInput
 from dome_orchestrator.analysis import units
 from dome_orchestrator.analysis.arrays import Floats
 from dome_orchestrator.analysis.data import Dataset, Response, Source, Variable, gather
-from dome_orchestrator.missions import Outcome
 from dome_orchestrator.scenario.files import with_settings
 from dome_orchestrator.scenario.writing import declared_keys
+from dome_orchestrator.studies.axes import is_number
 
 TEAM = "swarm.robots"
 CURVES = ("ospa", "ei")
-RESPONSES = {"search": CURVES, "track": ("steady_loss",)}
-WARM_UP = 0.2
-"""The share of a run that ``steady_loss`` leaves out."""
+_USUAL = ("steady_ospa", "final_ei", "loss_rate")
+"""What is analyzed where there are no curves."""
 MOST_CASES = 40
 _NO_EFFECT = ("seed", "clock", "timeouts", "expect")
 _ZERO_IS_NEVER = ("fusion.reset_every",)
@@ -30,38 +29,37 @@ _SEARCH_GRID = (TEAM, "search.targets", "search.radius")
 class Trial:
     settings: Mapping[str, Any]
     """By dotted key: at least those that differ between trials."""
-    outcome: Outcome
+    figures: Mapping[str, Any]
+    times: Floats
+    curves: Mapping[str, Floats]
 
 
-def is_number(value: Any) -> bool:
-    return isinstance(value, int | float) and not isinstance(value, bool)
+@dataclass(frozen=True)
+class Trials:
+    trials: Sequence[Trial]
+    scenario: dict[str, Any]
+    """What the trials changed."""
+    defaults: dict[str, Any]
+    """Its every value, by dotted key."""
+    notes: Sequence[str] = ()
 
 
-def value_of(outcome: Outcome, response: str) -> float:
-    """One number for a run, NaN if it is undefined. Loss accumulates, so we take its rate."""
-    if response == "steady_loss":
-        losses = outcome.curves["loss"][np.isfinite(outcome.curves["loss"])]
-        return float(losses[int(WARM_UP * len(losses)) :].mean()) if len(losses) else np.nan
-    value = outcome.figures.get(response)
-    return np.nan if value is None else float(value)
+def with_loss_rate(figures: Mapping[str, Any], steps: int, horizon: int) -> Mapping[str, Any]:
+    """Loss accumulates, so a law is sought for its rate: the mean loss in a step, from 0 to 1."""
+    if figures.get("loss") is None:
+        return figures
+    return {"loss_rate": figures["loss"] / (steps - horizon), **figures}
 
 
-def source_of(
-    trials: Sequence[Trial],
-    scenario: dict[str, Any],
-    defaults: dict[str, Any],
-    response: str | None,
-    notes: Sequence[str] = (),
-) -> Source:
-    """``scenario`` is what the trials changed, and ``defaults`` its every value by dotted key."""
-    mission = trials[0].settings.get("mission", defaults["mission"])
+def source_of(found: Trials, response: str | None) -> Source:
+    trials, scenario, defaults = found.trials, found.scenario, found.defaults
     keys = dict.fromkeys(key for trial in trials for key in trial.settings)
     varied = [
         key
         for key in keys
         if key.partition(".")[0] not in _NO_EFFECT
         # A longer run is the same configuration, except to the total loss.
-        and (key != "steps" or (response or "").removeprefix("steady_loss").endswith("loss"))
+        and (key != "steps" or (response or "").endswith("loss"))
         and any(trial.settings.get(key) != trials[0].settings.get(key) for trial in trials)
     ]
     if "mission" in varied:
@@ -81,23 +79,23 @@ def source_of(
             f"{', '.join(named)} make {len(cases)} cases, each needing its own law, and the limit "
             f"is {MOST_CASES}. Pick some with --where KEY=VALUE"
         )
-    figures = [name for name, value in trials[0].outcome.figures.items() if is_number(value)]
-    if response not in (None, *RESPONSES[mission], *figures):
-        raise BadInput(
-            f"{response} is not measured in these runs. --response can be: "
-            + ", ".join([*RESPONSES[mission], *figures])
-        )
+    figures = dict.fromkeys(k for t in trials for k, value in t.figures.items() if is_number(value))
+    responses = list(trials[0].curves) or [name for name in _USUAL if name in figures]
+    if response is not None or not responses:
+        if response not in (choices := [*trials[0].curves, *figures]):
+            raise BadInput(f"--response must be one that was measured: {', '.join(choices)}")
+        responses = [str(response)]
     datasets, skipped = [], []
     for members in cases.values():
         case = {key: members[0].settings.get(key) for key in named}
-        for name in RESPONSES[mission] if response is None else [response]:
+        for name in responses:
             try:
                 datasets.append((case, _dataset(members, numeric, defaults | case, name)))
             except BadInput as error:
                 skipped.append(f"with {case}, {error}" if case else str(error))
     if not datasets:
         raise BadInput(skipped[0])
-    notes = [*notes, *(f"Left out: {reason}." for reason in skipped)]
+    notes = [*found.notes, *(f"Left out: {reason}." for reason in skipped)]
     return Source(datasets, notes, TEAM, scenario, defaults)
 
 
@@ -106,13 +104,12 @@ def _dataset(
 ) -> Dataset:
     inputs = {key: np.array([trial.settings[key] for trial in trials], dtype=float) for key in keys}
     if name in CURVES:
-        curves = [trial.outcome.curves[name] for trial in trials]
+        curves = [trial.curves[name] for trial in trials]
         rows = np.repeat(np.arange(len(trials)), [len(curve) for curve in curves])
-        steps = np.concatenate([np.arange(len(curve)) for curve in curves])
-        times = steps * (inputs["dt"][rows] if "dt" in inputs else float(defaults["dt"]))
+        times = np.concatenate([trial.times for trial in trials])
         values = np.concatenate(curves).astype(float)
     else:
-        values = np.array([value_of(trial.outcome, name) for trial in trials])
+        values = np.array([trial.figures.get(name) for trial in trials], dtype=float)
         rows, times = np.arange(len(trials)), np.zeros(len(trials))
     known = np.isfinite(values)
     if not known.any():
@@ -129,7 +126,7 @@ def _response(
     high = None
     if name.endswith("ospa"):
         high = float(np.max(inputs.get("search.ospa_cutoff", defaults["search.ospa_cutoff"])))
-    elif name in ("ei", "final_ei", "steady_loss", "availability", "radius_coverage"):
+    elif name in ("ei", "final_ei", "loss_rate", "availability", "radius_coverage"):
         high = 1.0
     return Response(
         name=name,

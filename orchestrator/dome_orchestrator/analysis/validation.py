@@ -71,6 +71,7 @@ def calibrate(candidate: Candidate) -> Band:
     data, folds = candidate.problem.data, folds_of(candidate.problem.data)
     levels, errors = [], []
     for fold, law in enumerate(candidate.held_out):
+        law = law.corrected(data.take(np.flatnonzero(folds != fold)), candidate.problem.space.axes)
         held = data.take(np.flatnonzero(folds == fold))
         predicted, unit = law.at(held), law.error_unit(held.logs)[held.owners]
         levels.append(predicted / unit)

@@ -5,14 +5,15 @@ from typing import Any
 
 import numpy as np
 
-from dome_bus.errors import BadInput
+from dome_bus.errors import BadInput, RunFailed
 from dome_orchestrator.analysis.arrays import Floats
 from dome_orchestrator.analysis.model import Model
 from dome_orchestrator.analysis.planning import Goal
-from dome_orchestrator.analysis.trials import CURVES, value_of
-from dome_orchestrator.engines.batch import run_seeds
+from dome_orchestrator.analysis.trials import CURVES, with_loss_rate
 from dome_orchestrator.scenario.files import with_settings
 from dome_orchestrator.scenario.job import make_job
+from dome_orchestrator.studies.runner import run_jobs
+from dome_orchestrator.studies.workers import Workers
 
 FIRST_SEED = 1_000_000
 """Far from the seeds that studies use, so that the check is on new worlds."""
@@ -20,7 +21,9 @@ MOST_SIMULATED = 12
 MOST_TRIALS = 10_000
 
 
-def simulator(model: Model, answer: Mapping[str, Any], trials: int) -> Callable[[int], Floats]:
+def simulator(
+    model: Model, answer: Mapping[str, Any], trials: int, workers: Workers
+) -> Callable[[int], Floats]:
     """For a team size, the response in each trial of the plan's scenario."""
     if model.scenario is None:
         raise BadInput("--verify needs a model of DOME's own runs, and this one is of a table.")
@@ -36,12 +39,18 @@ def simulator(model: Model, answer: Mapping[str, Any], trials: int) -> Callable[
         dt = settings.get("dt", model.defaults["dt"])
         scenario["steps"] = round(answer["within"] / dt) + 1
 
+    seeds = range(FIRST_SEED, FIRST_SEED + trials)
+
     def simulate(robots: int) -> Floats:
         job = make_job(with_settings(scenario, {answer["team"]: robots}), "the model's scenario")
-        (outcomes,) = run_seeds([job], range(FIRST_SEED, FIRST_SEED + trials))
+        (outcomes,) = run_jobs([job], seeds, curves=response in CURVES, workers=workers)
         if response in CURVES:
             return np.array([outcome.curves[response][-1] for outcome in outcomes])
-        return np.array([value_of(outcome, response) for outcome in outcomes])
+        length = job.scenario.steps, job.scenario.horizon
+        values = [with_loss_rate(outcome.figures, *length).get(response) for outcome in outcomes]
+        if None in values:
+            raise RunFailed(f"{response} is undefined in some runs of {robots} robots.")
+        return np.array(values)
 
     return simulate
 
@@ -79,7 +88,7 @@ def verify(
             if robots >= answer["most"]:
                 break
             robots = min(robots + step, answer["most"])
-        elif enough - missed <= max(1, round(0.05 * enough)):
+        elif enough - missed <= max(1, round(0.02 * enough)):
             break
         else:
             robots = (enough + missed) // 2 if missed else max(1, robots - step)

@@ -86,7 +86,7 @@ def error_table(
     bench: Bench, metric: str, published: Mapping[str, Mapping[str, Sequence[float]]]
 ) -> Finding:
     """``published`` has the paper's three errors by curve and strategy."""
-    ours = {
+    ours: dict[str, dict[str, list[float]]] = {
         curve: {name: paper_fit(bench, name, metric, curve).errors for name in STRATEGIES}
         for curve in PAPER_CURVES
     }

@@ -49,7 +49,7 @@ def targets_per_robot(fit: PaperFit) -> Floats:
 
 
 def unexplained(values: Floats, by: Floats) -> float:
-    """The share of the values' spread, by absolute deviation, that is left within tenths of ``by``."""
+    """The share of the values' absolute deviation that is left within tenths of ``by``."""
     parts = [values[part] for part in np.array_split(np.argsort(by, kind="stable"), 10)]
     within = np.concatenate([part - np.median(part) for part in parts])
     return float(np.abs(within).mean() / np.abs(values - np.median(values)).mean())
