@@ -112,3 +112,11 @@ def test_prediction_spreads_a_moving_target_and_adds_births(speed):
     phd.predict()
     assert phd.weights.sum() == pytest.approx(0.15)
     assert phd.weights[0, 50] > 10 * phd.weights[50, 50]
+
+
+def test_a_perfect_sensor_does_not_rule_out_a_target_just_beyond_its_rim():
+    phd = Map(Search(robot_area=400.0, miss=0.0), 0.5)
+    scan(phd, (5.6, 10.5))
+    for _ in range(4):
+        scan(phd, (7.0, 10.5), (10.7, 10.5))
+    assert phd.weights[10, 10] > 0.9

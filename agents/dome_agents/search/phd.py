@@ -1,8 +1,7 @@
 """The probability hypothesis density (PHD) filter on a grid.
 
-A cell's weight is the expected number of targets in it. The update is that of Chen and Dames,
-"Collision-Free Distributed Multi-Target Tracking Using Teams of Mobile Robots with Localization
-Uncertainty". Inside the kernels lengths are in cells, and cell i's centre is at i.
+A cell's weight is the expected number of targets in it. Inside the kernels lengths are in cells,
+and cell i's centre is at i.
 """
 
 import math
@@ -16,6 +15,9 @@ from dome_bus.settings.search import Search
 
 FLOOR = 1e-200
 """No weight falls lower, so none underflows. A high floor would leave Lloyd's spare robots idle."""
+SUREST = 0.9
+"""The most detection chance that the filter assumes. A target can be out of view while its cell's
+centre is in, and a filter sure of its sensor would then rule that cell out for good."""
 TAIL = 4.0
 """The likelihood is cut off this many standard deviations from a detection."""
 
@@ -30,7 +32,8 @@ class Map:
         # A target lies anywhere in its cell, which adds a uniform's variance to the sensor's.
         variance = (search.noise / self._cell) ** 2 + 1 / 12
         clutter = search.clutter * self._cell**2
-        self._sensor = (search.radius / self._cell, 1.0 - search.miss, variance, clutter)
+        detect = min(1.0 - search.miss, SUREST)
+        self._sensor = (search.radius / self._cell, detect, variance, clutter)
         # For each cell, the number of detections credited to it and the sums of their x and y.
         self._credits = np.zeros((cells, cells, 3))
         self._spare = np.zeros((cells, cells))

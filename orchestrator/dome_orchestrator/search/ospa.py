@@ -9,7 +9,7 @@ from dome_bus.kernels import Ints, at, inlined, kernel
 
 
 class Ospa:
-    """Eq. 1 of the paper, with the cut-off term inside the mean, as Schuhmacher et al. have it.
+    """Eq. 1 of the paper, but with the cut-off term inside the mean, where it belongs.
 
     >>> Ospa(cutoff=10.0, order=1.0)(np.array([[0.0, 0.0]]), np.array([[3.0, 4.0], [50.0, 0.0]]))
     7.5
