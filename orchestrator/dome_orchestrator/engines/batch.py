@@ -7,16 +7,11 @@ from tempfile import TemporaryDirectory
 
 from dome_bus.errors import RunFailed
 from dome_orchestrator.engines.one_by_one import OneByOne
-from dome_orchestrator.engines.stacked import can_stack
-from dome_orchestrator.engines.stacked_telemetry import record_stacked
 from dome_orchestrator.missions import Outcome, mission_of
 from dome_orchestrator.runs.folder import Run
 from dome_orchestrator.runs.logs import log_to_file
 from dome_orchestrator.runs.writer import RunWriter
 from dome_orchestrator.scenario.job import Job
-
-_STACK_FROM = 16
-"""Robots. For fewer, plain floats beat NumPy's cost for each call."""
 
 log = logging.getLogger("dome.batch")
 
@@ -25,13 +20,10 @@ def run_batch(job: Job, folder: Path, on_step: Callable[[int], None] = lambda st
     """One run with its folder. ``on_step`` is told how far it has come, now and then."""
     job = job.changed(clock="lockstep")
     scenario, writer = job.scenario, RunWriter(job, folder, "batch")
-    worth_stacking = scenario.swarm.robots >= _STACK_FROM and not job.plugins
     try:
         with log_to_file(log, folder / "logs" / "batch.log", "batch"):
             log.info("%d robots, %d steps", scenario.swarm.robots, scenario.steps)
-            if worth_stacking and can_stack(job):
-                record_stacked(job, writer, on_step)
-            else:
+            if not mission_of(scenario).record_fast(job, writer, on_step):
                 OneByOne(job, writer).run(on_step)
     except BaseException:
         writer.close(interrupted=True)
@@ -49,7 +41,9 @@ def run_seeds(jobs: Sequence[Job], seeds: Sequence[int]) -> list[list[Outcome]]:
         return outcomes
     if len(jobs) > 1:
         return [run_seeds([job], seeds)[0] for job in jobs]
-    return [[_run_in_passing(jobs[0].changed(seed=seed)) for seed in seeds]]
+    if len(seeds) > 1:
+        return [[run_seeds(jobs, [seed])[0][0] for seed in seeds]]
+    return [[_run_in_passing(jobs[0].changed(seed=seeds[0]))]]
 
 
 def _run_in_passing(job: Job) -> Outcome:

@@ -1,231 +1,243 @@
-"""The batch engine's quick path: all robots of many runs go through one ``Tracker``, as arrays.
+"""The batch engine's quick path: all robots of many runs go through a few ``Tracker``s, as arrays.
 
 Each number is an array with the axes (robot, run). The rules, predictors and inputs are the very
 ones that processes use, so each lane gets the same bits.
 """
 
 from collections.abc import Iterator, Sequence
-from typing import Any
+from dataclasses import replace
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from dome_agents.bodies import BODIES
 from dome_agents.fusion import RULES
-from dome_agents.lanes import norm
 from dome_agents.mission import Lie, Neighbour, Row, Tick, Truth
 from dome_agents.plugins import find_class, is_stackable
-from dome_agents.predictors import PREDICTORS
-from dome_agents.predictors.base import Prediction
-from dome_agents.predictors.onboard import Onboard
 from dome_agents.tracker import Tracker
+from dome_broker.faults import cuts, mangling, processes, truth
 from dome_broker.faults.schedule import Schedule
-from dome_broker.topology import fixed_pairs, to_nearest
+from dome_broker.topology import Ints, fixed_pairs
 from dome_broker.tracking.inputs import Inputs
 from dome_broker.tracking.target import start_poses
-from dome_bus.draws import Floats
+from dome_broker.traffic import Links
 from dome_bus.errors import RunFailed
-from dome_bus.settings.tracking import DRIFT
-from dome_bus.vectors import Number, Vec
-from dome_orchestrator.engines.stacked_links import StackedLinks, StackedMailbox
-from dome_orchestrator.metrics.tracking import figure, ratio, scored_steps
+from dome_bus.shares import ShareLayout
+from dome_bus.vectors import Vec
+from dome_orchestrator.engines.stacked_cohorts import (
+    Cohort,
+    classes_by_degree,
+    joined,
+    split_robots,
+)
+from dome_orchestrator.engines.stacked_links import StackedLinks, Wiring, degrees_of
+from dome_orchestrator.engines.stacked_places import ALL_PAIRS_UP_TO, Places
+from dome_orchestrator.engines.stacked_predictors import LanesDiffer, has_plain_predictor
+from dome_orchestrator.engines.stacked_tally import Tally
+from dome_orchestrator.engines.watchdog import Pulse
 from dome_orchestrator.missions import Outcome
 from dome_orchestrator.scenario.job import Job
 
 _LANES = 6000
 """Robots in a stack. More would fall out of the cache."""
+_PLAIN_LANES = 200
+"""With a user's predictor for each, which may be large."""
+_LINKS = 500_000
 _RUN_STEPS = 2_000_000
 """Runs times steps in a stack, which bounds its memory."""
-_WIDEST_PADDING = 16
+_CARRIED_OUT = (
+    *(processes.Crash, processes.Pause, processes.Slow, truth.TruthFault, cuts.DistanceLoss),
+    *(mangling.Delay, mangling.Reorder, mangling.Duplicate, mangling.Corrupt, cuts.Bandwidth),
+)
+"""Faults that do more than drop and shift, and that a stack has its own means for."""
 
 
-def _predictor_groups(job: Job) -> list[tuple[str, dict[str, Any], list[int]]]:
-    groups: dict[str, tuple[str, dict[str, Any], list[int]]] = {}
-    for robot in range(job.scenario.swarm.robots):
-        choice = job.scenario.predictors.of_robot(robot)
-        groups.setdefault(repr(choice), (*choice, []))[2].append(robot)
-    return list(groups.values())
+def _has(job: Job, *kinds: type) -> bool:
+    return any(isinstance(fault, kinds) for fault in job.plan.faults)
+
+
+def _needs_bodies(job: Job) -> bool:
+    """Whether any prediction depends on where the robots are. A new predictor is told its pose."""
+    restarts_plugin = has_plain_predictor(job) and _has(job, processes.Crash)
+    return job.scenario.swarm.topology == "radio" or _has(job, cuts.DistanceLoss) or restarts_plugin
+
+
+def _rewires(job: Job) -> bool:
+    """Whether a slot holds another neighbour from step to step."""
+    return job.scenario.swarm.topology == "radio" and job.scenario.swarm.robots > ALL_PAIRS_UP_TO
 
 
 def can_stack(job: Job) -> bool:
-    scenario, swarm = job.scenario, job.scenario.swarm
-    if scenario.mission != "track" or swarm.topology == "radio":
+    scenario, topology = job.scenario, job.scenario.swarm.topology
+    if scenario.mission != "track":
         return False
-    if swarm.topology == "edges":
-        # Every robot gets as many slots as the busiest one.
-        degrees = np.bincount(fixed_pairs(swarm, 0).ravel(), minlength=swarm.robots)
-        if degrees.max() > _WIDEST_PADDING * max(degrees.mean(), 1):
+    if not all(fault.stackable or isinstance(fault, _CARRIED_OUT) for fault in job.plan.faults):
+        return False
+    # These remember each link by its place in one list.
+    if topology == "radio" and _has(job, cuts.Burst, cuts.Bandwidth):
+        return False
+    if topology == "random" and _has(job, cuts.Bandwidth):
+        return False
+    body = find_class(scenario.control.body, BODIES, job.plugins)
+    if _needs_bodies(job) and not is_stackable(body):
+        return False
+    rule = find_class(scenario.fusion.method, RULES, job.plugins)
+    if _rewires(job):
+        # Only a rule that is known to keep nothing for a neighbour.
+        fusion, briefing = scenario.fusion, job.plan.briefing(0, [0.0] * (job.plan.dimensions + 1))
+        if fusion.method not in RULES or rule(briefing, **fusion.options).max_age:
             return False
-    models = {model for model, _, _ in _predictor_groups(job)}
-    return (
-        all(fault.stackable for fault in job.plan.faults)
-        and (models == {DRIFT} or models <= PREDICTORS.keys() - {DRIFT})
-        and is_stackable(find_class(scenario.fusion.method, RULES, job.plugins))
-    )
+    return is_stackable(rule)
 
 
-class MixedPredictors:
-    """Gives each group of robots its own predictor."""
-
-    def __init__(self, job: Job) -> None:
-        briefing = job.plan.briefing(0, ())
-        self._groups = [
-            (find_class(model, PREDICTORS, {})(briefing, **options), np.array(robots))
-            for model, options, robots in _predictor_groups(job)
-        ]
-
-    def predict(self, step: int, reading: Any) -> Prediction:
-        if len(self._groups) == 1:
-            only: Prediction = self._groups[0][0].predict(step, reading)
-            return only
-        width = len(reading)
-        numbers = np.empty((2 * width + 2, *reading.shape[1:]))
-        for predictor, robots in self._groups:
-            next_, ahead, *variances = predictor.predict(step, reading.take(robots, axis=1))
-            for row, value in zip(numbers, (*next_, *ahead, *variances), strict=True):
-                row[robots] = value
-        return Prediction(Vec(numbers[:width]), Vec(numbers[width:-2]), *numbers[-2:])
+class Acted(NamedTuple):
+    cohort: Cohort
+    tracker: Tracker
+    row: Row
+    neighbours: list[Neighbour[Any]]
 
 
 class Stack:
     """The jobs differ only in their fusion, so they share the world and the onboard predictions.
 
-    Nothing that a stack can run depends on where the robots are, so bodies move only if asked for.
+    Bodies move only if asked for, or if something depends on them. Then there must be one job.
     """
 
     def __init__(self, jobs: Sequence[Job], seeds: Sequence[int], with_bodies: bool = False):
-        plan, self.scenario = jobs[0].plan, jobs[0].scenario
+        job, self._jobs = jobs[0], jobs
+        plan, self.scenario = job.plan, job.scenario
+        self.shape = self.scenario.swarm.robots, len(seeds)
+        self.pulse = Pulse()
         self._schedule = Schedule(plan.faults, self.scenario, plan.dimensions, np.array(seeds))
         self.inputs = Inputs(plan, self._schedule)
-        self.links = StackedLinks(self.scenario, self._schedule)
-        self._with_bodies = with_bodies
-        self.nearest: Floats | None = None
-        poses = list(start_poses(plan).T[:, :, None])
-        onboard = Onboard(plan.briefing(0, poses), MixedPredictors(jobs[0]))
-        self.trackers = [self._tracker(job, poses, onboard) for job in jobs]
-        self._mailboxes = [StackedMailbox(self.links, tracker.max_age) for tracker in self.trackers]
+        self._with_bodies = with_bodies or _needs_bodies(job)
+        self._poses = np.repeat(start_poses(plan).T[:, :, None], len(seeds), axis=2)
+        self.places = Places(self._poses[:-1].T)
+        groups, wiring = self._wire(job, seeds)
+        self.links = StackedLinks(self.scenario, self._schedule, groups, wiring)
+        self.cohorts = [Cohort(n, robots, self.shape[0]) for n, robots in enumerate(groups)]
+        self._shares: list[dict[int, Any]] = [{} for _ in jobs]
+        """For each job: all robots' shares, of this step and of those still on their way."""
+        self._counts_bytes = _has(job, cuts.Bandwidth)
 
-    def _tracker(self, job: Job, poses: Sequence[Number], onboard: Onboard) -> Tracker:
-        briefing = job.plan.briefing(0, poses)
-        fusion, control = briefing.fusion, briefing.control
-        rule = find_class(fusion.method, RULES, job.plugins)(briefing, **fusion.options)
-        body = None
+    def _wire(self, job: Job, seeds: Sequence[int]) -> tuple[list[Ints], Wiring | None]:
+        swarm = self.scenario.swarm
+        if _rewires(job):
+            # Robots start in a row, so it is the first of them that crowd round the target.
+            return split_robots(job, np.searchsorted([256, 1024], np.arange(swarm.robots))), None
+        if swarm.topology == "radio":
+            swarm = replace(swarm, topology="complete")
+        graphs = [
+            Links.both_ways(fixed_pairs(swarm, seed))
+            for seed in (seeds if swarm.topology == "random" else seeds[:1])
+        ]
+        degrees = degrees_of(graphs, swarm.robots)
+        groups = split_robots(job, classes_by_degree(degrees, len(seeds)))
+        return groups, Wiring(graphs, groups, degrees)
+
+    def step(self, step: int) -> Iterator[list[Acted]]:
+        """For each job: what each cohort that is present did."""
+        present = self._present(step)
+        ticks = self._ticks(step, present)
+        for job, shares in enumerate(self._shares):
+            self.pulse.beat()
+            made = [
+                (cohort, share)
+                for cohort, tick in zip(present, ticks, strict=True)
+                if (share := cohort.trackers[job].sense(tick)) is not None
+            ]
+            if job == 0:
+                self._open_links(step, made)
+            if made:
+                shares[step] = joined(made, self.shape)
+            acted = []
+            for cohort in present:
+                tracker = cohort.trackers[job]
+                neighbours = cohort.mailboxes[job].neighbours(step, shares)
+                acted.append(Acted(cohort, tracker, tracker.act(neighbours), neighbours))
+            oldest = self.links.oldest_in_flight
+            for made_at in [at for at in shares if oldest is None or at < oldest]:
+                del shares[made_at]
+            yield acted
+
+    def _present(self, step: int) -> list[Cohort]:
         if self._with_bodies:
-            body = find_class(control.body, BODIES, job.plugins)(briefing, **control.options)
-        return Tracker(briefing, onboard, rule, body)
+            for cohort in self.cohorts:
+                for row, values in enumerate(cohort.trackers[0].pose if cohort.trackers else ()):
+                    self._poses[row, cohort.rows] = values
+            self.places = Places(np.ascontiguousarray(self._poses[:-1].T))
+        absent = self._schedule.absent(step)
+        for cohort in self.cohorts:
+            if cohort.follow(absent.get(cohort.robots[0])):
+                seeds, poses = self._schedule.seeds, self._poses[:, cohort.robots]
+                cohort.start(self._jobs, seeds, poses, self.links, self._with_bodies, self.pulse)
+        return [cohort for cohort in self.cohorts if not cohort.away]
 
-    def step(self, step: int) -> Iterator[tuple[Row, list[Neighbour[Any]]]]:
-        """For each job: the step's telemetry, and whom the rule was given."""
-        tick = self._tick(step)
-        self.links.open_step(step)
-        for tracker, mailbox in zip(self.trackers, self._mailboxes, strict=True):
-            share = tracker.sense(tick)
-            neighbours = [] if share is None else mailbox.neighbours(share)
-            yield tracker.act(neighbours), neighbours
+    def _open_links(self, step: int, made: Sequence[tuple[Cohort, Any]]) -> None:
+        sharing, size = None, 0
+        if made and self._counts_bytes:
+            size = _packed_size(made[0][1], self._jobs[0].plan.dimensions)
+        if len(made) < len(self.cohorts):
+            sharing = np.zeros(self.shape[0], bool)
+            for cohort, _ in made:
+                sharing[cohort.rows] = True
+        self.links.open_step(step, self.places, sharing, size)
 
-    def _tick(self, step: int) -> Tick:
-        reading: Any = next(iter(self.inputs.readings(step).values()), None)
-        truth = lie = nearest = None
-        for told, described, position in self.inputs.truths(step):
-            if told is True or told.all():
-                truth = Truth(described, Vec(position))
-        conduct = self._schedule.conduct(step)
-        if conduct.lying is not False:
-            lie = Lie(Vec(conduct.lie[0]), Vec(conduct.lie[1]), conduct.boasting)
-        if self._with_bodies and self.scenario.swarm.robots > 1:
-            self.nearest = to_nearest(np.hstack(self.trackers[0].pose[:-1]))
-            nearest = Vec(np.ascontiguousarray(self.nearest.T)[:, :, None])
-        return Tick(step, truth, reading, nearest, lie)
-
-
-def _over_robots(values: Floats) -> Floats:
-    """Summed in robot order. For a single run, NumPy's own sum would go pairwise."""
-    total: Floats = values.sum(axis=0) if values.shape[1] > 1 else values.cumsum(axis=0)[-1]
-    return total
+    def _ticks(self, step: int, cohorts: Sequence[Cohort]) -> list[Tick]:
+        readings, truths = self.inputs.readings(step), list(self.inputs.truths(step))
+        conduct, ticks = self._schedule.conduct(step), []
+        for cohort in cohorts:
+            first, part = cohort.robots[0], cohort.part
+            told = lie = nearest = None
+            for who, described, position in truths:
+                if who is True or (who[first, 0] if np.ndim(who) else who):
+                    told = Truth(described, Vec(part(position)))
+            if conduct.lying is not False:
+                lie = Lie(*map(Vec, part(conduct.lie)), part(conduct.boasting))
+            if self._with_bodies and self.shape[0] > 1:
+                nearest = Vec(part(self.places.to_nearest))
+            reading = part(readings.get(self.inputs.drifts[first]))
+            ticks.append(Tick(step, told, reading, nearest, lie))
+        return ticks
 
 
-class Tally:
-    """The figures of ``metrics.tracking`` that comparisons need, added up as a stack runs."""
+def _packed_size(share: Any, dimensions: int) -> int:
+    layout = ShareLayout(type(share), dimensions)
+    return len(layout.pack(0, 0, layout.build([0.0] * len(layout.flatten(share)))))
 
-    def __init__(self, stack: Stack, loss_scale: float) -> None:
-        scenario, self._shape = stack.scenario, stack.links.shape
-        self._path, self._scale = stack.inputs.path.positions, loss_scale
-        self._horizon = scenario.horizon
-        known = np.array(stack.inputs.path.known[: scenario.steps])
-        self._far_scored, self._near_scored = (scored_steps(known, r) for r in (self._horizon, 1))
-        self._predicting = np.zeros(scenario.steps, bool)
-        self._losses, self._errors = np.full((2, scenario.steps, self._shape[1]), np.nan)
-        self._far, self._near, self._near_capped, self._covered = np.zeros((4, *self._shape))
-        self._with_radius = 0
 
-    def add(self, step: int, tracker: Tracker) -> None:
-        fused = tracker.fused
-        if fused is None:
-            return
-        self._predicting[step] = True
-        if self._near_scored[step]:
-            errors = norm(fused.next - self._path[step + 1])
-            self._near += errors
-            self._near_capped += np.minimum(errors, self._scale)
-        if self._far_scored[step]:
-            errors = np.broadcast_to(
-                norm(fused.ahead - self._path[step + self._horizon]), self._shape
-            )
-            self._far += errors
-            self._errors[step] = _over_robots(errors)
-            self._losses[step] = _over_robots(np.minimum(errors, self._scale))
-            if np.ndim(fused.radius):
-                self._covered += errors <= fused.radius
-                self._with_radius += 1
-
-    def outcomes(self) -> Iterator[Outcome]:
-        robots = self._shape[0]
-        far_steps, near_steps = (
-            (scored & self._predicting).sum() for scored in (self._far_scored, self._near_scored)
-        )
-        self._losses /= self._scale * robots
-        self._losses[self._far_scored & ~self._predicting] = 1.0
-        far, near, near_capped, covered = (
-            _over_robots(total) / robots
-            for total in (self._far, self._near, self._near_capped, self._covered)
-        )
-        near_losses = near_capped / self._scale + self._near_scored.sum() - near_steps
-        availability = self._predicting.astype(float)
-        for run in range(self._shape[1]):
-            losses = self._losses[:, run].copy()
-            figures = {
-                "loss": figure(np.nansum(losses)) if self._far_scored.any() else None,
-                "one_step_loss": figure(near_losses[run]) if self._near_scored.any() else None,
-                "mean_error": figure(ratio(far[run], far_steps)),
-                "one_step_error": figure(ratio(near[run], near_steps)),
-                "robot_errors": figure(ratio(self._far[:, run], far_steps)),
-                "availability": float(availability.mean()),
-                "radius_coverage": figure(ratio(covered[run], self._with_radius)),
-            }
-            errors = self._errors[:, run] / robots
-            yield Outcome(figures, {"loss": losses, "error": errors, "availability": availability})
-
-    @property
-    def is_finite(self) -> bool:
-        return bool(np.isfinite(self._far + self._near).all())
+def can_share_world(job: Job) -> bool:
+    """Whether it can go through one stack with jobs that have another fusion."""
+    return can_stack(job) and not (_needs_bodies(job) or _has(job, cuts.Bandwidth))
 
 
 def stack_size(job: Job) -> int:
     """The number of runs that go through one stack best."""
-    return max(1, min(_LANES // job.scenario.swarm.robots, _RUN_STEPS // job.scenario.steps))
+    swarm = job.scenario.swarm
+    lanes = _PLAIN_LANES if has_plain_predictor(job) else _LANES
+    slots = {"complete": swarm.robots, "radio": swarm.robots, "random": swarm.degree}
+    lanes = min(lanes, int(_LINKS / (slots.get(swarm.topology, 1) + 1)))
+    return max(1, min(lanes // swarm.robots, _RUN_STEPS // job.scenario.steps))
 
 
-def score_stacked(jobs: Sequence[Job], seeds: Sequence[int]) -> list[list[Outcome]]:
+def score_stacked(jobs: Sequence[Job], seeds: Sequence[int]) -> list[list[Outcome]] | None:
+    """None if the jobs share no world, or a user's predictor does not treat all lanes alike."""
+    if len(jobs) > 1 and not can_share_world(jobs[0]):
+        return None
     outcomes: list[list[Outcome]] = [[] for _ in jobs]
     for group in np.array_split(seeds, -(-len(seeds) // stack_size(jobs[0]))):
         stack = Stack(jobs, group.tolist())
-        tallies = [Tally(stack, job.scenario.fusion.loss_scale) for job in jobs]
-        for step in range(stack.scenario.steps):
-            for _, tracker, tally in zip(stack.step(step), stack.trackers, tallies, strict=True):
-                tally.add(step, tracker)
+        tallies = [Tally(job.scenario, stack.inputs.path, len(group)) for job in jobs]
+        try:
+            with stack.pulse.watched(max(jobs, key=lambda job: len(job.plugins))):
+                for step in range(stack.scenario.steps):
+                    for acted, tally in zip(stack.step(step), tallies, strict=True):
+                        tally.add(step, [(each.cohort.rows, each.tracker.fused) for each in acted])
+        except LanesDiffer:
+            return None
         for job, found, tally in zip(jobs, outcomes, tallies, strict=True):
             if not tally.is_finite:
-                raise RunFailed(
-                    f"the fusion rule {job.scenario.fusion.method} gave NaN or infinity"
-                )
+                method = job.scenario.fusion.method
+                raise RunFailed(f"the fusion rule {method} gave NaN or infinity")
             found += tally.outcomes()
     return outcomes

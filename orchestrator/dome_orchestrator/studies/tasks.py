@@ -9,7 +9,8 @@ from typing import TypeAlias
 from dome_bus.errors import DomeError, RunFailed
 from dome_bus.settings.scenario import Expect
 from dome_orchestrator.engines.batch import run_seeds
-from dome_orchestrator.engines.stacked import can_stack, stack_size
+from dome_orchestrator.engines.stacked import can_share_world, can_stack, stack_size
+from dome_orchestrator.engines.stacked_predictors import has_plain_predictor
 from dome_orchestrator.metrics.expectations import judge
 from dome_orchestrator.missions import Outcome, mission_of
 from dome_orchestrator.scenario.job import Job
@@ -51,7 +52,9 @@ class Task:
         if job.scenario.mission == "search":
             return self.runs * 2e-6 * steps * robots
         if all(map(can_stack, self.jobs)):
-            return steps * (len(self.jobs) + 1) * (1e-4 + 1e-7 * robots * len(self.seeds))
+            lanes = robots * len(self.seeds)
+            inputs = 1e-5 * lanes if has_plain_predictor(job) else 0
+            return steps * (inputs + (len(self.jobs) + 1) * (1e-4 + 1e-7 * lanes))
         return self.runs * 6e-5 * steps * robots
 
     def halves(self) -> list["Task"]:
@@ -88,6 +91,8 @@ def _slices(length: int, pieces: int) -> Iterator[slice]:
 
 def world_of(job: Job) -> object:
     """Equal for jobs that differ only in their fusion, and so can share their inputs."""
+    if not can_share_world(job):
+        return object()
     others = [value for name, value in vars(job.scenario).items() if name not in ("fusion", "seed")]
     return repr(others), job.plan.scale, id(job.plan.track), _classes_besides_the_rule(job)
 
