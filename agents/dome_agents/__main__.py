@@ -1,19 +1,29 @@
 """``python -m dome_agents``: one robot, with nothing of DOME above this package."""
 
 import argparse
+import os
 import sys
 
-from dome_agents.agent import Agent
-from dome_agents.plugins import load_plugin
+from dome_bus import VERSION
 from dome_bus.errors import DomeError
-from dome_bus.process import log_to_stderr, run_loop
-from dome_bus.transport import transport_at
+from dome_bus.transport import DEFAULT_ADDRESS
 
 
-def main(arguments: list[str] | None = None) -> int:
-    parser = argparse.ArgumentParser(prog="python -m dome_agents", description="Run one robot.")
-    parser.add_argument("broker", help="the broker's address, such as tcp://127.0.0.1:5600")
+def _parser() -> argparse.ArgumentParser:
+    parser = argparse.ArgumentParser(prog="dome-agent", description="Run one robot.")
+    parser.add_argument(
+        "broker",
+        nargs="?",
+        default=os.environ.get("DOME_BROKER") or DEFAULT_ADDRESS,
+        help=f"tcp://HOST:PORT or mqtts://HOST; left out, DOME_BROKER or {DEFAULT_ADDRESS}",
+    )
     parser.add_argument("--robot", type=int, help="which robot to be; left out, any free one")
+    parser.add_argument(
+        "--keys",
+        metavar="PATH",
+        default=os.environ.get("DOME_KEYS") or None,
+        help="this robot's key, or a folder that holds it; left out, DOME_KEYS",
+    )
     parser.add_argument(
         "--plugin",
         action="append",
@@ -21,14 +31,45 @@ def main(arguments: list[str] | None = None) -> int:
         metavar="MODULE:CLASS",
         help="a class that the scenario may ask this robot to use",
     )
-    options = parser.parse_args(arguments)
-    log_to_stderr("robot" if options.robot is None else f"robot-{options.robot}")
+    parser.add_argument(
+        "--path",
+        action="append",
+        default=[],
+        metavar="DIR",
+        help="where to look for plug-ins, after the current folder",
+    )
+    parser.add_argument(
+        "--wait",
+        type=float,
+        default=60.0,
+        metavar="SECONDS",
+        help="how long to look for the broker: 60 unless given, or inf",
+    )
+    parser.add_argument("--version", action="version", version=f"dome {VERSION}")
+    return parser
+
+
+def main(arguments: list[str] | None = None) -> int:
+    options = _parser().parse_args(arguments)
+    # A robot's matrices are tiny, and a pool of threads for them would only cost time and memory.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    if options.plugin:
+        sys.path += ["", *options.path]
     try:
-        plugins = {name: load_plugin(name) for name in options.plugin}
-        run_loop(Agent(transport_at(options.broker), options.robot, plugins).run())
+        from dome_agents.standalone import run_agent
+
+        run_agent(
+            options.broker, options.robot, options.keys, options.plugin, options.wait, log=True
+        )
     except DomeError as error:
         print(f"error: {error}", file=sys.stderr)
         return error.exit_status
+    except ModuleNotFoundError as error:
+        print(
+            f"error: this robot needs {error.name}; on Debian, apt install python3-{error.name}",
+            file=sys.stderr,
+        )
+        return 2
     except KeyboardInterrupt:
         return 1
     return 0

@@ -107,14 +107,11 @@ class Roster:
         about = about or {}
         if problem := disagreement(plan, about.get("plan")):
             self.refuse(member, problem)
-        self.seat_orchestrator(member)
-        self._supervised = bool(about.get("supervises"))
-        return about.get("checkpoint")
-
-    def seat_orchestrator(self, member: Member) -> None:
         if self.orchestrator and self.orchestrator.token != member.token:
             self.refuse(member, "this run has an orchestrator already")
         self.orchestrator, member.seated = member, True
+        self._supervised = bool(about.get("supervises"))
+        return about.get("checkpoint")
 
     def vacate(self, robot: int) -> None:
         if holder := self.robots.pop(robot, None):

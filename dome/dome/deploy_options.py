@@ -17,6 +17,7 @@ KeysOption = Annotated[
 BrokerOption = Annotated[
     str,
     typer.Option(
+        "--address",
         "--broker",
         metavar="ADDRESS",
         envvar="DOME_BROKER",

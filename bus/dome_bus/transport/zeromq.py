@@ -189,7 +189,7 @@ class _NamingRouter(_Router):
     """A client picks its own route, so the name that its key proves is part of each peer."""
 
     def _peer(self, route: bytes, frame: zmq.Frame) -> Peer:
-        return f"{frame.get('User-Id')!s}/".encode() + route  # type: ignore[arg-type]
+        return f"{frame.get('User-Id')!s}/".encode() + route
 
     def send(self, peer: Peer, data: bytes) -> None:
         super().send(peer.partition(b"/")[2], data)

@@ -1,32 +1,15 @@
 """A local run's processes by role: it starts them, signals them, and knows their addresses."""
 
 import signal
-from collections.abc import Callable
 from pathlib import Path
-from pkgutil import resolve_name
 
 from dome_broker.faults.base import Fault
-from dome_bus.errors import BadInput
-from dome_bus.transport import Transport, transport_at
+from dome_orchestrator.deploy.buses import Host
 from dome_orchestrator.engines.launcher import Launcher
 from dome_orchestrator.missions import mission_of
 from dome_orchestrator.scenario.job import Job
 
-HOSTS = {
-    "zmq": "dome_orchestrator.engines.supervisor:host_zeromq",
-}
-"""By ``--transport``: makes a private bus, and returns the way onto it for each process's name."""
-
 _SIGNALS = {"kill": signal.SIGKILL, "stop": signal.SIGSTOP, "continue": signal.SIGCONT}
-
-
-def host_zeromq(launcher: Launcher, job: Job, logs: Path) -> Callable[[str], Transport]:
-    return lambda name: transport_at(f"ipc://{launcher.scratch}/broker")
-
-
-def check_transport(name: str) -> None:
-    if name not in HOSTS:
-        raise BadInput(f"the transport must be one of {', '.join(HOSTS)}, not {name!r}")
 
 
 def _starts_dead(fault: Fault, dt: float) -> bool:
@@ -34,11 +17,10 @@ def _starts_dead(fault: Fault, dt: float) -> bool:
 
 
 class Supervisor:
-    def __init__(self, launcher: Launcher, job: Job, logs: Path, transport: str) -> None:
+    def __init__(self, launcher: Launcher, job: Job, logs: Path, host: Host) -> None:
         self.launcher, self.logs = launcher, logs
-        self.transport_for = resolve_name(HOSTS[transport])(launcher, job, logs)
+        self.transport_for, self.notes = host(launcher, job.scenario.swarm.robots, logs)
         self._job = job
-        self.notes: list[str] = []
 
     def start_all(self) -> None:
         plan, scenario = self._job.plan, self._job.scenario

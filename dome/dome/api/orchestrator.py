@@ -1,0 +1,55 @@
+from contextlib import nullcontext
+from os import PathLike
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from dome.api.run import _write_report
+from dome.console import note
+from dome_bus.errors import RunFailed
+from dome_bus.transport import DEFAULT_ADDRESS, transport_at
+from dome_orchestrator.deploy.roles import run_orchestrator
+from dome_orchestrator.deploy.running import RemoteControls
+from dome_orchestrator.scenario.files import Settings, Source
+from dome_orchestrator.scenario.job import load_job
+
+if TYPE_CHECKING:
+    from dome_orchestrator.runs.folder import Run
+
+
+def orchestrator(
+    scenario: Source = None,
+    *,
+    track: str | PathLike[str] | None = None,
+    set: Settings = None,
+    address: str = DEFAULT_ADDRESS,
+    keys: str | PathLike[str] | None = None,
+    out: str | PathLike[str] | None = None,
+    live: bool = False,
+    port: int = 0,
+    live_host: str = "127.0.0.1",
+    report: bool = True,
+    check: bool = True,
+) -> "Run":
+    """Record one run, whose broker and robots are started elsewhere, and return its folder.
+
+    Standard error shows who has joined and who is missing. The rest is as in ``dome.run``.
+    """
+    transport = transport_at(address, "orchestrator", keys)
+    job = load_job(scenario, track, set)
+    view = None
+    if live:
+        from dome_orchestrator.live.server import LiveServer
+
+        view = LiveServer(port, live_host)
+
+    def show(folder: Path) -> None:
+        if view:
+            note(f"Live view: {view.show(folder, RemoteControls(folder)).url}")
+
+    with view or nullcontext():
+        finished = run_orchestrator(job, transport, out, note, show)
+    if report and finished.steps:
+        _write_report(finished)
+    if check and finished["failures"]:
+        raise RunFailed("\n".join([*finished["failures"], f"The run is in {finished.folder}"]))
+    return finished

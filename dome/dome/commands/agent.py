@@ -1,0 +1,32 @@
+import sys
+from typing import Annotated
+
+import typer
+
+import dome
+from dome.deploy_options import KeysOption
+from dome_bus.transport import DEFAULT_ADDRESS
+
+
+def command(
+    broker: Annotated[
+        str,
+        typer.Argument(
+            metavar="[ADDRESS]", envvar="DOME_BROKER", help="tcp://HOST:PORT or mqtts://HOST."
+        ),
+    ] = DEFAULT_ADDRESS,
+    robot: Annotated[
+        int | None, typer.Option(metavar="N", help="Which robot to be. Left out, any free one.")
+    ] = None,
+    keys: KeysOption = None,
+    plugins: Annotated[
+        list[str] | None,
+        typer.Option("--plugin", metavar="MODULE:CLASS", help="A class that the scenario may use."),
+    ] = None,
+    wait: Annotated[
+        float, typer.Option(metavar="SECONDS", help="How long to look for the broker, or inf.")
+    ] = 60.0,
+) -> None:
+    """Be one robot of a swarm whose broker runs elsewhere."""
+    sys.path.append("")
+    dome.agent(broker, robot=robot, keys=keys, plugins=plugins or (), wait=wait, log=True)
