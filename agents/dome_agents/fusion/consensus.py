@@ -8,6 +8,7 @@ from dome_agents.fusion.estimates import (
     LEAST_VARIANCE,
     MOST_VARIANCE,
     Estimate,
+    intersect_pair,
     intersection,
     is_sound,
     kalman,
@@ -25,7 +26,6 @@ from dome_bus.vectors import Matrix, Number, Vec
 
 _SLACK = 100.0
 """Neighbours are held to looser limits than the robot keeps, so rounding excludes nobody."""
-_BOTH = (True, True)
 
 
 class CovarianceShare(NamedTuple):
@@ -88,7 +88,7 @@ class Kcf(Rule[CovarianceShare]):
         return Symmetric.round(self._unknown if given is None else given, self.briefing.dimensions)
 
     def _with_previous(self, onboard: Estimate, previous: Estimate) -> tuple[Estimate, Weights]:
-        return kalman((onboard, previous), _BOTH)
+        return kalman((onboard, previous), (True, True))
 
     def _with_neighbours(
         self, own: Estimate, claims: Sequence[tuple[Vec, Matrix, Any]]
@@ -128,7 +128,7 @@ class Cicf(Kcf):
             maximum(onboard.covariance.trace() / covariance.trace(), 1.0), self._growth
         )
         aged = Estimate(mean, covariance * growth, information * (1.0 / growth))
-        return intersection((onboard, aged), _BOTH)
+        return intersect_pair(onboard, aged)
 
 
 class Cicucf(Cicf):

@@ -7,9 +7,16 @@ fused estimate, and the part that every input has in its mean.
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
-from dome_agents.fusion.simplex import Weights, climb, equal_weights, ties_for_best, weighted_sum
+from dome_agents.fusion.simplex import (
+    TIE,
+    Weights,
+    climb,
+    equal_weights,
+    ties_for_best,
+    weighted_sum,
+)
 from dome_agents.fusion.symmetric import Symmetric
-from dome_agents.lanes import any_lane, maximum, minimum, where
+from dome_agents.lanes import any_lane, maximum, minimum, sqrt, where
 from dome_bus.vectors import Number, Vec
 
 LEAST_VARIANCE, MOST_VARIANCE = 1e-17, 1e22
@@ -18,6 +25,7 @@ _FLATTEST = 1e-8
 """The least eigenvalue of a covariance, over its trace, that leaves its inverse enough digits."""
 _MARGIN = 1e-7
 _FARTHEST = 1e15
+_CENTRING_MOVES = 4
 _HALVINGS = [0.5**power for power in range(1, 33)]
 
 
@@ -60,6 +68,14 @@ def intersection(estimates: Sequence[Estimate], present: Sequence[Any]) -> tuple
     return _mixed(estimates, intersection_weights(estimates, present))
 
 
+def intersect_pair(a: Estimate, b: Estimate) -> tuple[Estimate, Weights]:
+    """The intersection of two, which takes one search along a line."""
+    apart = a.covariance - b.covariance
+    tie = apart.inner(apart) <= a.covariance.inner(a.covariance) * TIE**2
+    weight = where(tie, 0.5, _least_trace(a.information, b.information))
+    return _mixed((a, b), (1.0 - weight, weight))
+
+
 def intersection_weights(estimates: Sequence[Estimate], present: Sequence[Any]) -> Weights:
     informations = [estimate.information for estimate in estimates]
 
@@ -67,7 +83,7 @@ def intersection_weights(estimates: Sequence[Estimate], present: Sequence[Any]) 
         squared = weighted_sum(informations, weights).inverse().squared()
         return [abs(squared.inner(information)) + 1e-99 for information in informations]
 
-    def best_fraction(weights: Weights, goal: Weights) -> Number:
+    def best_fraction(weights: Weights, goal: Weights, _: Sequence[Number]) -> Number:
         return _least_trace(weighted_sum(informations, weights), weighted_sum(informations, goal))
 
     tightest = ties_for_best([1.0 / one.covariance.trace() for one in estimates], present)
@@ -78,14 +94,16 @@ def _least_trace(a: Symmetric, b: Symmetric) -> Number:
     """The w in 0..1 for which the inverse of (1 - w) a + w b has the least trace.
 
     In the odds w / (1 - w), that trace is a ratio of polynomials with positive coefficients. It is
-    convex in w, so bisection on the sign of its slope finds the least.
+    convex in w, so the least is at an end, or where its slope changes sign.
     """
-    (a_inverse, a_size), (b_inverse, b_size) = (one.inverse_and_determinant() for one in (a, b))
     a_trace, b_trace = a.trace(), b.trace()
     if a.dimensions == 2:
+        (a_xx, a_yy, a_xy), (b_xx, b_yy, b_xy) = a, b
         above = [a_trace, a_trace + b_trace, b_trace]
-        below = [a_size, a_size * a_inverse.inner(b), b_size]
+        mixed = a_xx * b_yy + a_yy * b_xx - 2.0 * a_xy * b_xy
+        below = [a_xx * a_yy - a_xy * a_xy, mixed, b_xx * b_yy - b_xy * b_xy]
     else:
+        (a_inverse, a_size), (b_inverse, b_size) = (m.inverse_and_determinant() for m in (a, b))
         first, last = a_size * a_inverse.trace(), b_size * b_inverse.trace()
         mixed = a_trace * b_trace - a.inner(b)
         above = [first, first + mixed, mixed + last, last]
@@ -94,7 +112,18 @@ def _least_trace(a: Symmetric, b: Symmetric) -> Number:
     for i in range(len(above)):
         for j in range(i):
             slope[i + j - 1] += (i - j) * (above[i] * below[j] - above[j] * below[i])
+    falls_first, falls_last = slope[0] < 0, slope[-1] <= 0
+    at_an_end, turns = 1.0 * (falls_first & falls_last), falls_first > falls_last
+    return where(turns, _turning_point(slope), at_an_end) if any_lane(turns) else at_an_end
 
+
+def _turning_point(slope: Sequence[Number]) -> Number:
+    """The w at whose odds a polynomial, lowest power first, goes from negative to positive."""
+    if len(slope) == 3:
+        low, middle, high = abs(slope[0]), slope[1], abs(slope[2])
+        # Of the two forms of a quadratic's root, the one in which nothing cancels.
+        reach = (abs(middle) + sqrt(middle * middle + 4.0 * low * high)) * 0.5 + 1e-300
+        return where(middle > 0, low / (low + reach), reach / (reach + high))
     leading, *others = reversed(slope)
     found = 0.0
     for half in _HALVINGS:
@@ -103,7 +132,7 @@ def _least_trace(a: Symmetric, b: Symmetric) -> Number:
         for coefficient in others:
             value = value * odds + coefficient
         found = found + half * (value < 0)
-    return maximum(found, 1.0 * (leading < 0))
+    return found
 
 
 def _mixed(estimates: Sequence[Estimate], weights: Weights) -> tuple[Estimate, Weights]:
@@ -152,9 +181,11 @@ def _enclosing_weights(
         apart = [point - centre for point in points]
         return [one.dot(one) + variance for one, variance in zip(apart, variances, strict=True)]
 
-    def best_fraction(weights: Weights, goal: Weights) -> Number:
+    def best_fraction(weights: Weights, goal: Weights, merit: Sequence[Number]) -> Number:
         change = [new - old for old, new in zip(weights, goal, strict=True)]
-        move, rise = weighted_sum(points, change), weighted_sum(merits(weights), change)
+        move, rise = weighted_sum(points, change), weighted_sum(merit, change)
         return minimum(maximum(rise, 0.0) / (2.0 * move.dot(move) + 1e-99), 1.0)
 
-    return climb([1.0] + [0.0] * (len(points) - 1), present, merits, best_fraction, 1e-3, 6)
+    return climb(
+        [1.0] + [0.0] * (len(points) - 1), present, merits, best_fraction, 1e-2, _CENTRING_MOVES
+    )

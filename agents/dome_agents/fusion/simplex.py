@@ -49,15 +49,15 @@ def climb(
     weights: Weights,
     present: Sequence[Any],
     merits: Callable[[Weights], Sequence[Number]],
-    best_fraction: Callable[[Weights, Weights], Number],
+    best_fraction: Callable[[Weights, Weights, Sequence[Number]], Number],
     tolerance: float,
     most_moves: int,
 ) -> Weights:
     """The pairwise Frank-Wolfe method: weight moves from the least useful inputs to the most.
 
     ``merits`` is the gradient of a concave objective, and is positive. ``best_fraction`` says how
-    far to go from some weights towards others. Inputs that tie move together, so equal inputs keep
-    equal weights, whatever their order. A lane that has arrived moves by exactly 0.
+    far to go from some weights towards others, given their merits. Inputs that tie move together,
+    so equal inputs keep equal weights in any order. A lane that has arrived moves by exactly 0.
     """
     for _ in range(most_moves):
         merit = merits(weights)
@@ -70,7 +70,7 @@ def climb(
             weight - weight * gives + freed * takes
             for weight, gives, takes in zip(weights, givers, takers, strict=True)
         ]
-        fraction = best_fraction(weights, goal) * short
+        fraction = best_fraction(weights, goal, merit) * short
         if not any_lane(fraction > 0):
             break
         stay = 1.0 - fraction
