@@ -34,11 +34,13 @@ _COS, _SIN = draws._COS, draws._SIN
 def _compiled(function: Function, **options: Any) -> Function:
     # Numba's cache notices edits to a kernel's own file only. The cache is filed under the
     # kernel's name, so a checksum in the name extends that to the kernels it calls.
-    callees = [each.__qualname__ for each in function.__globals__.values() if is_jitted(each)]
+    visible = function.__globals__.values()
+    callees = [each.py_func.__qualname__ for each in visible if is_jitted(each)]
     source = Path(function.__code__.co_filename).read_bytes()
     function.__qualname__ += f"_{zlib.crc32(source + ' '.join(callees).encode()):08x}"
     # Without its runtime (_nrt), Numba does not count references at every use of an array.
-    return cast(Function, njit(error_model="numpy", _nrt=False, **options)(function))
+    options |= {"error_model": "numpy", "_nrt": False}
+    return cast(Function, njit(**options)(function))
 
 
 def kernel(function: Function) -> Function:

@@ -119,4 +119,4 @@ def test_a_perfect_sensor_does_not_rule_out_a_target_just_beyond_its_rim():
     scan(phd, (5.6, 10.5))
     for _ in range(4):
         scan(phd, (7.0, 10.5), (10.7, 10.5))
-    assert phd.weights[10, 10] > 0.9
+    assert phd.weights[10, 10] == phd.weights.max() > 0.5

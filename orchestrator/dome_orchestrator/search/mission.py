@@ -1,16 +1,15 @@
 """The search mission, as the orchestrator sees it."""
 
-import inspect
 from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING, Any
 
 from dome_agents.search.searcher import Searcher
 from dome_agents.search.strategies import STRATEGIES
 from dome_broker.plan import Plan
-from dome_broker.validation import suggestion
 from dome_bus.errors import BadInput
 from dome_bus.settings.scenario import Scenario
 from dome_orchestrator.missions import Outcome
+from dome_orchestrator.scenario.parts import check_part
 from dome_orchestrator.search.one_map import has_perfect_links, record_one_map, score_one_map
 from dome_orchestrator.search.recorded import score_run
 
@@ -35,21 +34,12 @@ class Searching:
                 f"{robots} robots with a map of {search.cells**2:,} cells each are over the limit "
                 f"of {MOST_CELLS_IN_ALL_MAPS:,} cells in all; raise search.cell"
             )
-        name = search.method
-        if name in STRATEGIES:
-            return
-        if ":" not in name:
-            hint = suggestion(name, STRATEGIES)
-            raise BadInput(
-                f"search.method = {name[:80]!r} is not built in, nor module:Class; {hint}"
-            )
-        try:
-            found = find_plugin(name)
-            if not hasattr(found, "goal"):
-                raise BadInput(f"{name} has no goal")
-            inspect.signature(found).bind(plan, **search.options)
-        except (BadInput, TypeError) as error:
-            raise BadInput(f"search.method: {error}") from None
+        if search.method not in STRATEGIES:
+            known = dict.fromkeys(STRATEGIES, "")  # Only to suggest the nearest name.
+            check_part(
+                "search.method", search.method, search.options, known, "goal",
+                briefing=plan.briefing(0, [0.0] * 3), find_plugin=find_plugin,
+            )  # fmt: skip
 
     def warm_up(self, plan: Plan) -> Sequence[str]:
         return ["dome_orchestrator.search.preload"]

@@ -14,7 +14,8 @@ from dome_broker.search.targets import Targets
 from dome_bus.draws import Floats
 from dome_bus.vectors import Points, Vec
 from dome_orchestrator.missions import Outcome
-from dome_orchestrator.runs.parquet import Columns, Ragged, concatenate
+from dome_orchestrator.runs.ordering import telemetry_in_order
+from dome_orchestrator.runs.parquet import Columns, Ragged
 from dome_orchestrator.search.scores import Scorer, mean_over_robots
 
 if TYPE_CHECKING:
@@ -109,18 +110,11 @@ def _point_lists(column: Ragged) -> list[Floats]:
 
 
 def _by_step(run: "Run", *names: str) -> Iterator[tuple[int, Columns]]:
-    """Each step's rows, in robot order. A step is held back until no later part has any of it."""
-    firsts = [int(rows["step"].min(initial=run.steps)) for rows in run.telemetry_parts("looked")]
-    complete_below = np.minimum.accumulate([run.steps, *firsts[:0:-1]])[::-1]
-    held: list[Columns] = []
-    for part, limit in zip(run.telemetry_parts(*names), complete_below, strict=False):
-        rows = concatenate([*held, part])
-        order = np.lexsort([rows["robot"], rows["step"]])
-        ready = np.searchsorted(rows["step"][order], limit)
-        steps, starts = np.unique(rows["step"][order[:ready]], return_index=True)
-        held = [{name: column.take(order[ready:]) for name, column in rows.items()}]
-        bounds = list(pairwise([*starts.tolist(), ready]))
-        pieces = [_cut(column.take(order[:ready]), bounds) for column in rows.values()]
+    """Each step's rows, in robot order."""
+    for rows in telemetry_in_order(run, *names):
+        steps, starts = np.unique(rows["step"], return_index=True)
+        bounds = list(pairwise([*starts.tolist(), len(rows["step"])]))
+        pieces = [_cut(column, bounds) for column in rows.values()]
         for step, *columns in zip(steps.tolist(), *pieces, strict=True):
             yield step, dict(zip(rows, columns, strict=True))
 
