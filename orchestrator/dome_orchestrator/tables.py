@@ -197,7 +197,9 @@ class TextTable:
         if not pa.types.is_string(column.type):
             return column
         text = pc.utf8_trim_whitespace(column)
-        text = pc.if_else(pc.equal(text, ""), None, text)
+        # No Python scalars: they make PyArrow import pandas, which takes longer than most reads.
+        filled = pc.utf8_length(text).cast(pa.bool_())
+        text = pc.if_else(filled, text, pa.nulls(len(text), pa.string()))
         if not any(_NUMBER_LIKE.fullmatch(cell or "0") for cell in text[:20].to_pylist()):
             return text
         numbers = parse_numbers(text, self.decimal)

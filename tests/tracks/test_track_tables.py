@@ -68,6 +68,9 @@ SPELLINGS = {
         "header.stamp.sec,header.stamp.nanosec,pose.position.x,pose.position.y,pose.position.z",
         lambda t: f"{1700000000 + int(t)},{int(t % 1 * 1e9)}",
     ),
+    "rostopic": timed(
+        "field.header.stamp,field.point.x,field.point.y,field.point.z", lambda t: int(t * 1e9)
+    ),
     "no zone": dated("%Y-%m-%d %H:%M:%S.%f"),
     "nine decimals and an offset": dated("%Y-%m-%dT%H:%M:%S.%f001+05:30"),
     "day first": dated("%d/%m/%Y %H:%M:%S.%f"),
@@ -134,6 +137,12 @@ def test_px4_before_and_after_its_renaming(read, header, row):
     # Near the equator a degree is 111.30 km east and 110.58 km north.
     assert_allclose(track.positions[-1], [22.26, 22.116, 1], atol=0.002)
     assert (track.duration, track.skipped["no_fix"]) == (2, 1)
+
+
+def test_hemispheres_in_their_own_columns_and_a_height_by_another_name(read):
+    header = "t,lat,N/S,lon,E/W,altitude_above_sea (ft)"
+    track = read([header, *(f"{i},1.000{i},S,1.000{i},W,{10 * i}" for i in range(3))])
+    assert_allclose(track.positions[-1], [-22.26, -22.116, 6.096], atol=0.002)
 
 
 def test_kitti_finds_its_times_and_turns_y_up(read, tmp_path):

@@ -17,8 +17,8 @@ MOST_HEARD = 32
 MOST_PAIRS = 20_000
 MOST_TRUSTED = 50
 """The side of the matrix of who trusts whom."""
-REPLAY_NUMBERS = 1_400_000
-"""About 7 MB as text."""
+REPLAY_NUMBERS = 1_000_000
+"""About 6 MB as text."""
 BINS = 300
 """A chart with more points than this is a blur."""
 CURVE_POINTS = 100_000

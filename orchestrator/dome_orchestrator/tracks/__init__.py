@@ -8,6 +8,8 @@ import re
 from importlib import import_module
 from pathlib import Path
 
+import numpy as np
+
 from dome_bus.errors import BadInput
 from dome_bus.settings.target import Target
 from dome_orchestrator.tracks.cleaning import clean
@@ -34,8 +36,8 @@ def read_track(target: Target) -> Track:
     if name not in FORMATS:
         raise BadInput(f"{path}: {option('format')} is one of {', '.join(FORMATS)}, not {name!r}.")
     try:
-        fixes = import_module(f"{__name__}.{name}").read(path, target)
-        return clean(path, fixes, target)
+        with np.errstate(all="ignore"):  # Infinities are damage, which cleaning drops and counts.
+            return clean(path, import_module(f"{__name__}.{name}").read(path, target), target)
     except ModuleNotFoundError as error:
         raise BadInput(
             f'{path}: reading it needs {error.name}. In a clone, run: pip install ".[tracks]"'
@@ -48,4 +50,6 @@ def _recognise(path: Path) -> str:
     if path.is_dir():
         return "bag"
     start = read_bytes(path, 1 << 14)
+    if start.startswith(b"ULog"):
+        raise BadInput(f"{path}: turn a PX4 ULog into CSV files first, with pyulog's ulog2csv.")
     return next(name for name, pattern in FORMATS.items() if re.search(pattern, start))

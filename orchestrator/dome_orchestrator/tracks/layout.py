@@ -10,8 +10,7 @@ from dome_orchestrator.tracks import names as vocabulary
 from dome_orchestrator.tracks.fixes import option
 
 _EUROC = ["px", "py", "pz", "qw", "qx", "qy", "qz"]
-_PX4_GPS = {"eph", "epv"}
-_PX4_LOCAL = {"xyvalid", "zvalid"}
+_PX4_SIGNS = ({"eph", "epv"}, {"xyvalid", "zvalid"}, {"timestampsample"}, {"timeutc"})
 
 
 @dataclass
@@ -24,6 +23,7 @@ class Layout:
     vehicle: list[int] = field(default_factory=list)
     """Columns that may tell vehicles apart."""
     fix_type: list[int] = field(default_factory=list)
+    hemispheres: dict[int, int] = field(default_factory=dict)
     notes: list[str] = field(default_factory=list)
 
 
@@ -48,7 +48,7 @@ def find_layout(path: Path, labels: list[str], text: TextTable | None, target: T
         layout = _by_count(text, timeless)
     if target.frame == "geodetic":
         layout.frame = "geodetic"
-    if "timestamp" in joined and (set(joined) >= _PX4_GPS or set(joined) >= _PX4_LOCAL):
+    if "timestamp" in joined and any(signs <= set(joined) for signs in _PX4_SIGNS):
         layout.kind = "PX4"
         layout.frame = "ned" if layout.frame == "enu" else layout.frame
     elif joined[1:8] == ["tx", "ty", "tz", "qx", "qy", "qz", "qw"]:
@@ -56,6 +56,12 @@ def find_layout(path: Path, labels: list[str], text: TextTable | None, target: T
     elif [name.replace("rsr", "").replace("rs", "") for name in joined[1:8]] == _EUROC:
         layout.kind = "EuRoC"
     if layout.frame == "geodetic":
+        layout.hemispheres = vocabulary.hemisphere_columns(names)
+        heights = vocabulary.qualified_heights(names)
+        if len(layout.position) == 2 and heights and not target.columns:
+            layout.position += (heights[0],)
+            listed = ", ".join(labels[index] for index in heights)
+            layout.notes.append(f"Of {listed}, the first is the height. See {option('columns')}.")
         layout.fix_type = [index for index, name in enumerate(joined) if name == "fixtype"][:1]
 
     if timeless:

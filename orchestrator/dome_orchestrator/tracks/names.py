@@ -31,7 +31,7 @@ _UNITS = {word: unit for unit, words in _SPELLINGS.items() for word in [unit, *w
 
 _TIME_NAMES = (
     *("headerstamp", "fieldheaderstamp", "time", "t", "timestamp", "datetime", "stamp", "ts"),
-    *("utc", "epoch", "elapsed", "zeit", ""),
+    *("utc", "epoch", "unix", "elapsed", "zeit", ""),
 )
 _VEHICLE = re.compile(
     r"(vehicle|track|target|robot|agent|drone|uav|ship|vessel|object|device|aircraft|flight|car"
@@ -78,6 +78,7 @@ def parse(name: str) -> Name:
     if bracket := re.search(r"[(\[]([^)\]]*[^\d)\]][^)\]]*)[)\]]$", text):
         written = bracket[1].strip().lower().replace("°", "deg")
         unit, text = _UNITS.get(written, written), text[: bracket.start()]
+    text = re.sub(r"(?i)(?<=position)\[([012])\]", lambda index: " " + "xyz"[int(index[1])], text)
     text = re.sub(r"(?<=[a-z])(?=[A-Z])", " ", text).lower()
     words = re.findall(r"[^\W_]+", text)
     if words[-2:] in (["m", "s"], ["m", "s2"]):
@@ -146,3 +147,27 @@ def _height(names: list[Name], stem: str) -> list[int]:
     spellings = [form for word in _HEIGHTS for form in (stem + word, word + stem)]
     joined = [name.joined for name in names]
     return [joined.index(form) for form in (*spellings, *_HEIGHTS[:-1]) if form in joined][:1]
+
+
+def qualified_heights(names: list[Name]) -> list[int]:
+    """Heights such as ``baroaltitude``, with those above the sea first."""
+    found = [
+        index
+        for index, name in enumerate(names)
+        if re.search(r"altitude|\balt\b|height", text := " ".join(name.words))
+        and not _NOT_POSITION.search(text)
+        and name.unit in (None, *METRES)
+    ]
+    return sorted(found, key=lambda index: not re.search("sea|msl|geo|gps", names[index].joined))
+
+
+def hemisphere_columns(names: list[Name]) -> dict[int, int]:
+    """By axis, a column of N and S, or of E and W."""
+    ending = r"(dir|direction|ref|ns|ew|hem\w*)"
+    patterns = f"ns|lat(itude)?{ending}", f"ew|lon(gitude)?{ending}"
+    return {
+        axis: index
+        for axis, pattern in enumerate(patterns)
+        for index, name in enumerate(names)
+        if re.fullmatch(pattern, name.joined + ("s" if name.unit == "s" else ""))
+    }

@@ -89,7 +89,8 @@ def _load(path: Path, target: Target) -> tuple[Cells, Layout]:
 
 
 def _needed(layout: Layout) -> list[int]:
-    return sorted({*layout.position, *layout.time, *layout.vehicle, *layout.fix_type})
+    extras = [*layout.vehicle, *layout.fix_type, *layout.hemispheres.values()]
+    return sorted({*layout.position, *layout.time, *extras})
 
 
 def _drop_unfixed(cells: Cells, layout: Layout) -> int:
@@ -134,6 +135,9 @@ def _positions(cells: Cells, layout: Layout, target: Target) -> tuple[list[Float
     axes, described = [], []
     written = [names.parse(cells.labels[index]).unit for index in layout.position]
     columns = [clocks.floats(cells.numbers(index)) for index in layout.position]
+    for axis, index in layout.hemispheres.items():
+        negative = pc.match_substring_regex(cells.columns[index].cast(pa.string()), "(?i)^[SW]")
+        columns[axis] = np.where(negative.fill_null(False), -np.abs(columns[axis]), columns[axis])
     scaled_integers = layout.frame == "geodetic" and any(map(_times_1e7, columns[:2]))
     for axis, index in enumerate(layout.position):
         values, label = columns[axis], cells.labels[index]
@@ -200,6 +204,8 @@ def _times(
     unit: str | None = target.time_unit or (name.unit if name.unit in names.SECONDS else None)
     if unit is None and layout.kind == "PX4" and name.words[:1] == ("timestamp",):
         unit = "us"
+    if unit is None and name.joined == "fieldheaderstamp":
+        unit = "ns"  # As `rostopic echo -p` writes it.
     if unit is None:
         metres = axes if scale == 1 else [axis * scale for axis in axes[:2]]
         unit = clocks.infer_unit(cells.path, label, values, origin, metres)

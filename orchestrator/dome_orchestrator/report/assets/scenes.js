@@ -18,13 +18,13 @@ function boxAround(points, up) {
   };
 }
 
-function subjects(frame) {
-  return [frame.target, frame.ahead, ...frame.robots.map((robot) => robot.position)].filter(Boolean);
-}
-
 function drawTracking(view, index) {
   const { setting, stage } = view, { list } = view.frames, frame = list[index];
-  const up = Number(byId("plane").value), follows = byId("camera").value === "follow";
+  const up = Number(byId("plane").value), camera = byId("camera").value, follows = camera !== "whole";
+  const subjects = ({ target, ahead, robots }) => {
+    const team = camera === "target" && target ? [] : robots.map((robot) => robot.position);
+    return [target, ahead, ...team].filter(Boolean);
+  };
   const { centre, half } = boxAround(follows ? subjects(frame) : list.flatMap(subjects), up);
   if (follows) {
     // The zoom goes by the frames around this one too, or it would flutter.
@@ -75,7 +75,7 @@ function drawSearch(view, index) {
   }
   stage.line([[0, 0], [side, 0], [side, side], [0, side], [0, 0]], SOFT, 1);
   frame.robots.forEach(({ position }) => position && stage.circle(position, radius * stage.zoom, "#009e7322", "#009e73"));
-  drawTeam(view, index, 0.7);
+  drawTeam(view, index, 0.45);
   for (const estimate of map?.estimates ?? []) stage.circle(estimate, 5.5, null, INK, 1.2);
   for (const target of map?.targets ?? []) stage.cross(target, 3, ALARM);
 }
@@ -127,6 +127,7 @@ function drawTeam({ setting, frames, stage, update }, index, size = 1) {
     const colour = robotColour(setting, robot), [x, y] = stage.toScreen(place), away = !robots[robot];
     stage.circle(place, pixels, away ? "white" : colour, away ? colour : "white", 1.5);
     if (pixels > 6) stage.text(robot, x, y + 0.5, away ? INK : "white", "center", "bold");
+    else if (setting.robots <= 30) stage.text(robot, x - 7, y - 9, colour, "right", "bold");
     if (active.some((fault) => fault.robots.includes(robot))) stage.circle(place, pixels + 4, null, ALARM, 2);
   });
   active.slice(0, 6).forEach(({ label }, i) => stage.text(label, stage.left + 8, stage.top + 12 + 15 * i, ALARM, "left", "bold"));
