@@ -36,6 +36,17 @@ if hasattr(socket, "TCP_USER_TIMEOUT"):
 log = logging.getLogger("dome.mqtt")
 
 
+class _TidySocket(ssl.SSLSocket):
+    """paho leaves the socket open when its handshake fails."""
+
+    def do_handshake(self, block: bool = False) -> None:
+        try:
+            super().do_handshake(block)
+        except OSError:
+            self.close()
+            raise
+
+
 @dataclass(frozen=True)
 class Login:
     """How to reach a server, and whom to trust there."""
@@ -72,17 +83,18 @@ class Login:
         if self.where.scheme != "mqtts":
             return None
         authorities = self.where.options.get("ca")
+        pinned = None if authorities else self.certificate or None
         try:
-            if authorities or not self.certificate:
-                own = None if authorities == SYSTEM_AUTHORITIES else authorities
-                return ssl.create_default_context(cafile=own)
-            context = ssl.create_default_context(cadata=self.certificate)
+            file = None if authorities == SYSTEM_AUTHORITIES else authorities
+            context = ssl.create_default_context(cafile=file, cadata=pinned)
         except OSError as error:
             name = authorities or "the key's certificate"
             raise BadInput(f"{name}: not a readable PEM certificate: {error.strerror}") from None
-        # This one certificate is trusted, under any host name, and by a board with a wrong date.
-        context.check_hostname = False
-        context.verify_flags |= _IGNORE_DATES
+        context.sslsocket_class = _TidySocket
+        if pinned:
+            # This one certificate is trusted, under any host name, and whatever a board's date.
+            context.check_hostname = False
+            context.verify_flags |= _IGNORE_DATES
         return context
 
 
