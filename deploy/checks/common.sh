@@ -1,0 +1,31 @@
+# Shared by the scripts beside it. They need root on Debian 12, and keep downloads between runs.
+set -euo pipefail
+
+repository=$(cd "$(dirname "${BASH_SOURCE[0]}")/../.." && pwd)
+cache=${DOME_CHECK_CACHE:-${XDG_CACHE_HOME:-$HOME/.cache}/dome-checks}
+python=${PYTHON:-$repository/.venv/bin/python}
+
+if ((EUID != 0)); then
+    echo "error: $0 needs root, for debootstrap and namespaces" >&2
+    exit 2
+fi
+mkdir -p "$cache"
+
+install_packages() {
+    if dpkg-query --show --showformat '${db:Status-Status}\n' "$@" 2>&1 | grep -vx installed > /dev/null; then
+        apt-get update -qq
+        DEBIAN_FRONTEND=noninteractive apt-get install --yes -qq --no-install-recommends "$@"
+    fi
+}
+
+# bootstrap NAME OPTION...: a minimal Debian in $cache/NAME. A broken-off one is made again.
+bootstrap() {
+    local root=$cache/$1
+    shift
+    if [[ $(cat "$root.done" 2> /dev/null) != "$*" ]]; then
+        echo "Downloading Debian into $root"
+        rm -rf --one-file-system "$root" "$root.done"
+        unshare --mount debootstrap --variant=minbase "$@" bookworm "$root" > "$root.log"
+        echo "$*" > "$root.done"
+    fi
+}
