@@ -208,5 +208,5 @@ def test_a_hanging_predictor_is_named():
                 pass
 
     job = job_of({"predictors.model": Hangs, "timeouts.step": 0.2})
-    with pytest.raises(RunFailed, match="timeouts.step"):
+    with pytest.raises(RunFailed, match=r"timeouts\.step"):
         run_seeds([job], [1, 2])

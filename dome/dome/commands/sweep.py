@@ -1,3 +1,4 @@
+import shlex
 from pathlib import Path
 from typing import Annotated
 
@@ -49,6 +50,7 @@ def command(
         print(f"Results  {sweep.folder / 'results.parquet'}")
         if sweep.record["curve_every"]:
             print(f"Curves   {sweep.folder / 'curves.parquet'}")
+        print(f"Draw it with: dome report {shlex.quote(str(sweep.folder))}")
     if sweep["failed"]:
         console.note(
             f"error: {sweep['failed']:,} of the runs failed; the failure column says why, and "

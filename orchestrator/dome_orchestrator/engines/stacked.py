@@ -193,7 +193,8 @@ class Stack:
                 if who is True or (who[first, 0] if np.ndim(who) else who):
                     told = Truth(described, Vec(part(position)))
             if conduct.lying is not False:
-                lie = Lie(*map(Vec, part(conduct.lie)), part(conduct.boasting))
+                next_, ahead = part(conduct.lie)
+                lie = Lie(Vec(next_), Vec(ahead), part(conduct.boasting))
             if self._with_bodies and self.shape[0] > 1:
                 nearest = Vec(part(self.places.to_nearest))
             reading = part(readings.get(self.inputs.drifts[first]))

@@ -38,7 +38,7 @@ def split_robots(job: Job, classes: Ints) -> list[Ints]:
     for index, (model, _, robots) in enumerate(predictor_groups(job, everyone)):
         kinds[robots] = -1 if model == DRIFT else 0 if model in PREDICTORS else index + 1
     labels = classes
-    hit = (np.isin(everyone, fault.robots) for fault in job.plan.faults if _sets_apart(fault))
+    hit = (np.isin(everyone, fault.robots or ()) for fault in job.plan.faults if _sets_apart(fault))
     for marks in (kinds + 1, *hit):
         labels = np.unique(labels * (marks.max() + 1) + marks, return_inverse=True)[1]
     return [np.flatnonzero(labels == label) for label in range(labels.max() + 1)]

@@ -9,6 +9,7 @@ import numpy as np
 
 from dome_agents.mailbox import Mailbox
 from dome_broker.topology import Ints
+from dome_bus.draws import Floats
 from dome_bus.rows import RowWriter
 from dome_orchestrator.engines.stacked import Acted, Stack
 from dome_orchestrator.runs.parquet import Columns, Ragged
@@ -46,7 +47,7 @@ class _Accounts:
         self._due: dict[int, list[tuple[Ints, Any, Any, bool]]] = {}
         """By step of arrival: receivers, copies, which are damaged, and whether they are late."""
 
-    def settle(self, step: int) -> tuple[dict[str, Any], Ints]:
+    def settle(self, step: int) -> tuple[dict[str, Any], Floats]:
         """The step's messages, and the ``Mailbox.COUNTS`` by robot."""
         traffic, sent = self._stack.links.traffic, self._stack.links.sent
         _, *by_cause = np.bincount(traffic.cause[sent], minlength=1).tolist()
@@ -80,7 +81,7 @@ class _Accounts:
         return {"sent": int(sent.sum()), "dropped": +dropped}, counts
 
 
-def _rows(stack: Stack, step: int, acted: Acted, counts: Ints) -> Columns:
+def _rows(stack: Stack, step: int, acted: Acted, counts: Floats) -> Columns:
     cohort, tracker, row, neighbours = acted
     robots, wiring = len(cohort.robots), stack.links.wiring
 

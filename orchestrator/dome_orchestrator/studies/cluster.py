@@ -4,6 +4,7 @@ import sys
 import time
 from concurrent.futures import CancelledError, Future
 from pathlib import Path
+from types import ModuleType
 from typing import Any, Self
 
 from dome_bus import VERSION
@@ -30,7 +31,7 @@ class Cluster(Workers):
         except ImportError:
             raise BadInput('--scheduler needs Dask: pip install ".[cluster]"') from None
         try:
-            self._client = distributed.Client(
+            self._client = distributed.Client(  # type: ignore[no-untyped-call]
                 self._address, timeout=_CONNECT_SECONDS, set_as_default=False
             )
         except (OSError, ValueError) as error:
@@ -53,18 +54,9 @@ class Cluster(Workers):
         """The cluster starts its own workers."""
 
     def _submit(self, task: Task) -> "Future[Any]":
-        import cloudpickle
-
-        # The workers may have no copy of the user's folder, so its modules go by value.
-        names = {found.__module__ for job in task.jobs for found in job.plugins.values()}
-        own = [module for name in names if _is_users(module := sys.modules.get(name))]
-        for module in own:
-            cloudpickle.register_pickle_by_value(module)
-        try:
-            future: Future[Any] = self._executor.submit(_run_remotely, VERSION, pack(task))
-        finally:
-            for module in own:
-                cloudpickle.unregister_pickle_by_value(module)
+        # The workers may have no copy of the user's folder.
+        packed = pack(task, by_value=_users_modules(task))
+        future: Future[Any] = self._executor.submit(_run_remotely, VERSION, packed)
         return future
 
     def _result(self, future: "Future[Any]") -> list[list[Result]] | None:
@@ -81,9 +73,13 @@ class Cluster(Workers):
         if now - self._looked_at < 1:
             return
         self._looked_at = now
-        if self._client.status != "running":
-            raise RunFailed(f"lost the scheduler at {self._address}; {_RESUME}")
-        if threads := sum(self._client.nthreads().values()):
+        try:
+            if self._client.status != "running":
+                raise ConnectionError
+            threads = sum(self._client.nthreads().values())
+        except (OSError, RuntimeError, CancelledError):
+            raise RunFailed(f"lost the scheduler at {self._address}; {_RESUME}") from None
+        if threads:
             self._count, self._staffed_at = threads, now
         elif now - self._staffed_at > self._patience:
             raise RunFailed(
@@ -91,9 +87,20 @@ class Cluster(Workers):
             )
 
 
-def _is_users(module: Any) -> bool:
-    path = getattr(module, "__file__", None)
-    return bool(path) and not {"site-packages", "dist-packages"} & set(Path(str(path)).parts)
+def _users_modules(task: Task) -> list[ModuleType]:
+    """Those that are loaded from the folder of a plug-in, unless it is an installed one."""
+    folders = {
+        Path(file).parent
+        for module in task.plugin_modules
+        if (file := getattr(module, "__file__", None)) and "-packages" not in file
+    }
+    return [
+        module
+        for module in (list(sys.modules.values()) if folders else ())
+        if isinstance(module, ModuleType)
+        and Path(vars(module).get("__file__") or "/").parent in folders
+        and sys.modules.get(module.__name__) is module
+    ]
 
 
 def _run_remotely(version: str, packed: bytes) -> list[list[Result]]:

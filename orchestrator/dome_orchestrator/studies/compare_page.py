@@ -31,7 +31,7 @@ def save_comparison(comparison: Comparison, folder: Path) -> None:
     blocks += filter(None, [gaps(comparison)])
     for figure in measures.ranked:
         values, label = comparison.values(figure), measures.figures[figure]
-        picture = figures.box_plot(values, label, log=_spans_decades([*values.values()]))
+        picture = figures.box_plot(values, label, log=spans_decades([*values.values()]))
         blocks.append(Picture(figure, picture, f"{label} in {len(comparison.seeds):,} runs."))
     if len(comparison.jobs) <= _MOST_CURVES:
         blocks.append(_over_time(comparison, *next(iter(measures.curves.items()))))
@@ -61,12 +61,12 @@ def _over_time(comparison: Comparison, curve: str, label: str) -> Picture:
             low, median, high = np.nanpercentile(curves, [25, 50, 75], axis=0)
         times = np.arange(len(median)) * comparison.curve_every * comparison.jobs[name].scenario.dt
         series.append(figures.Series(name, times, median, low, high))
-    log = _spans_decades([np.asarray(one.y) for one in series])
+    log = spans_decades([np.asarray(one.y) for one in series])
     picture = figures.lines(series, "Time (s)", label, logy=log)
     return Picture(f"{curve}_over_time", picture, "The median over seeds, and the quartiles.")
 
 
-def _spans_decades(groups: list[Floats]) -> bool:
+def spans_decades(groups: list[Floats]) -> bool:
     values = np.concatenate(groups)
     values = values[np.isfinite(values)]
     return bool(len(values) and 0 < 30 * values.min() < values.max())

@@ -15,9 +15,9 @@ def medians_by_point(sweep: Sweep) -> tuple[Sequence[str], list[Sequence[Any]]]:
     measures = MEASURES[sweep.resolved["mission"]]
     labels = [(name, measures.figures[name]) for name in measures.ranked]
     table = sweep.read("results", ["point", *sweep.varied, *(name for name, _ in labels)])
-    seeds, rows = sweep["runs"] // sweep["points"], []
-    for start in range(0, len(table), seeds):
-        runs = table.slice(start, seeds)
+    start, rows = 0, []
+    for count in table["point"].value_counts().field("counts").to_pylist():
+        runs, start = table.slice(start, count), start + count
         figures = [runs[name].drop_null().to_pylist() for name, _ in labels]
         keys = [runs[name][0].as_py() for name in sweep.varied]
         rows.append([*keys, *(median(values) if values else None for values in figures)])

@@ -17,8 +17,9 @@ from dome_orchestrator.studies.study import Study
 
 def identity_of(study: Study) -> dict[str, str]:
     """A digest for each part, so that a refusal can say which part differs."""
-    scenarios, tracks, code = hashlib.sha256(), hashlib.sha256(), {}
-    for job in study.probes():
+    scenarios, tracks = hashlib.sha256(), hashlib.sha256()
+    code: dict[str, str] = {}
+    for job in study.probes:
         keys = plain_keys(job.scenario)
         # A track counts by what it holds, so that a project may be moved.
         for name in ("track", "times"):

@@ -48,6 +48,8 @@ def run_jobs(
             for task in whole.cut(max(1, round(shares * whole.seconds / seconds)))
         ]
         tasks.sort(key=lambda task: -task.seconds)
+        if progress:
+            progress(0, len(jobs) * len(distinct))
         for task, results in workers.run(tasks, here=shares == 1 or len(tasks) == 1):
             for number, job, row in zip(task.numbers, task.jobs, results, strict=True):
                 for seed, result in zip(task.seeds, row, strict=True):

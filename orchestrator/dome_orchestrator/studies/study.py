@@ -75,7 +75,11 @@ class Study:
         keys = {name: value for name, value in settings.items() if name != CASE}
         return self.base.job(_anchored(keys, self.folder))
 
-    def probes(self) -> Iterator[Job]:
+    @cached_property
+    def probes(self) -> Sequence[Job]:
+        return list(self._probe())
+
+    def _probe(self) -> Iterator[Job]:
         """A job for each value of each key, which shows up mistakes before anything runs.
 
         A value that fails beside the other keys' first values is tried beside their last, as only
@@ -104,7 +108,7 @@ class Study:
 
     @cached_property
     def sample_job(self) -> Job:
-        return next(self.probes())
+        return next(self._probe())
 
 
 def read_study(source: Source) -> Study:
@@ -164,9 +168,8 @@ def _study(given: dict[str, Any], folder: Path, name: str) -> Study:
         raise BadInput(
             f"{study.points:,} points times {count:,} seeds should be from 1 to {MAX_RUNS:,} runs"
         )
-    first = next(study.probes())
-    study = replace(study, seeds=seeds_of(file.seeds, first))
-    check_all_accepted(base.keys, study.values, study.probes())
+    study = replace(study, seeds=seeds_of(file.seeds, study.sample_job))
+    check_all_accepted(base.keys, study.values, study.probes)
     return study
 
 

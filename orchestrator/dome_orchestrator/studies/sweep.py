@@ -130,7 +130,7 @@ class _Sweeper:
         one_point = Task([study.sample_job], [0], study.seeds, study.engine)
         shares = workers.shares(one_point.seconds * (study.runs - self._done) / len(study.seeds))
         # A plug-in that crashes must not take the sweep with it.
-        here = shares == 1 and workers.is_local and not self._has_plugins
+        here = shares == 1 and workers.is_local and not any(job.plugins for job in study.probes)
         for task, results in workers.run(self._tasks(shares), here):
             self._journal.add(
                 (point * len(study.seeds) + position, job.scenario.dt, result)
@@ -138,10 +138,6 @@ class _Sweeper:
                 for position, result in zip(task.positions, row, strict=True)
             )
             self._advance(task.runs)
-
-    @property
-    def _has_plugins(self) -> bool:
-        return any(job.plugins for job in self._study.probes())
 
     def _advance(self, runs: int) -> None:
         self._done += runs

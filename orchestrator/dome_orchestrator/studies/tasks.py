@@ -1,9 +1,11 @@
 """A task is the work that one core takes at a time: some jobs that share a world, times seeds."""
 
 import math
+import sys
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from tempfile import TemporaryDirectory
+from types import ModuleType
 from typing import TypeAlias
 
 from dome_bus.errors import DomeError, RunFailed
@@ -41,6 +43,11 @@ class Task:
     @property
     def runs(self) -> int:
         return len(self.jobs) * len(self.seeds)
+
+    @property
+    def plugin_modules(self) -> list[ModuleType]:
+        names = {found.__module__ for job in self.jobs for found in job.plugins.values()}
+        return [sys.modules[name] for name in names if name in sys.modules]
 
     @property
     def seconds(self) -> float:

@@ -5,8 +5,10 @@ import signal
 import threading
 import time
 from collections import deque
-from collections.abc import Generator, Iterable, Iterator
+from collections.abc import Generator, Iterable, Iterator, Sequence
 from concurrent.futures import FIRST_COMPLETED, BrokenExecutor, Future, wait
+from importlib.machinery import PathFinder
+from types import ModuleType
 from typing import Any, Self, TypeAlias
 
 from dome_bus.errors import BadInput, RunFailed
@@ -110,7 +112,13 @@ class Workers:
             self._pool = ProcessPoolExecutor(
                 self.count, initializer=_serve, initargs=(os.getpid(),), env=_ONE_THREAD
             )
-        future: Future[Any] = self._pool.submit(run_packed, pack(task))
+        # A module that was loaded from a path of its own cannot be imported by its name.
+        unfindable = [
+            module
+            for module in task.plugin_modules
+            if not PathFinder.find_spec(module.__name__.partition(".")[0])
+        ]
+        future: Future[Any] = self._pool.submit(run_packed, pack(task, by_value=unfindable))
         return future
 
     def close(self) -> None:
@@ -119,17 +127,23 @@ class Workers:
             self._pool = None
 
 
-def pack(task: Task) -> bytes:
-    """Classes from a script or a notebook go by value."""
+def pack(task: Task, by_value: Sequence[ModuleType]) -> bytes:
+    """Classes from a script or a notebook always go by value."""
     import cloudpickle
 
+    for module in by_value:
+        cloudpickle.register_pickle_by_value(module)
     try:
         return bytes(cloudpickle.dumps(task))
     except Exception as error:
         names = ", ".join({name for job in task.jobs for name in job.plugins})
         raise RunFailed(
-            f"cannot send {names} to a worker ({error}); move the class into a module"
+            f"cannot send {names} to a worker ({error}); have the class open files and the like in "
+            "its __init__, or put it in a module that the workers can import"
         ) from error
+    finally:
+        for module in by_value:
+            cloudpickle.unregister_pickle_by_value(module)
 
 
 def run_packed(packed: bytes) -> list[list[Result]]:

@@ -1,0 +1,140 @@
+import json
+import subprocess
+import sys
+from pathlib import Path
+
+import numpy as np
+import pyarrow.parquet as pq
+import pytest
+from scipy import stats
+
+import dome
+from dome_orchestrator.scenario.job import load_job
+from dome_orchestrator.studies import workers
+from dome_orchestrator.studies.runner import run_jobs
+from dome_orchestrator.studies.statistics import paired_difference, verdict
+
+SHORT = {"steps": 60}
+
+
+def test_figures_are_those_of_single_runs_on_the_same_seeds(tmp_path):
+    found = dome.compare("paper", set=SHORT | {"seed": 5}, methods="dome, acf", runs=4)
+    alone = {
+        method: [
+            dome.run("paper", set=keys, engine="batch", out=tmp_path, report=False)["loss"]
+            for keys in (SHORT | {"seed": seed, "fusion.method": method} for seed in range(5, 9))
+        ]
+        for method in ("dome", "acf")
+    }
+    acf, difference = found["methods"]["acf"], found["differences"]["acf"]["loss"]
+    assert acf["median_loss"] == pytest.approx(np.median(alone["acf"]))
+    assert acf["loss_quartiles"] == pytest.approx(stats.quantile(alone["acf"], [0.25, 0.75]))
+    interval = stats.ttest_rel(alone["acf"], alone["dome"]).confidence_interval()
+    assert (difference["low"], difference["high"]) == pytest.approx(tuple(interval))
+    assert verdict(difference) == "worse"
+
+
+def test_an_interval_needs_two_pairs():
+    one = paired_difference(np.array([1.0, np.nan]), np.array([3.0, 1.0]))
+    assert (one["mean"], one["low"], one["pairs"], verdict(one)) == (-2.0, None, 1, "unclear")
+    assert verdict(paired_difference(np.ones(3), np.ones(3))) == "the same"
+
+
+def test_options_go_only_to_the_methods_that_accept_them(project):
+    def losses(shift):
+        keys = SHORT | {"fusion.options.shift": shift}
+        return dome.compare(set=keys, methods=["dome", "mine:Tuned"], runs=2).values("loss")
+
+    assert losses(0.0)["mine:Tuned"] == pytest.approx(losses(0.5)["dome"])
+    assert (losses(0.5)["mine:Tuned"] > losses(0.0)["mine:Tuned"]).all()
+    with pytest.raises(dome.BadInput, match="shfit: none of the methods accepts"):
+        dome.compare(set={"fusion.options.shfit": 1}, methods="dome,mine:Tuned")
+
+
+def test_any_key_and_labelled_sets_of_keys_can_be_compared():
+    methods = {"full": "dome", "deaf": {"fusion": {"social": "none"}}}
+    found = dome.compare("paper", set=SHORT, methods=methods, vary="network.drop=0,1", runs=2)
+    losses = {name: values.tolist() for name, values in found.values("loss").items()}
+    assert losses["full, network.drop=1"] == losses["deaf, network.drop=0"]
+    assert losses["full, network.drop=0"] < losses["full, network.drop=1"]
+
+
+def test_a_search_compares_strategies():
+    found = dome.compare("search", set={"steps": 20}, methods="lloyd,pso", runs=2)["methods"]
+    assert found["lloyd"]["median_loss"] is None
+    assert 0 < found["lloyd"]["final_ei"] != found["pso"]["final_ei"]
+
+
+@pytest.mark.parametrize(
+    ("asked", "message"),
+    [
+        ({"methods": "dome,dmoe"}, "did you mean dome"),
+        ({"methods": "dome,dome"}, "named twice"),
+        ({"methods": ","}, "no value"),
+        ({"methods": "dome", "runs": 0}, "runs should be"),
+        ({"vary": "seed=1,2"}, "seed cannot be varied"),
+        ({"vary": "network.drop"}, "KEY=A,B"),
+        ({"vary": "network.dorp=0,1"}, "did you mean network.drop"),
+        ({"methods": "dome", "vary": "fusion.method=acf"}, "varied twice"),
+        ({"methods": "dome", "workers": 0}, "at least 1"),
+    ],
+)
+def test_mistakes_are_named(asked, message):
+    with pytest.raises(dome.BadInput, match=message):
+        dome.compare(**asked)
+
+
+def test_a_failure_names_the_seed_and_the_class(project):
+    with pytest.raises(dome.RunFailed, match=r"seed 3: the predictor mine:Hold .* on purpose"):
+        dome.compare(set=SHORT | {"predictors.options.fails": 3}, predictors="mine:Hold", runs=5)
+
+
+def test_workers_give_the_bits_of_one_process_with_a_local_class(monkeypatch):
+    class Local:
+        def __init__(self, briefing):
+            pass
+
+        def predict(self, step, reading):
+            return reading, reading
+
+    changes = (
+        {},
+        {"fusion.method": "acf"},
+        {"swarm.topology": "random"},
+        {"predictors.model": Local},
+    )
+    jobs = [load_job("paper", None, SHORT | keys) for keys in changes]
+    seeds = [4, 1, 9, 2, 4]
+    alone = [[run_jobs([job], [seed])[0][0].figures for seed in seeds] for job in jobs]
+    monkeypatch.setattr(workers, "WORTH_WORKERS", 0)
+    with workers.Workers(2) as pool:
+        together = run_jobs(jobs, seeds, workers=pool)
+    assert [[outcome.figures for outcome in row] for row in together] == alone
+
+
+def test_the_command_prints_tables_or_one_object(project, start):
+    arguments = (
+        "dome",
+        "compare",
+        "--set",
+        "steps=40",
+        "--methods",
+        "dome,mine:Tuned",
+        "--runs",
+        "2",
+    )
+    text, data = start(*arguments), start(*arguments, "--json")
+    assert "the same" in text.communicate()[0]
+    found = json.loads(data.communicate()[0])
+    assert found["methods"]["mine:Tuned"]["mean_error"] > 0 < found["robot_steps_per_second"]
+
+
+def test_the_example_saves_its_figure(tmp_path):
+    rows = [f"{n / 10},{10 * np.cos(n / 30)},{10 * np.sin(n / 30)}" for n in range(80)]
+    (tmp_path / "circle.csv").write_text("\n".join(["time,x,y", *rows]))
+    example = Path(__file__).parents[2] / "examples" / "own_predictor.py"
+    subprocess.run([sys.executable, example, "circle.csv"], cwd=tmp_path, check=True)
+    folder = tmp_path / "runs" / "own-predictor"
+    assert "AlphaBeta" in (folder / "report.html").read_text()
+    assert (folder / "figures" / "mean_error.svg").stat().st_size
+    assert len(pq.read_table(folder / "results.parquet")) == 40
