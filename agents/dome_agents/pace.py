@@ -53,7 +53,7 @@ class RealTime:
         self._origin = math.inf
         """When step 0 began, on this machine's monotonic clock."""
         self._opened_at = 0.0
-        self._inputs = bytearray()
+        self._inputs = bytearray(encode(("start", robot.briefing.pose)))
 
     def on_frame(self, step: int, inbox: list[Any] | None, tick: list[Any] | None) -> None:
         now = time.monotonic()

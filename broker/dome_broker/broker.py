@@ -67,7 +67,7 @@ class Broker:
             absent = self.schedule.absent(0).items()
             self.away = {r: ("dead", fault.kind) for r, fault in absent if fault.absence == "dead"}
         self._poses_now = self.poses
-        self._survived = self.step
+        self._survived = self._closed = self.step
         self._replied = [self.step - 1] * len(self.poses)
 
     @property
@@ -80,6 +80,7 @@ class Broker:
         for strike in self.schedule.strikes:
             due = strike.span and since < strike.span.start <= self.step
             if due and isinstance(strike.fault, BrokerCrash):
+                self._network.abandon(strike.fault.kind)
                 return strike.fault
         return None
 
@@ -140,7 +141,7 @@ class Broker:
 
     def close_step(self) -> list[list[bytes]]:
         """Each robot's inbox."""
-        shares, self._shares = self._shares, []
+        shares, self._shares, self._closed = self._shares, [], self.step
         absent = {robot: kind for robot, (_, kind) in self.away.items()} if self.away else {}
         return self._network.carry(self.step - 1, shares, self._poses_now, absent)
 
@@ -182,6 +183,8 @@ class Broker:
 
     def take_report(self) -> dict[str, Any]:
         """All that happened since the last report, and a checkpoint."""
+        if self.step >= self.last_step and self._closed == self.step:
+            self._network.abandon("delayed past the end")
         failures, self._failures = self._failures, []
         tables = [strike.fault.as_table() for strike in self.schedule.strikes]
         return {

@@ -67,6 +67,12 @@ class Network:
             self._land(step, inboxes, absent)
         return inboxes
 
+    def abandon(self, cause: str) -> None:
+        """Drop the shares that faults still hold back."""
+        for arriving in self._in_flight.values():
+            self._dropped.update(cause for _, _, counts in arriving if counts)
+        self._in_flight.clear()
+
     def take_counts(self) -> dict[str, Any]:
         """The shares sent, and those dropped on purpose by cause, since the last call."""
         counts = {"sent": self._sent, "dropped": dict(self._dropped)}

@@ -114,7 +114,7 @@ class Server:
     def report(self, **more: Any) -> None:
         rejected = self.rejections - self._rejections_reported
         self._rejections_reported.update(rejected)
-        joined = [robot for robot, member in self.roster.robots.items() if member.ready]
+        joined = self.roster.joined()
         self.outbox.post(
             self.broker.take_report() | {"rejected": dict(rejected), "joined": joined} | more
         )
@@ -158,13 +158,13 @@ class Server:
         handler(member, *fields)
 
     def _on_hello(
-        self, peer: Peer, version: int, role: str, token: int, robot: int | None, resume: Any
+        self, peer: Peer, version: int, role: str, token: int, robot: int | None, about: Any
     ) -> None:
         member = self.roster.meet(peer, version, role, token, robot)
         member.silent_beats = 0
         if member.role == "orchestrator" and not member.seated:
             first = self.roster.orchestrator is None
-            self.roster.seat_orchestrator(member)
+            resume = self.roster.admit_orchestrator(member, about, self.plan)
             if first:
                 self.broker = Broker(self.plan, resume)
                 self.clock_reading = (resume["now"], time.monotonic()) if resume else None
@@ -193,6 +193,7 @@ class Server:
 
     def _on_ready(self, member: Member) -> None:
         if not member.ready:
+            self.left.discard(member.robot)
             log.info("robot %d joined", member.robot)
         member.ready = True
         if self.ending:
@@ -243,6 +244,7 @@ class Server:
         try:
             details: dict[str, Any] = {}
             if verb == "inject":
+                self.roster.check_fault(arguments.get("kind"))
                 details["fault"] = broker.inject(arguments)
             elif verb == "lift":
                 details["lifted"] = broker.lift(arguments.get("fault"))

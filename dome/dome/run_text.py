@@ -46,6 +46,8 @@ def _print_summary(summary: dict[str, Any]) -> None:
         word = "Met   " if verdict["met"] else "MISSED"
         print(f"{word}        {verdict['key']} = {verdict['limit']:g}: {verdict['detail']}")
     print(f"Run folder    {summary['run']}")
+    if summary.get("report"):
+        print(f"Report        {summary['report']}")
 
 
 def _print_errors(summary: dict[str, Any]) -> None:

@@ -11,6 +11,7 @@ from dome_bus.settings.scenario import Scenario
 
 if TYPE_CHECKING:
     from dome_orchestrator.runs.folder import Run
+    from dome_orchestrator.runs.writer import RunWriter
     from dome_orchestrator.scenario.job import Job
 
 MISSIONS = {
@@ -44,6 +45,9 @@ class Mission(Protocol):
 
     def score(self, run: "Run") -> Outcome:
         """From a run folder, read part by part."""
+
+    def record_fast(self, job: "Job", writer: "RunWriter", on_step: Callable[[int], None]) -> bool:
+        """Write one run and return True, if the mission has a quicker way than one by one."""
 
     def run_fast(self, jobs: Sequence["Job"], seeds: Sequence[int]) -> list[list[Outcome]] | None:
         """For each job and seed, if the mission has a quicker way than robots one by one.

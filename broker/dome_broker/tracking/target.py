@@ -6,10 +6,9 @@ from dome_broker.plan import Plan
 from dome_broker.topology import Ints
 from dome_bus.draws import Draws, Floats
 
-PAPER_SPEED = 10.0
-"""The mean speed of the paper's target, in m/s."""
+_PAPER_SPEED = 10.0
 _LEG = 5.0
-"""Seconds between its changes of speed and yaw rate."""
+"""Seconds between the paper's target's changes of speed and yaw rate."""
 _YAW_RATE = 6 * np.pi / 140
 
 
@@ -39,6 +38,7 @@ class TargetPath:
         scenario = plan.scenario
         if plan.track is None:
             path = paper_target(seeds, scenario.steps + scenario.horizon, scenario.dt)
+            path *= scenario.target.speed / _PAPER_SPEED
         else:
             path = plan.track[:, :, None]
         self.positions: Floats = path[:, :, None, :]

@@ -17,6 +17,8 @@ class Expect(Section):
     max_mean_error: float | None = key(None, "The limit on the mean error.", "m", ge=0)
     max_robot_error: float | None = key(None, "The limit on each robot's mean error.", "m", ge=0)
     max_loss: float | None = key(None, "The limit on the loss.", ge=0)
+    max_steady_ospa: float | None = key(None, "Search: the limit on the steady OSPA.", "m", ge=0)
+    max_final_ei: float | None = key(None, "Search: the most left unexplored.", ge=0, le=1)
     min_availability: float | None = key(None, "The least availability.", ge=0, le=1)
     min_distance: float | None = key(None, "The least distance between two robots.", "m", ge=0)
     max_recovery_time: float | None = key(

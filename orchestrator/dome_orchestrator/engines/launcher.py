@@ -6,7 +6,7 @@ import signal
 import subprocess
 import sys
 import tempfile
-from contextlib import suppress
+from contextlib import ExitStack, suppress
 from multiprocessing.connection import Pipe
 from pathlib import Path
 from typing import Any
@@ -21,6 +21,8 @@ class Launcher:
         # Not TMPDIR: a socket's path may have only about a hundred characters.
         self.scratch = Path(tempfile.mkdtemp(prefix="dome-", dir="/tmp"))
         """Open to this user alone, and gone with the run."""
+        self.cleanup = ExitStack()
+        """Ends what else the run started, such as a private Mosquitto."""
         (self._orders, their_orders), (self.exits, their_exits) = Pipe(), Pipe(duplex=False)
         theirs = their_orders.fileno(), their_exits.fileno()
         command = [sys.executable, "-P", "-m", "dome_orchestrator.engines.nursery"]
@@ -58,6 +60,7 @@ class Launcher:
         with suppress(ProcessLookupError, PermissionError):
             os.killpg(self._nursery.pid, signal.SIGKILL)
         self._nursery.wait()
+        self.cleanup.close()
         shutil.rmtree(self.scratch, ignore_errors=True)
 
     def _order(self, *order: Any) -> Any:

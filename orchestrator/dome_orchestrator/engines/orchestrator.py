@@ -7,6 +7,7 @@ import time
 from collections import defaultdict
 from typing import Any
 
+from dome_broker.agreement import fingerprint
 from dome_bus.client import Client
 from dome_bus.errors import BadMessage, RunFailed
 from dome_bus.parcels import Receipts
@@ -38,6 +39,7 @@ class Orchestrator(Client):
         self._origin: float | None = None
         """In real time: when step 0 began, on this machine's monotonic clock."""
         self._stopping_since: float | None = None
+        self._fingerprint = fingerprint(writer.job.plan)
         self._broker_restarts = 0
         self._gone: dict[int, str] = {}
         self.handlers |= {
@@ -57,10 +59,14 @@ class Orchestrator(Client):
                 loop.remove_reader(self._supervisor.launcher.exits.fileno())
 
     def introduction(self) -> tuple[None, dict[str, Any] | None]:
+        about = {"plan": self._fingerprint, "supervises": self._supervisor is not None}
+        return None, about | {"checkpoint": self._resumption()}
+
+    def _resumption(self) -> dict[str, Any] | None:
         if self._checkpoint is None or self._checkpoint["step"] == 0:
-            return None, None
+            return None
         now = 0.0 if self._origin is None else (time.monotonic() - self._origin) / self._scenario.dt
-        return None, self._checkpoint | {"now": now}
+        return self._checkpoint | {"now": now}
 
     def on_beat(self) -> None:
         self._writer.flush_if_due()

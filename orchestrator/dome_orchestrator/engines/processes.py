@@ -8,10 +8,11 @@ from typing import Any, Self
 
 from dome_bus.errors import BadInput, DomeError, RunFailed
 from dome_bus.process import run_loop
+from dome_orchestrator.deploy.buses import choose_host
 from dome_orchestrator.engines.launcher import Launcher
 from dome_orchestrator.engines.operator import command
 from dome_orchestrator.engines.orchestrator import Orchestrator, log
-from dome_orchestrator.engines.supervisor import Supervisor, check_transport
+from dome_orchestrator.engines.supervisor import Supervisor
 from dome_orchestrator.runs.folder import Run
 from dome_orchestrator.runs.logs import log_to_file
 from dome_orchestrator.runs.writer import RunWriter, claim_folder
@@ -37,15 +38,16 @@ class Swarm:
         self.job = job
         self._launcher = launcher or Launcher()
         try:
-            check_transport(transport)
+            host = choose_host(transport)
             if job.scenario.swarm.robots > MAX_PROCESSES:
                 raise BadInput(f"swarm.robots is over {MAX_PROCESSES}; use the batch engine")
             self.folder = claim_folder(out, job.name)
-            self._supervisor = Supervisor(self._launcher, job, self.folder / "logs", transport)
+            self._supervisor = Supervisor(self._launcher, job, self.folder / "logs", host)
             self._writer = RunWriter(job, self.folder, "processes", transport)
         except BaseException:
             self._launcher.close()
             raise
+        self._writer.record["notes"] += self._supervisor.notes
         self._writer.record["address"] = self._supervisor.transport_for("operator").address
         bus = self._supervisor.transport_for("orchestrator")
         self._orchestrator = Orchestrator(bus, self._writer, self._supervisor)

@@ -51,6 +51,10 @@ def _verdicts(plan: Plan, outcome: Outcome) -> Iterator[Verdict]:
         yield verdict("max_robot_error", None if worst is None else errors[worst], peak)
     if expect.max_loss is not None:
         yield verdict("max_loss", figures.get("loss"), peak)
+    if expect.max_steady_ospa is not None:
+        yield verdict("max_steady_ospa", figures.get("steady_ospa"), "")
+    if expect.max_final_ei is not None:
+        yield verdict("max_final_ei", figures.get("final_ei"), "")
     if expect.min_availability is not None:
         lacking = figures.get("least_available_robot")
         where = when("availability", np.nanargmin) + (

@@ -21,6 +21,8 @@ from dome_orchestrator.runs import FORMAT_VERSION
 from dome_orchestrator.runs.parquet import Columns, concatenate, read_columns
 from dome_orchestrator.scenario.job import Job, Recording, make_job
 
+_RECORD_KEYS = {"status", "engine", "scale", "scenario_folder", "steps", "sent", "failures"}
+
 
 class Run:
     """``run["loss"]`` is short for ``run.summary["loss"]``. Opening a run loads no plug-in."""
@@ -40,6 +42,8 @@ class Run:
             raise BadInput(
                 f"{folder}: it has format {version}, and this DOME reads {FORMAT_VERSION}; upgrade"
             )
+        if missing := _RECORD_KEYS - self.record.keys():
+            raise BadInput(f"{folder}: its run.json is damaged, as it has no {min(missing)}")
         self.steps: int = self.record["steps"]
         """Those recorded: fewer than the scenario's, if the run was cut short."""
 
@@ -66,7 +70,8 @@ class Run:
     def job(self) -> Job:
         """For running it again. This does import the plug-ins that the scenario names."""
         recording = Recording(self.plan.track, self.plan.scale)
-        return make_job(self.keys, str(self.folder / "scenario.toml"), recording=recording)
+        beside = Path(self.record["scenario_folder"])
+        return make_job(self.keys, str(self.folder / "scenario.toml"), beside, recording)
 
     @cached_property
     def outcome(self) -> Outcome:

@@ -75,6 +75,7 @@ class RunWriter:
             "transport": transport,
             "seed": job.scenario.seed,
             "scale": job.plan.scale,
+            "scenario_folder": str(job.folder),
             "notes": list(job.notes),
             "versions": {
                 "dome": VERSION,

@@ -13,7 +13,6 @@ from dome_agents.plugins import Plugins, load_plugin
 from dome_broker.faults import MAX_FAULTS, parse_fault
 from dome_broker.faults.base import check_robots
 from dome_broker.plan import Plan
-from dome_broker.tracking.target import PAPER_SPEED
 from dome_broker.validation import validate
 from dome_bus.draws import Floats
 from dome_bus.errors import BadInput
@@ -34,6 +33,8 @@ class Job:
     name: str = "run"
     notes: tuple[str, ...] = ()
     """What was assumed in reading the track."""
+    folder: Path = Path()
+    """Where the scenario's file is. Plug-ins may lie beside it."""
 
     @property
     def scenario(self) -> Scenario:
@@ -98,7 +99,7 @@ def make_job(
             return plugins.get(name) or plugins.setdefault(name, load_plugin(name))
 
         mission_of(scenario).check(plan, find_plugin)
-    return Job(plan, plugins, notes=recording.notes)
+    return Job(plan, plugins, notes=recording.notes, folder=folder.absolute())
 
 
 @contextmanager
@@ -125,7 +126,7 @@ def _with_class_names(value: Any, plugins: dict[str, type[Any]]) -> Any:
 def _recording(scenario: Scenario) -> Recording:
     target = scenario.target
     if target.track is None:
-        return Recording(None, PAPER_SPEED)
+        return Recording(None, target.speed)
     if scenario.mission != "track":
         raise BadInput(f"{target.track}: a {scenario.mission} mission follows no track")
     path = Path(target.track).absolute()

@@ -1,0 +1,29 @@
+from collections.abc import Sequence
+from os import PathLike
+from pathlib import Path
+from typing import Any
+
+from dome.console import Progress
+from dome_orchestrator.chaos.hunt import hunt
+from dome_orchestrator.scenario.files import Settings, Source
+from dome_orchestrator.scenario.job import load_job
+
+
+def chaos(
+    scenario: Source = None,
+    *,
+    track: str | PathLike[str] | None = None,
+    set: Settings = None,
+    tries: int = 100,
+    seed: int = 1,
+    kinds: Sequence[str] | None = None,
+    out: str | PathLike[str] | None = None,
+    progress: Progress | None = None,
+) -> dict[str, Any]:
+    """Try random fault schedules against the scenario's expectations.
+
+    If any fails, ``result["faults"]`` is the worst one, shrunk, and ``result["scenario"]`` is a file
+    that runs it. ``seed`` decides the schedules; the scenario's own seed decides the world.
+    """
+    job, folder = load_job(scenario, track, set), None if out is None else Path(out)
+    return hunt(job, tries, seed, kinds, folder, progress or (lambda done, total: None))

@@ -1,0 +1,10 @@
+from os import PathLike
+from typing import Any
+
+from dome_orchestrator import replay as replaying
+from dome_orchestrator.runs.folder import Run
+
+
+def replay(run: str | PathLike[str], *, engine: str | None = None) -> dict[str, Any]:
+    """Run a recorded run again: ``result["same"]``, or else ``result["first_difference"]``."""
+    return replaying.replay(Run(run), engine)

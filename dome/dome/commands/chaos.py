@@ -1,0 +1,55 @@
+import json
+from typing import Annotated, Any
+
+import typer
+
+import dome
+from dome import console
+from dome.options import JsonOption, OutOption, ScenarioArgument, SetOption, TrackOption
+
+
+def command(
+    scenario: ScenarioArgument = None,
+    track: TrackOption = None,
+    settings: SetOption = None,
+    tries: Annotated[int, typer.Option(help="How many schedules to try.")] = 100,
+    seed: Annotated[int, typer.Option(help="Decides the schedules.")] = 1,
+    kinds: Annotated[
+        str | None, typer.Option(metavar="A,B", help="Only these kinds of fault.")
+    ] = None,
+    out: OutOption = None,
+    as_json: JsonOption = False,
+) -> None:
+    """Search for a small fault schedule that breaks a scenario."""
+    with console.progress("Trying schedules") as progress:
+        result = dome.chaos(
+            scenario,
+            track=track,
+            set=settings,
+            tries=tries,
+            seed=seed,
+            kinds=[kind.strip() for kind in kinds.split(",")] if kinds else None,
+            out=out,
+            progress=progress,
+        )
+    (console.print_json if as_json else _print)(result)
+    if result["failed"]:
+        raise typer.Exit(1)
+
+
+def _print(result: dict[str, Any]) -> None:
+    limits = ", ".join(f"{key} = {limit:g}" for key, limit in result["expect"].items())
+    print(f"{result['failed']} of {result['tries']} schedules missed {limits}.")
+    if not result["failed"]:
+        return
+    rows = [(kind, n["tried"], n["failed"]) for kind, n in result["kinds"].items() if n["failed"]]
+    print()
+    console.print_table(
+        ("Schedules with", "Tried", "Failed"), sorted(rows, key=lambda row: -row[2] / row[1])
+    )
+    print("\nThe worst of them, shrunk:")
+    for fault in result["faults"]:
+        print("  " + ", ".join(f"{key} = {json.dumps(value)}" for key, value in fault.items()))
+    print(f"It misses {result['miss']}.")
+    print("Real processes " + ("fail too." if result["confirmed"] else "did NOT fail."))
+    print(f"Run it with: dome run {result['scenario']}")

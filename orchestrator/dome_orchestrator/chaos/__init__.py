@@ -1,0 +1,1 @@
+"""Looks for a fault schedule that breaks a scenario's expectations, and makes it small."""

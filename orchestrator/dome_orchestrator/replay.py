@@ -1,0 +1,173 @@
+"""Runs a recorded run again, and finds the first step at which the telemetry differs.
+
+A lockstep run is decided by its scenario and seed, so it is run again on an engine. In real time the
+clock had a say, so each robot is given again what it really received.
+"""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Any
+
+import msgpack
+import numpy as np
+
+from dome_agents.predictors import PREDICTORS
+from dome_agents.predictors.base import Prediction
+from dome_agents.predictors.onboard import Onboard
+from dome_agents.robot import Robot
+from dome_agents.tracker import Tracker
+from dome_bus.errors import BadInput
+from dome_bus.settings.briefing import Briefing
+from dome_bus.vectors import Matrix, Number, Vec
+from dome_orchestrator.engines.batch import run_batch
+from dome_orchestrator.engines.processes import Swarm
+from dome_orchestrator.runs.folder import Run
+from dome_orchestrator.runs.parquet import Columns, Ragged
+from dome_orchestrator.runs.writer import RunWriter, claim_folder
+from dome_orchestrator.scenario.job import Job
+
+TOLERANCE = 1e-9
+_MOST_PROCESSES = 200
+"""A batch run of more robots is replayed on the batch engine, unless processes are asked for."""
+
+
+def replay(run: Run, engine: str | None = None) -> dict[str, Any]:
+    """``engine`` defaults to the one that the run did not use."""
+    job = run.job()
+    if engine not in (None, "processes", "batch"):
+        raise BadInput(f"the engine must be processes or batch, not {engine!r}")
+    if not run.steps:
+        raise BadInput(f"{run.folder}: it holds no step to replay")
+    if job.scenario.clock == "realtime":
+        if engine == "processes":
+            raise BadInput("a real-time run is replayed from its recorded inputs, in one process")
+        engine = "recorded inputs"
+    elif engine is None:
+        small = job.scenario.swarm.robots <= _MOST_PROCESSES
+        engine = "processes" if run.record["engine"] == "batch" and small else "batch"
+    job = job.changed(steps=run.steps)
+    with TemporaryDirectory(prefix="dome-") as scratch:
+        if engine == "processes":
+            with Swarm(job, scratch) as swarm:
+                again = swarm.wait()
+        elif engine == "batch":
+            again = run_batch(job, claim_folder(scratch, "replay"))
+        else:
+            again = _from_inputs(run, job, claim_folder(scratch, "replay"))
+        recorded, replayed = run.telemetry_columns(), again.telemetry_columns()
+    if not recorded:
+        raise BadInput(f"{run.folder}: it holds no telemetry to replay")
+    # A run that was cut short, or a robot killed in real time, lacks its last rows.
+    whole = run.record["status"] == "finished" and job.scenario.clock == "lockstep"
+    difference = first_difference(recorded, replayed, whole, job.plan.scale)
+    return {
+        "run": str(run.folder),
+        "replayed_on": engine,
+        "steps": run.steps,
+        "rows": len(recorded["step"]),
+        "same": difference is None,
+        "first_difference": difference,
+    }
+
+
+def first_difference(
+    recorded: Columns, replayed: Columns, whole: bool, scale: float
+) -> dict[str, Any] | None:
+    """With ``whole``, a row that only the replay has is a difference too."""
+    ours, theirs = (
+        rows["step"].astype(np.int64) << 32 | rows["robot"] if rows else np.empty(0, np.int64)
+        for rows in (recorded, replayed)
+    )
+    shared, mine, others = np.intersect1d(ours, theirs, return_indices=True)
+    found = [(key, "row", "present", "missing") for key in np.setdiff1d(ours, shared)[:1]]
+    if whole:
+        found += [(key, "row", "missing", "present") for key in np.setdiff1d(theirs, shared)[:1]]
+    for name in (name for name in recorded if name != "latency" and name in replayed):
+        a, b = recorded[name].take(mine), replayed[name].take(others)
+        for row in _differing_rows(a, b, scale)[:1]:
+            found.append((shared[row], name, _cell(a, row), _cell(b, row)))
+    if not found:
+        return None
+    key, column, was, now = min(found, key=lambda difference: difference[0])
+    step, robot = divmod(int(key), 1 << 32)
+    return {"step": step, "robot": robot, "column": column, "recorded": was, "replayed": now}
+
+
+def _differing_rows(a: Any, b: Any, scale: float) -> Any:
+    if not isinstance(a, Ragged):
+        return np.flatnonzero(~np.isclose(a, b, 1e-14, TOLERANCE * scale, equal_nan=True))
+    uneven = np.flatnonzero(a.lengths != b.lengths)
+    aligned = a.offsets[uneven[0]] if len(uneven) else len(a.items)
+    items = _differing_rows(a.items[:aligned], b.items[:aligned], min(scale, 1.0))
+    return np.concatenate([np.searchsorted(a.offsets, items, side="right") - 1, uneven])
+
+
+def _cell(column: Any, row: int) -> str:
+    cell = column.take(np.array([row])).items if isinstance(column, Ragged) else column[row]
+    return str(cell.tolist())
+
+
+class _RecordedOnboard(Onboard):
+    """Stands in for a predictor that ran off the loop, whose timing cannot be had again."""
+
+    def __init__(self, briefing: Briefing) -> None:
+        super().__init__(briefing, None)  # type: ignore[arg-type]
+        self.answer: Any = None
+
+    def ask(self, step: int, reading: Sequence[Number] | None) -> tuple[int, Prediction] | None:
+        if self.answer is None:
+            return None
+        made_at, (next_, ahead, *spreads) = self.answer
+        spreads = [Matrix(map(Vec, s)) if isinstance(s, list) else s for s in spreads]
+        return made_at, Prediction(Vec(next_), Vec(ahead), *spreads)
+
+
+def _events(path: Path) -> Iterator[list[Any]]:
+    with path.open("rb") as file:
+        try:
+            yield from msgpack.Unpacker(file)
+        except ValueError:
+            raise BadInput(f"{path}: it is damaged") from None
+
+
+def _from_inputs(run: Run, job: Job, folder: Path) -> Run:
+    writer = RunWriter(job, folder, "batch")
+    for path in (run.folder / "inputs").glob("robot-*.msgpack"):
+        index = int(path.stem.removeprefix("robot-"))
+        for robot in _lives(job, index, _events(path)):
+            if robot.telemetry:
+                writer.add_parcel(index, robot.telemetry.take())
+    writer.step = run.steps
+    writer.flush()
+    return Run(folder)
+
+
+def _lives(job: Job, index: int, events: Iterator[list[Any]]) -> Iterator[Robot]:
+    """Drives a robot through its recorded events. Yields it whenever it has rows to hand in."""
+    robot, onboard = None, None
+    for verb, *arguments in events:
+        if robot and (verb == "start" or robot.telemetry.is_full):
+            yield robot
+        if verb == "start":
+            briefing, onboard = job.plan.briefing(index, *arguments), None
+            if briefing.mission == "track" and briefing.predictor not in PREDICTORS:
+                onboard = _RecordedOnboard(briefing)
+                briefing = replace(briefing, predictor="constant-velocity", predictor_options={})
+            robot = Robot(briefing, job.plugins)
+            if onboard and isinstance(robot.mission, Tracker):
+                robot.mission.onboard = onboard
+        elif robot is None:
+            continue
+        elif verb == "deliver":
+            robot.deliver(*arguments)
+        elif verb == "open" and arguments[0] < job.scenario.steps:
+            step, tick, answer = arguments
+            if onboard:
+                onboard.answer = answer
+            robot.open_step(step, tick)
+        elif verb == "close":
+            robot.close_step()
+    if robot:
+        yield robot
