@@ -2,7 +2,7 @@
 
 from typing import NamedTuple, Protocol
 
-from dome_agents.lanes import cos_sin, rotate
+from dome_agents.lanes import add_scaled, cos_sin, rotate
 from dome_bus.settings.briefing import Briefing
 from dome_bus.vectors import Number, Vec
 
@@ -38,7 +38,8 @@ class Holonomic:
 
     def move(self, pose: Pose, command: Command) -> Pose:
         velocity = rotate(command.velocity, *cos_sin(pose.heading))
-        return Pose(pose.position + velocity * self._dt, pose.heading + command.yaw_rate * self._dt)
+        position = add_scaled(pose.position, velocity, self._dt)
+        return Pose(position, pose.heading + command.yaw_rate * self._dt)
 
 
 class Unicycle(Holonomic):

@@ -2,7 +2,7 @@
 
 from dome_agents.bodies import Command, Pose
 from dome_agents.fusion.base import Fused
-from dome_agents.lanes import atan2, clip, cos_sin, norm, rotate
+from dome_agents.lanes import atan2, blend, clip, cos_sin, distance, rotate
 from dome_bus.settings.briefing import Briefing
 from dome_bus.vectors import Vec
 
@@ -17,17 +17,17 @@ class ControlLaw:
 
     def steer(self, pose: Pose, target: Vec, fused: Fused, nearest: Vec | None) -> Command:
         """``target`` is where the robot was told, or believes, that the target is now."""
-        settings, position = self._settings, pose.position
-        towards = fused.ahead - position  # eq. 31
-        too_far = norm(target - position) - settings.stand_off
-        velocity = towards * (self._chase_gain * too_far / (norm(towards) + self._hair))  # eq. 30
+        settings, position, hair = self._settings, pose.position, self._hair
+        too_far = distance(target, position) - settings.stand_off
+        chase = self._chase_gain * too_far / (distance(fused.ahead, position) + hair)
+        towards, avoid = fused.ahead - position, 0.0  # eqs. 30, 31
         if nearest is not None:
-            crowding = nearest.dot(nearest) + self._hair * self._hair
-            velocity -= nearest * (settings.avoid_gain / crowding)  # eqs. 29, 32
+            avoid = -settings.avoid_gain / (nearest.dot(nearest) + hair * hair)  # eq. 32
+        velocity = blend(towards, chase, nearest or towards, avoid)  # eq. 29
 
         cos, sin = cos_sin(pose.heading)
-        forward, left, *_ = rotate(fused.next - position, cos, -sin)
+        aim = rotate(fused.next - position, cos, -sin)
         return Command(
             Vec([clip(speed, settings.max_speed) for speed in rotate(velocity, cos, -sin)]),
-            clip(self._heading_gain * atan2(left, forward), settings.max_yaw_rate),  # eq. 33
+            clip(self._heading_gain * atan2(aim[1], aim[0]), settings.max_yaw_rate),  # eq. 33
         )

@@ -57,8 +57,32 @@ def norm(vector: Vec) -> Number:
     return sqrt(vector.dot(vector))
 
 
+def distance(a: Vec, b: Vec) -> Number:
+    """``norm(a - b)``, in a third of the time on floats."""
+    x, y = a[0] - b[0], a[1] - b[1]
+    square = x * x + y * y
+    if len(a) == 3:
+        z = a[2] - b[2]
+        square = square + z * z
+    return np.sqrt(square) if type(square) is _ARRAY else math.sqrt(square)
+
+
+def add_scaled(a: Vec, b: Vec, weight: Number) -> Vec:
+    """``a + b * weight``, in half the time on floats."""
+    x, y = a[0] + b[0] * weight, a[1] + b[1] * weight
+    return Vec((x, y) if len(a) == 2 else (x, y, a[2] + b[2] * weight))
+
+
+def blend(a: Vec, a_weight: Number, b: Vec, b_weight: Number) -> Vec:
+    """``a * a_weight + b * b_weight``, in half the time on floats."""
+    x, y = a[0] * a_weight + b[0] * b_weight, a[1] * a_weight + b[1] * b_weight
+    return Vec((x, y) if len(a) == 2 else (x, y, a[2] * a_weight + b[2] * b_weight))
+
+
 def exp(value: Number) -> Number:
-    return np.exp(value) if type(value) is _ARRAY else float(np.exp(value))
+    if type(value) is _ARRAY:
+        return np.exp(value)
+    return float(np.exp(value)) if value else 1.0
 
 
 def log(value: Number) -> Number:
@@ -78,5 +102,5 @@ def atan2(y: Number, x: Number) -> Number:
 
 def rotate(vector: Vec, cos: Number, sin: Number) -> Vec:
     """Turn about the vertical axis."""
-    x, y, *height = vector
-    return Vec((cos * x - sin * y, sin * x + cos * y, *height))
+    x, y = cos * vector[0] - sin * vector[1], sin * vector[0] + cos * vector[1]
+    return Vec((x, y) if len(vector) == 2 else (x, y, vector[2]))

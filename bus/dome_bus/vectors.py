@@ -1,7 +1,7 @@
 """Positions and covariances, as they travel in shares and as rules compute with them."""
 
 from collections.abc import Sequence
-from operator import add, neg, sub
+from operator import neg
 from typing import Any, TypeAlias
 
 Number: TypeAlias = Any
@@ -17,21 +17,23 @@ class Vec(tuple[Number, ...]):
     (1.5, 3.5)
     """
 
+    # The axes are spelled out because that is twice as fast as a loop, and rules do little else.
     __slots__ = ()
 
     def __add__(self, other: Sequence[Number]) -> "Vec":
-        return Vec(map(add, self, other))
-
-    __radd__ = __add__
+        if len(self) == 2:
+            return Vec((self[0] + other[0], self[1] + other[1]))
+        return Vec((self[0] + other[0], self[1] + other[1], self[2] + other[2]))
 
     def __sub__(self, other: Sequence[Number]) -> "Vec":
-        return Vec(map(sub, self, other))
+        if len(self) == 2:
+            return Vec((self[0] - other[0], self[1] - other[1]))
+        return Vec((self[0] - other[0], self[1] - other[1], self[2] - other[2]))
 
     def __neg__(self) -> "Vec":
         return Vec(map(neg, self))
 
     def __mul__(self, factor: Number) -> "Vec":
-        # Spelled out because it is twice as fast as a loop, and rules do little else.
         if len(self) == 2:
             return Vec((self[0] * factor, self[1] * factor))
         return Vec((self[0] * factor, self[1] * factor, self[2] * factor))

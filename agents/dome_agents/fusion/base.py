@@ -4,7 +4,7 @@ import math
 from collections.abc import Sequence
 from typing import Any, ClassVar, Generic, NamedTuple, TypeVar
 
-from dome_agents.lanes import minimum, norm
+from dome_agents.lanes import distance, minimum
 from dome_agents.mission import Neighbour, ShareT, Truth
 from dome_agents.predictors.base import Prediction
 from dome_bus.settings.briefing import Briefing
@@ -58,7 +58,7 @@ class Rule(Generic[ShareT]):
 
 def loss(prediction: Vec, truth: Vec, scale: float) -> Number:
     """The paper's l(x, y): the error as a share of the loss scale, and at most 1."""
-    return minimum(norm(prediction - truth) * (1.0 / scale), 1.0)
+    return minimum(distance(prediction, truth) * (1.0 / scale), 1.0)
 
 
 class History(Generic[Entry]):

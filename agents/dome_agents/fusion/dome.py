@@ -9,7 +9,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from dome_agents.fusion.base import Fused, History, Rule, loss
-from dome_agents.lanes import exp, maximum, minimum, where
+from dome_agents.lanes import add_scaled, blend, exp, maximum, minimum, where
 from dome_agents.mission import Neighbour, Truth
 from dome_agents.predictors.base import Prediction
 from dome_bus.settings.briefing import Briefing
@@ -64,31 +64,29 @@ class Dome(Rule[DomeShare]):
         previous, rest = self._social or onboard, 1.0 - alpha
         self._alpha = alpha
         self._local = DomeShare(
-            onboard.next * alpha + previous.next * rest,  # 9
-            onboard.ahead * alpha + previous.ahead * rest,  # 10
+            blend(onboard.next, alpha, previous.next, rest),  # 9
+            blend(onboard.ahead, alpha, previous.ahead, rest),  # 10
             self._log_weight,
         )
         self._predicted.keep(step + 1, (onboard.next, previous.next, self._local.next))
         return self._local  # 11
 
     def fuse_socially(self, neighbours: Sequence[Neighbour[DomeShare]]) -> Fused:
-        own = self._local
-        listening = self.settings.social != "none"
-        claims = [where(n.heard & listening, n.share.log_weight, -math.inf) for n in neighbours]
-        best = own.log_weight
-        for claim in claims:
-            best = maximum(best, claim)
-        weights = [exp(claim - best) for claim in (own.log_weight, *claims)]  # 12
-        total = weights[0]
-        for weight in weights[1:]:
-            total = total + weight
-        weights = [weight / total for weight in weights]  # 13
+        own, listening = self._local, self.settings.social != "none"
+        best, claims = own.log_weight, []
+        for neighbour in neighbours:  # 12
+            claims.append(where(neighbour.heard & listening, neighbour.share.log_weight, -math.inf))
+            best = maximum(best, claims[-1])
 
-        next_, ahead = own.next * weights[0], own.ahead * weights[0]
-        for neighbour, weight in zip(neighbours, weights[1:], strict=True):
-            next_ += neighbour.share.next * weight  # 14
-            ahead += neighbour.share.ahead * weight  # 15
-        self._social = Fused(next_, ahead, weights, self._alpha)
+        total = exp(own.log_weight - best)
+        weights, next_, ahead = [total], own.next * total, own.ahead * total
+        for neighbour, claim in zip(neighbours, claims, strict=True):
+            weights.append(exp(claim - best))
+            total = total + weights[-1]
+            next_ = add_scaled(next_, neighbour.share.next, weights[-1])  # 14
+            ahead = add_scaled(ahead, neighbour.share.ahead, weights[-1])  # 15
+        part = 1.0 / total  # 13
+        self._social = Fused(next_ * part, ahead * part, [w * part for w in weights], self._alpha)
         return self._social
 
     def boast(self, share: DomeShare) -> DomeShare:

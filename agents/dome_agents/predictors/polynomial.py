@@ -5,6 +5,7 @@ from math import factorial
 
 import numpy as np
 
+from dome_agents.lanes import add_scaled, blend
 from dome_agents.predictors.base import Prediction
 from dome_agents.predictors.kalman import KalmanFilter
 from dome_bus.draws import Floats
@@ -69,14 +70,14 @@ class ConstantVelocity(KalmanFilter):
         to_position, to_velocity = self._gains.gains
         expected = self._after(steps)
         surprise = position - expected
-        self._position = expected + surprise * to_position
-        self._velocity += surprise * to_velocity
+        self._position = add_scaled(expected, surprise, to_position)
+        self._velocity = add_scaled(self._velocity, surprise, to_velocity)
 
     def forecast(self) -> Prediction:
         return Prediction(self._after(1), self._after(self.horizon), *self._gains.variances)
 
     def _after(self, steps: int) -> Vec:
-        return self._position + self._velocity * (steps * self.dt)
+        return add_scaled(self._position, self._velocity, steps * self.dt)
 
 
 class ConstantAcceleration(KalmanFilter):
@@ -94,13 +95,13 @@ class ConstantAcceleration(KalmanFilter):
         to_position, to_velocity, to_acceleration = self._gains.gains
         expected = self._after(steps)
         surprise = position - expected
-        self._position = expected + surprise * to_position
-        self._velocity += self._acceleration * (steps * self.dt) + surprise * to_velocity
-        self._acceleration += surprise * to_acceleration
+        self._position = add_scaled(expected, surprise, to_position)
+        self._velocity += blend(self._acceleration, steps * self.dt, surprise, to_velocity)
+        self._acceleration = add_scaled(self._acceleration, surprise, to_acceleration)
 
     def forecast(self) -> Prediction:
         return Prediction(self._after(1), self._after(self.horizon), *self._gains.variances)
 
     def _after(self, steps: int) -> Vec:
         seconds = steps * self.dt
-        return self._position + (self._velocity + self._acceleration * (seconds / 2)) * seconds
+        return self._position + blend(self._velocity, seconds, self._acceleration, seconds**2 / 2)
