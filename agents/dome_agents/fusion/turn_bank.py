@@ -156,7 +156,8 @@ def _weights(scores: Floats) -> Floats:
     weights: Floats = (scores.min(axis=(0, 1)) + _TINY) / (scores + _TINY)
     for _ in range(_SHARPNESS):
         weights *= weights
-    return weights / _total(weights)
+    weights /= _total(weights)
+    return weights
 
 
 def _total(values: Floats) -> Number:

@@ -1,5 +1,5 @@
 from dome_orchestrator.report.figures import Series, lines
-from dome_orchestrator.report.page import Picture, Table
+from dome_orchestrator.report.page import Block, Picture, Table
 from dome_orchestrator.reproduce.bench import Bench, Check, Finding
 from dome_orchestrator.reproduce.tracking import LOSS, compared_methods, lead_over_sbkcf, losses
 
@@ -30,7 +30,7 @@ def reproduce(bench: Bench) -> Finding:
         f"Sizes at which SBKCF is ahead: {behind}; in the paper, 2 alone."
     )
     curves = [Series(name, sizes, values) for name, values in means.items()]
-    blocks = [
+    blocks: list[Block] = [
         Picture("dome-fig3b", lines(curves, "Robots", LOSS, logy=True), "Means over 60 s."),
         Table(("Robots", *means), list(zip(sizes, *means.values(), strict=True)), "Mean loss"),
     ]

@@ -2,6 +2,7 @@ from tempfile import TemporaryDirectory
 
 import numpy as np
 
+from dome_broker.traffic import Mask
 from dome_bus.draws import Floats
 from dome_bus.errors import RunFailed
 from dome_orchestrator.engines.batch import run_batch
@@ -78,7 +79,7 @@ def _one_step_losses(run: Run, source: str) -> Floats:
     return np.vstack([np.zeros(_ROBOTS), losses])
 
 
-def _weights(run: Run) -> tuple[Floats, Floats]:
+def _weights(run: Run) -> tuple[Floats, Mask]:
     """The robot's weights on those shown, and whether it heard them, by step."""
     rows = run.telemetry_columns()
     own = np.flatnonzero(rows["robot"] == _ROBOT)

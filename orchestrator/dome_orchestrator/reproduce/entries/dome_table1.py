@@ -4,7 +4,7 @@ import numpy as np
 
 from dome_bus.draws import Floats
 from dome_orchestrator.report.figures import Series, heat_map, lines
-from dome_orchestrator.report.page import Picture, Table
+from dome_orchestrator.report.page import Block, Picture, Table
 from dome_orchestrator.reproduce.bench import Bench, Check, Finding
 from dome_orchestrator.reproduce.tracking import losses
 
@@ -72,7 +72,7 @@ def reproduce(bench: Bench) -> Finding:
     ]
     data = {"reset_every": periods, "social_rate": social, "local_rate": local}
     data |= {"mean": means, "deviation": spreads, "columns": columns, "table": rows}
-    blocks = [Table(columns, rows, "Table 1"), Picture("dome-table1", table), *maps]
+    blocks: list[Block] = [Table(columns, rows, "Table 1"), Picture("dome-table1", table), *maps]
     return Finding(verdict, len(seeds), checks, blocks, data)
 
 
