@@ -7,7 +7,7 @@ from itertools import count
 import numpy as np
 from numpy.typing import NDArray
 from scipy.linalg import lapack
-from scipy.optimize import least_squares
+from scipy.optimize import leastsq
 
 from dome_orchestrator.analysis import curves
 from dome_orchestrator.analysis.arrays import Floats
@@ -166,16 +166,17 @@ class Problem:
         """The nearest best fit. Each configuration counts ``counts`` times, by default once."""
         unknowns = _Unknowns(self, start, np.ones(len(self.data)) if counts is None else counts)
         with np.errstate(all="ignore"):  # a wild trial step overflows, and is then refused
-            result = least_squares(
+            # MINPACK's Levenberg-Marquardt, through the wrapper that costs least for each call.
+            best, _, outcome, *_ = leastsq(
                 lambda x: unknowns.linearised(x)[0],
                 unknowns.first,
-                lambda x: unknowns.linearised(x)[1],
-                method="lm",
-                x_scale=1.0,
+                Dfun=lambda x: unknowns.linearised(x)[1],
+                full_output=True,
                 ftol=IMPROVEMENT,
-                max_nfev=steps,
+                maxfev=steps,
+                diag=np.ones(len(unknowns.first)),
             )
-        return replace(unknowns.unpack(result.x), cost=2 * result.cost)
+        return replace(unknowns.unpack(best), cost=float(outcome["fvec"] @ outcome["fvec"]))
 
     def law(self, fit: Fit, seen: NDArray[np.bool_] | slice = slice(None)) -> Law:
         """The fit as a law, whose data are the configurations ``seen``."""

@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 from matplotlib.figure import Figure
+from matplotlib.ticker import LogLocator
 
 from dome_bus.errors import BadInput
 from dome_orchestrator.analysis import summary
@@ -87,6 +88,8 @@ def _collapse(predictor: Predictor) -> Figure:
         )
         axes.loglog()
         for axis in (axes.xaxis, axes.yaxis):
+            low, high = axis.get_view_interval()
+            axis.set_major_locator(LogLocator(subs=(1, 2, 5) if high < 200 * low else (1,)))
             axis.set_major_formatter("{x:g}")
             axis.set_minor_formatter("")
         figure.colorbar(dots, label=label, format="%g")

@@ -14,8 +14,8 @@ from dome_orchestrator.analysis.law import MOST_GROUPS, Form, Law, Link, monomia
 from dome_orchestrator.analysis.space import Space, has_counts
 
 FOLDS = 5
-WORTHWHILE = 1.25
-"""A further group must divide the error by this much, and by more than chance would."""
+WORTHWHILE = 1.2
+"""A further group must divide the error by this much, and by more where there are few data."""
 DEGREES = {0: (0,), 1: (1, 2, 3, 4, 6, 8, 11), 2: (2, 3, 4, 6), 3: (2, 3, 4, 5), 4: (2, 3)}
 MOST_CONFIGURATIONS = 1500
 """Searching and resampling use no more than this. The final fit uses all."""
@@ -48,7 +48,8 @@ class Candidate:
 
     def beats(self, simpler: "Candidate") -> bool:
         exact = 1e-8 * self.problem.level**2
-        return simpler.score > WORTHWHILE * self.score + exact and self.clearly_below(simpler)
+        margin = WORTHWHILE + 20 / len(self.errors)  # the best of many forms is partly lucky
+        return simpler.score > margin * self.score + exact and self.clearly_below(simpler)
 
 
 def folds_of(data: Dataset) -> Indices:
@@ -206,9 +207,7 @@ def _scales(data: Dataset) -> list[tuple[Link, bool]]:
     if data.is_curves:
         wide = _spans_decades(data)
         return [("log" if wide and data.values.min() >= 0 else "plain", wide)]
-    if not positive:
-        return [("plain", False)]
-    return [("plain", False), ("log", False), ("log", True)]
+    return [("log", False), ("log", True)] if positive else [("plain", False)]
 
 
 def refit(candidate: Candidate, data: Dataset) -> tuple[Problem, Fit]:
