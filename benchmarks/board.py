@@ -3,6 +3,8 @@
 It is the middle one of three robots in a line, with keys, in the default scenario. As on a board,
 it sees only pyzmq, msgpack and NumPy. Start-up lasts from the command to the robot's having joined.
 Bytes are counted on the TCP connection, so they include encryption and telemetry.
+
+An argument names another Python for the agent, with its own libraries, such as /usr/bin/python3.
 """
 
 import importlib.util
@@ -24,6 +26,7 @@ import dome
 from dome_orchestrator.deploy import mosquitto
 
 SECONDS, STARTS = 8, 5
+DOME = sys.executable, "-m", "dome"
 SCENARIO = ["--set=clock=realtime", "--set=swarm.robots=3", "--set=steps=100000"]
 
 
@@ -59,7 +62,7 @@ def board_libraries(folder):
 
 def start(stack, *command, until=None, **options):
     process = subprocess.Popen(
-        [sys.executable, *map(str, command)],
+        list(map(str, command)),
         stdout=subprocess.DEVNULL,
         stderr=subprocess.PIPE,
         text=True,
@@ -73,22 +76,22 @@ def start(stack, *command, until=None, **options):
 
 def measure(scheme, folder):
     keys, port = Path(dome.keys(3, out=folder / "keys")["folder"]), mosquitto.free_port()
-    bundle, libraries = dome.bundle(folder)["bundle"], board_libraries(folder)
+    bundle = dome.bundle(folder)["bundle"]
+    python = sys.argv[1:] or (sys.executable, "-S")
+    libraries = None if sys.argv[1:] else board_libraries(folder)
     with ExitStack() as stack:
 
         def agent(stack, robot, port):
-            command = "-S", bundle, f"{scheme}://127.0.0.1:{port}", "--keys", keys, "--robot", robot
-            return start(stack, *command, until="joined", env=libraries)
+            arguments = f"{scheme}://127.0.0.1:{port}", "--keys", keys, "--robot", robot
+            return start(stack, *python, bundle, *arguments, until="joined", env=libraries)
 
         if scheme == "mqtts":
             settings = keys / "mosquitto/mosquitto.conf"
             settings.write_text(settings.read_text().replace("er 8883", f"er {port} 127.0.0.1"))
             stack.enter_context(mosquitto.running(settings, port, folder / "log"))
         common = *SCENARIO, "--keys", keys, "--address", f"{scheme}://127.0.0.1:{port}"
-        start(stack, "-m", "dome", "broker", *common, until="listening")
-        start(
-            stack, "-m", "dome", "orchestrator", *common, "--no-report", until="Joined", cwd=folder
-        )
+        start(stack, *DOME, "broker", *common, until="listening")
+        start(stack, *DOME, "orchestrator", *common, "--no-report", until="Joined", cwd=folder)
         starts = []
         for _ in range(STARTS):
             with ExitStack() as briefly:

@@ -49,12 +49,26 @@ def _parser() -> argparse.ArgumentParser:
     return parser
 
 
+def _import_asyncio_without_tls() -> None:
+    """OpenSSL is a tenth of the agent's memory, and asyncio loads it whether or not it is used.
+
+    MQTT does not use asyncio's TLS, and imports the module for itself.
+    """
+    if "ssl" not in sys.modules:
+        sys.modules["ssl"] = None  # type: ignore[assignment]
+        import asyncio  # noqa: F401
+
+        del sys.modules["ssl"]
+
+
 def main(arguments: list[str] | None = None) -> int:
     options = _parser().parse_args(arguments)
     # A robot's matrices are tiny, and a pool of threads for them would only cost time and memory.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     if options.plugin:
         sys.path += ["", *options.path]
+    else:
+        _import_asyncio_without_tls()
     try:
         from dome_agents.standalone import run_agent
 

@@ -165,6 +165,7 @@ class Session:
         granted: Any = await client.subscribe([(topic, 0) for topic in self._topics])
         if any(code.is_failure for code in granted):
             raise aiomqtt.MqttCodeError(next(code for code in granted if code.is_failure))
+        _write_without_waiting(self._paho)
         self.trouble = None
         self._connected()
         self.tried.set()
@@ -225,3 +226,15 @@ class Session:
             f"no MQTT server answers at that address ({error}); check it, and whether it is "
             "mqtt:// or, with TLS, mqtts://"
         )
+
+
+def _write_without_waiting(paho: Any) -> None:
+    """aiomqtt asks the event loop about the socket before each write, at four system calls."""
+    loop, wait_until_writable = asyncio.get_running_loop(), paho.on_socket_register_write
+
+    def write(*arguments: Any) -> None:
+        paho.loop_write()
+        if paho.want_write() and paho.socket():
+            wait_until_writable(*arguments)
+
+    paho.on_socket_register_write = lambda *arguments: loop.call_soon(write, *arguments)
