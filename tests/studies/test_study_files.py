@@ -53,6 +53,7 @@ def test_a_sample_is_even_and_can_be_extended():
     ("text", "message"),
     [
         ("sedes = 3", "did you mean seeds"),
+        ("", "it is empty"),
         ("seeds = 0", "from 1 to"),
         ("seeds = [1, 1]", "a seed twice"),
         ("seeds = [-1]", "from 0"),

@@ -46,7 +46,7 @@ def command(
         if sweep["points"] <= _POINTS_LISTED:
             console.print_table(*medians_by_point(sweep))
             print()
-        print(f"Finished: {sweep['runs']:,} runs at {sweep['points']:,} points")
+        print(f"Runs     {sweep['done'] - sweep['failed']:,} of {sweep['runs']:,} finished")
         print(f"Results  {sweep.folder / 'results.parquet'}")
         if sweep.record["curve_every"]:
             print(f"Curves   {sweep.folder / 'curves.parquet'}")

@@ -239,6 +239,6 @@ def score_stacked(jobs: Sequence[Job], seeds: Sequence[int]) -> list[list[Outcom
         for job, found, tally in zip(jobs, outcomes, tallies, strict=True):
             if not tally.is_finite:
                 method = job.scenario.fusion.method
-                raise RunFailed(f"the fusion rule {method} gave NaN or infinity")
+                raise RunFailed(f"the fusion rule {method}, or a predictor, gave NaN or infinity")
             found += tally.outcomes()
     return outcomes

@@ -10,7 +10,7 @@ from dome_agents.lanes import distance
 from dome_broker.tracking.target import TargetPath
 from dome_bus.draws import Floats
 from dome_bus.settings.scenario import Scenario
-from dome_orchestrator.metrics.tracking import figure, ratio, scored_steps
+from dome_orchestrator.metrics.tracking import ratio, scored_steps
 from dome_orchestrator.missions import Outcome
 
 
@@ -75,8 +75,9 @@ class Tally:
             "availability": np.full(len(losses), predicting.sum() / (robots * len(predicting))),
             "radius_coverage": ratio(self._covered.sum(axis=0), self._with_radius.sum(axis=0)),
         }
+        listed = {name: _listed(values) for name, values in columns.items()}
         for run in range(len(losses)):
-            figures = {name: _listed(values[run]) for name, values in columns.items()}
+            figures = {name: values[run] for name, values in listed.items()}
             curves = {"loss": losses[run], "error": errors[run], "availability": availability}
             yield Outcome(figures, curves)
 
@@ -86,4 +87,5 @@ class Tally:
 
 
 def _listed(values: Any) -> Any:
-    return values.tolist() if np.isfinite(values).all() else figure(values)
+    """With None for undefined, as ``figure`` gives it, but for a whole column at once."""
+    return np.where(np.isfinite(values), values, np.array(None)).tolist()

@@ -62,10 +62,15 @@ class Cluster(Workers):
     def _result(self, future: "Future[Any]") -> list[list[Result]] | None:
         try:
             return super()._result(future)
-        except (Exception, CancelledError) as error:
+        except CancelledError:
+            raise self._lost() from None
+        except Exception as error:
             raise RunFailed(
                 f"the cluster at {self._address} failed: {type(error).__name__}: {error}; {_RESUME}"
             ) from error
+
+    def _lost(self) -> RunFailed:
+        return RunFailed(f"lost the scheduler at {self._address}; {_RESUME}")
 
     def _look_around(self) -> None:
         """Follows workers as they come and go."""
@@ -78,7 +83,7 @@ class Cluster(Workers):
                 raise ConnectionError
             threads = sum(self._client.nthreads().values())
         except (OSError, RuntimeError, CancelledError):
-            raise RunFailed(f"lost the scheduler at {self._address}; {_RESUME}") from None
+            raise self._lost() from None
         if threads:
             self._count, self._staffed_at = threads, now
         elif now - self._staffed_at > self._patience:

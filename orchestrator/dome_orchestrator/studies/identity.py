@@ -24,6 +24,8 @@ def identity_of(study: Study) -> dict[str, str]:
         # A track counts by what it holds, so that a project may be moved.
         for name in ("track", "times"):
             keys["target"].pop(name, None)
+        # More patience changes no result, and may be just what a failed run needs.
+        del keys["timeouts"]["join"], keys["timeouts"]["step"]
         scenarios.update(json.dumps(keys, sort_keys=True).encode())
         if job.plan.track is not None:
             tracks.update(job.plan.track.tobytes())

@@ -1,7 +1,6 @@
 """Where the method varies, each gets only those of the scenario's ``options`` that it accepts."""
 
 import inspect
-import sys
 from collections.abc import Collection, Iterable, Mapping
 from pathlib import Path
 from typing import Any
@@ -10,7 +9,7 @@ from dome_agents.fusion import RULES
 from dome_agents.plugins import load_plugin
 from dome_agents.predictors import PREDICTORS
 from dome_bus.errors import BadInput
-from dome_orchestrator.scenario.job import Job
+from dome_orchestrator.scenario.job import Job, look_for_plugins_in
 
 _CHOICES: dict[str, tuple[str, Mapping[str, str]]] = {
     "fusion": ("method", RULES),
@@ -57,7 +56,7 @@ def _class(name: Any, built_in: Mapping[str, str], folder: Path) -> type[Any] | 
     """None for what cannot be loaded, which making the job then explains."""
     if isinstance(name, type):
         return name
-    sys.path += [str(p) for p in (Path.cwd(), folder.absolute()) if str(p) not in sys.path]
+    look_for_plugins_in(folder)
     try:
         known = isinstance(name, str) and (name in built_in or ":" in name)
         return load_plugin(built_in.get(name, name)) if known else None

@@ -125,6 +125,10 @@ def read_study(source: Source) -> Study:
 
 
 def _study(given: dict[str, Any], folder: Path, name: str) -> Study:
+    if not given:
+        raise BadInput("it is empty; docs/studies.md shows what a study holds")
+    if given.get("scenario") == "":
+        raise BadInput("scenario is empty; name a file, or a shipped one such as paper")
     if isinstance(given.get("seeds"), range):
         given["seeds"] = list(given["seeds"][: MAX_RUNS + 1])
     file = validate(StudyFile, given)
