@@ -49,27 +49,31 @@ def _parser() -> argparse.ArgumentParser:
     return parser
 
 
-def _import_asyncio_without_tls() -> None:
-    """OpenSSL is a tenth of the agent's memory, and asyncio loads it whether or not it is used.
+def _import_without_openssl() -> None:
+    """OpenSSL is a tenth of the agent's memory. asyncio and NumPy 1 load it, and can do without.
 
-    MQTT does not use asyncio's TLS, and imports the module for itself.
+    MQTT does not use asyncio's TLS, and imports ``ssl`` for itself.
     """
-    if "ssl" not in sys.modules:
-        sys.modules["ssl"] = None  # type: ignore[assignment]
+    hidden = {"ssl", "_hashlib"} - sys.modules.keys()
+    sys.modules.update(dict.fromkeys(hidden))  # type: ignore[arg-type]
+    try:
         import asyncio  # noqa: F401
 
-        del sys.modules["ssl"]
+        import numpy  # noqa: F401
+    finally:
+        for name in hidden:
+            del sys.modules[name]
 
 
 def main(arguments: list[str] | None = None) -> int:
     options = _parser().parse_args(arguments)
     # A robot's matrices are tiny, and a pool of threads for them would only cost time and memory.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
-    if options.plugin:
-        sys.path += ["", *options.path]
-    else:
-        _import_asyncio_without_tls()
     try:
+        if options.plugin:
+            sys.path += ["", *options.path]
+        else:
+            _import_without_openssl()
         from dome_agents.standalone import run_agent
 
         run_agent(

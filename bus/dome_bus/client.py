@@ -148,4 +148,4 @@ class Client:
 
     def _on_refused(self, reason: str) -> None:
         printable = "".join(filter(str.isprintable, reason[:300]))
-        raise RunFailed(f"the broker at {self.transport.where} refused: {printable}")
+        self.finish(RunFailed(f"the broker at {self.transport.where} refused: {printable}"))

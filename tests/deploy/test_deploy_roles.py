@@ -156,6 +156,14 @@ async def test_another_scenario_is_refused_by_the_key_that_differs(rig, tmp_path
         )
 
 
-async def test_an_agent_without_its_key_is_told_so(rig):
-    with pytest.raises(dome.RunFailed, match="wants a key"):
-        await asyncio.to_thread(dome.agent, rig.address, wait=5)
+async def test_an_agent_with_no_key_or_another_swarms_is_told_so_without_a_long_wait(rig, tmp_path):
+    for keys in (None, dome.keys(1, out=tmp_path / "other")["folder"]):
+        with pytest.raises(dome.RunFailed, match=r"cannot join .* key"):
+            await asyncio.to_thread(dome.agent, rig.address, keys=keys)
+
+
+async def test_a_tunnel_with_nobody_behind_it_is_waited_for():
+    async with await asyncio.start_server(lambda _, end: end.close(), "127.0.0.1", 0) as tunnel:
+        address = f"tcp://127.0.0.1:{tunnel.sockets[0].getsockname()[1]}"
+        with pytest.raises(dome.RunFailed, match="no word from the broker"):
+            await asyncio.to_thread(dome.agent, address, wait=1.5)
