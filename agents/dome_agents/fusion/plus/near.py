@@ -1,0 +1,132 @@
+"""Where is the target? The prediction of the next step, judged by the truth."""
+
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
+from dome_agents.fusion.base import History
+from dome_agents.fusion.plus.records import NearRecord
+from dome_agents.fusion.plus.roster import Acquaintance, Offer
+from dome_agents.fusion.plus.trail import Coast, Trail
+from dome_agents.fusion.plus.truth_noise import TruthNoise
+from dome_agents.fusion.plus.tuning import Tuning
+from dome_agents.fusion.plus.weighing import (
+    ABSENT,
+    TINY,
+    Estimate,
+    RunningMean,
+    excess,
+    fuse,
+    squared,
+)
+from dome_agents.lanes import add_scaled, maximum, where
+from dome_agents.mission import Truth
+from dome_bus.vectors import Number, Vec
+
+_WARM_UP = 3
+"""Steps before the velocity is good enough to coast on."""
+
+
+class _Predicted(NamedTuple):
+    onboard: Vec
+    social: Vec
+    offers: list[tuple[Acquaintance, Vec, Any]]
+
+
+class Near:
+    def __init__(self, tuning: Tuning, trail: Trail, dimensions: int) -> None:
+        self._tuning, self._trail = tuning, trail
+        self._truth_noise = TruthNoise(tuning)
+        self._predicted = History[_Predicted]()
+        self._truths = 0
+        self._onboard_record = NearRecord(tuning, dimensions)
+
+    def start(self, step: int, first: Vec, velocity: Vec) -> None:
+        self._coast = Coast(first, velocity, self._tuning.near_velocity_gain)
+        self._trail.start(step, self._coast.position)
+        self._started_at, self._coast_at = step, step
+        self._onboard, self._onboard_at, self._onboard_velocity = first, step - 1, first * 0.0
+        self._roughness = RunningMean(self._tuning.onboard_noise_rate)
+
+    def skip(self) -> None:
+        self._coast.skip(self._tuning.coast_handicap)
+        self._coast_at += 1
+        self._trail.extend(self._coast.position)
+
+    @property
+    def onboard_noise(self) -> Number:
+        """The variance of the onboard prediction's jitter. It takes no truth to see that."""
+        return self._roughness.value
+
+    def learn(self, truth: Truth) -> None:
+        predicted = self._predicted.take(truth.step)
+        if predicted is None:
+            return
+        self._truths += 1
+        miss = truth.position - predicted.social
+        noise = self._truth_noise.measure(truth, miss)
+        self._onboard_record.learn(truth.position - predicted.onboard, noise, True)
+        for sender, position, heard in predicted.offers:
+            sender.near.learn(truth.position - position, noise, heard & (sender.since < truth.step))
+
+        tuning, coast = self._tuning, self._coast
+        proven = miss.dot(miss) - noise * tuning.significance
+        variance = maximum(coast.variance, proven) * tuning.anchor
+        gain = variance / (variance + noise + TINY)  # eq. 3
+        anchored = add_scaled(predicted.social, miss, gain)
+        self._trail.correct(truth.step, anchored)
+        if truth.step == self._coast_at:
+            coast.position, coast.variance = anchored, coast.variance * (1.0 - gain)
+            coast.velocity = add_scaled(coast.velocity, miss, gain * tuning.anchor_velocity_gain)
+
+    def fuse_locally(self, step: int, onboard: Vec) -> Estimate:
+        """Of the onboard prediction, the same less its offset, and the coast (eq. 5)."""
+        tuning, coast, record = self._tuning, self._coast, self._onboard_record
+        self._watch_onboard(step, onboard)
+        positions = [onboard]
+        variances = [maximum(self.onboard_noise * tuning.onboard_handicap, record.bias)]
+        if self._truths:
+            positions.append(onboard + record.offset)
+            unsure = record.offset_noise * tuning.significance
+            variances.append(self.onboard_noise * tuning.corrected_handicap + unsure)
+        if step - self._started_at >= _WARM_UP:
+            coasted, kick = coast.moved_on(), coast.kick.dot(coast.kick)
+            variance = coast.variance * tuning.coast_handicap + kick * tuning.kick_handicap
+            allowed = variance * tuning.jump_threshold
+            for index, position in enumerate(positions):
+                jump = excess(squared(position, coasted), allowed)
+                variances[index] = variances[index] + jump * tuning.jump_penalty
+            positions.append(coasted)
+            variances.append(variance)
+        self._local, _ = fuse(positions, variances)
+        return self._local
+
+    def _watch_onboard(self, step: int, onboard: Vec) -> None:
+        velocity = (onboard - self._onboard) / max(step - self._onboard_at, 1)
+        # White noise's second differences have six times its variance.
+        self._roughness.add(squared(velocity, self._onboard_velocity) / 6)
+        self._onboard, self._onboard_at, self._onboard_velocity = onboard, step, velocity
+        self._onboard_record.see(onboard, step, self._coast.velocity, 0.0, True)
+
+    def fuse_socially(self, step: int, offers: Sequence[Offer]) -> tuple[Vec, list[Number]]:
+        """The prediction, and each offer's squared distance from it. The robot's own comes first.
+
+        A doubt can only add to the variance that the robot has seen for itself (eq. 6).
+        """
+        tuning, local, velocity = self._tuning, self._local, self._coast.velocity
+        positions, variances, kept = [], [], []
+        for sender, shared, _, doubt, _, age, heard in offers:
+            record, position = sender.near, add_scaled(shared, velocity, age)
+            record.see(shared, step - age, velocity, local.variance, heard)
+            noise = maximum(doubt * doubt, record.jitter) * (1.0 + age * tuning.near_age_handicap)
+            dissent = squared(position, local.position) * tuning.dissent_penalty
+            positions.append(position)
+            variances.append(where(heard, maximum(noise, record.bias) + dissent, ABSENT))
+            kept.append((sender, position, heard))
+        variances[0] = variances[0] * tuning.own_handicap
+        social, _ = fuse(positions, variances)
+
+        self._predicted.keep(step + 1, _Predicted(self._onboard, social.position, kept))
+        self._coast.follow(social)
+        self._coast_at = step + 1
+        self._trail.extend(social.position)
+        return social.position, [squared(position, social.position) for position in positions]

@@ -1,0 +1,45 @@
+"""The 90% radius of the horizon prediction."""
+
+from dome_agents.fusion.base import History
+from dome_agents.fusion.plus.weighing import Estimate
+from dome_agents.lanes import clip, distance, exp, sqrt
+from dome_agents.mission import Truth
+from dome_bus.vectors import Number, Vec
+
+_MISSES = 0.1
+_GAIN = 0.04
+"""For each step since the last truth."""
+_LARGEST_GAIN = 0.4
+_WIDEST = 12.0
+
+
+class Radius:
+    """The expected error times a factor, which grows at each miss and shrinks at each hit (eq. 11).
+
+    The factor rests only where one truth in ten falls outside, whatever the errors' distribution.
+    This is the update of "Adaptive Conformal Inference Under Distribution Shift", on a log scale.
+    """
+
+    def __init__(self, horizon: int) -> None:
+        self._horizon = horizon
+        self._promised = History[tuple[Vec, Number]]()
+        self._log_factor: Number = 0.0
+        self._scored = self._scored_at = 0
+
+    def learn(self, truth: Truth) -> None:
+        promised = self._promised.take(truth.step)
+        if promised is None:
+            return
+        centre, radius = promised
+        self._scored += 1
+        # An answer comes a horizon after its question. With more gain the factor would swing.
+        gain = _GAIN * (truth.step - self._scored_at) + 1 / (self._scored + 3)
+        gain = min(gain, _LARGEST_GAIN) * min(10 / self._horizon, 1.0)
+        missed = distance(truth.position, centre) > radius
+        self._log_factor = clip(self._log_factor + (missed - _MISSES) * gain, _WIDEST)
+        self._scored_at = truth.step
+
+    def around(self, step: int, ahead: Estimate) -> Number:
+        radius = sqrt(ahead.variance) * exp(self._log_factor)
+        self._promised.keep(step + self._horizon, (ahead.position, radius))
+        return radius

@@ -1,0 +1,47 @@
+"""How noisy the truth broadcast is. A robot is not told."""
+
+from collections import deque
+from math import prod
+
+from dome_agents.fusion.plus.tuning import Tuning
+from dome_agents.fusion.plus.weighing import RunningMean
+from dome_agents.lanes import add_scaled, distance, minimum, norm
+from dome_agents.mission import Truth
+from dome_bus.vectors import Number, Vec
+
+
+class TruthNoise:
+    """The lesser of two measures that can each only be too high (eq. 2).
+
+    The truth's roughness includes the target's manoeuvres, and the jitter of the robot's misses
+    includes its own noise. Sizes are averaged, not squares, so that one jolt counts for little.
+    """
+
+    def __init__(self, tuning: Tuning) -> None:
+        self._handicap = tuning.truth_noise_handicap
+        self._roughness = RunningMean(tuning.truth_noise_rate)
+        self._jitter = RunningMean(tuning.truth_noise_rate)
+        self._truths: deque[Truth] = deque(maxlen=3)
+        self._miss: Vec | None = None
+
+    def measure(self, truth: Truth, miss: Vec) -> Number:
+        """Take a truth and how far it was from the prediction; return the noise's variance."""
+        if self._miss is not None:
+            self._jitter.add(distance(miss, self._miss) * 0.5**0.5)
+        size = self._jitter.value if self._jitter.count else norm(miss)
+        if len(self._truths) == 3:
+            self._roughness.add(self._off_parabola(truth))
+            size = minimum(size, self._roughness.value)
+        self._miss = miss
+        self._truths.append(truth)
+        return size * size * self._handicap
+
+    def _off_parabola(self, truth: Truth) -> Number:
+        """From the parabola through the last three, scaled so that white noise keeps its size."""
+        steps = [earlier.step for earlier in self._truths]
+        off, gain = truth.position * 0.0, 1.0
+        for step, position in self._truths:
+            weight = prod([(truth.step - at) / (step - at) for at in steps if at != step])
+            off = add_scaled(off, truth.position - position, weight)
+            gain += weight * weight
+        return norm(off) * gain**-0.5

@@ -1,0 +1,65 @@
+"""The constants of ``dome-plus``. Each is a pure number, so one set fits targets of every size.
+
+A *rate* is the weight of the newest sample in a running mean. A *handicap* multiplies a variance.
+"""
+
+from dataclasses import dataclass
+
+
+@dataclass(frozen=True)
+class Tuning:
+    # The truth, and a source's bias against it: eqs. 2 to 4.
+    truth_noise_rate: float = 0.025
+    truth_noise_handicap: float = 1.2
+    anchor: float = 0.5
+    """How readily the trail follows a noisy truth."""
+    anchor_velocity_gain: float = 0.3
+    significance: float = 4.0
+    """An offset counts by how far its square exceeds this many times its noise's variance."""
+    least_bias_gain: float = 0.02
+    bias_drift: float = 0.1
+    """The part of a source's squared jumps that is put down to a change of its bias."""
+
+    # The next step: eqs. 5 and 6.
+    onboard_noise_rate: float = 0.4
+    onboard_handicap: float = 1.5
+    corrected_handicap: float = 8.0
+    coast_handicap: float = 1.6
+    """Above 1, or robots would take each other's echoes for news."""
+    kick_handicap: float = 0.3
+    near_velocity_gain: float = 0.5
+    jump_threshold: float = 4.0
+    jump_penalty: float = 0.5
+    jitter_rate: float = 0.1
+    jitter_growth: float = 10.0
+    own_handicap: float = 2.0
+    near_age_handicap: float = 4.0
+    dissent_penalty: float = 0.05
+
+    # The horizon: eqs. 7 to 10.
+    typical_error_rate: float = 0.02
+    first_error: float = 40.0
+    """Until the horizon's error has been seen, it is taken as this many times the next step's."""
+    record_rate: float = 0.01
+    record_cap: float = 100.0
+    newest_weight: float = 0.1
+    offset_threshold: float = 2.0
+    offset_penalty: float = 2.0
+    far_coast_handicap: float = 1.3
+    far_velocity_gain: float = 0.4
+    extrapolation_handicap: float = 1.7
+    extrapolation_rate: float = 0.008
+    extrapolation_ridge: float = 2e-4
+    calibration_handicap: float = 1.25
+    calibration_rate: float = 0.02
+    calibration_ridge: float = 0.25
+    arc_handicap: float = 1.0
+    arc_threshold: float = 0.25
+    arc_penalty: float = 2.0
+    least_doubt: float = 0.5
+    """Added to each claimed variance, in typical errors, so that a boast gains little."""
+    far_age_handicap: float = 1.2
+    near_dissent_penalty: float = 1.5
+    outlier_threshold: float = 40.0
+    manoeuvre: float = 0.002
+    """The squared part of the horizon's travel that a sudden turn may add to the typical error."""
