@@ -7,6 +7,7 @@ import asyncio
 import logging
 import math
 import time
+from collections import Counter
 from collections.abc import Callable
 from dataclasses import asdict
 from typing import Any
@@ -44,6 +45,7 @@ class Server:
         self.rejections = Rejections()
         self._rejections_reported = Rejections()
         self._token = new_token()
+        self._resent: Counter[int] = Counter()
         self._beats = 0
         self._wait: tuple[Callable[[], object], asyncio.Future[None], float] | None = None
         self._error: Exception | None = None
@@ -199,12 +201,17 @@ class Server:
         if self.ending:
             self.roster.send(member, "bye")
         elif member.robot in self.awaited and member.robot in self.frames:
+            self._resent[member.robot] += 1
             self.roster.send(member, *self.frames[member.robot])
 
     def _on_reply(self, member: Member, step: int, share: bytes | None, pose: list[Any]) -> None:
         robot = member.robot
         assert robot is not None
         if self.frames and (robot not in self.awaited or step != self.frames[robot][1]):
+            self._resent[robot] -= 1
+            if self._resent[robot] >= 0:
+                return  # A frame that was sent twice is answered twice.
+            self._resent[robot] = 0
             raise BadMessage("repeated or too old")
         self.broker.accept(robot, step, share, pose)
         member.credit += 1

@@ -1,7 +1,7 @@
 """Runs a recorded run again, and finds the first step at which the telemetry differs.
 
-A lockstep run is decided by its scenario and seed, so it is run again on an engine. In real time the
-clock had a say, so each robot is given again what it really received.
+A lockstep run is decided by its scenario and seed, so it is run again on an engine. In real time
+the clock had a say, so each robot is given again what it really received.
 """
 
 from collections.abc import Iterator, Sequence

@@ -22,8 +22,8 @@ def chaos(
 ) -> dict[str, Any]:
     """Try random fault schedules against the scenario's expectations.
 
-    If any fails, ``result["faults"]`` is the worst one, shrunk, and ``result["scenario"]`` is a file
-    that runs it. ``seed`` decides the schedules; the scenario's own seed decides the world.
+    If any fails, ``result["faults"]`` is the worst one, shrunk, and ``result["scenario"]`` is a
+    file that runs it. ``seed`` decides the schedules; the scenario's own seed decides the world.
     """
     job, folder = load_job(scenario, track, set), None if out is None else Path(out)
     return hunt(job, tries, seed, kinds, folder, progress or (lambda done, total: None))

@@ -4,17 +4,15 @@ It runs any fault and any plug-in, and gives the telemetry of the process engine
 """
 
 import logging
-import signal
-import threading
 import time
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable
 from typing import Any
 
 from dome_agents.robot import Robot
 from dome_broker.broker import Broker
 from dome_broker.lockstep import Exchange, Signal, lockstep
 from dome_bus.errors import RunFailed
+from dome_orchestrator.engines.watchdog import Pulse
 from dome_orchestrator.runs.writer import FLUSH_EVERY, RunWriter
 from dome_orchestrator.scenario.job import Job
 
@@ -26,10 +24,10 @@ class OneByOne:
         self._job, self._writer = job, writer
         self._broker = Broker(job.plan)
         self._robots: dict[int, Robot] = {}
-        self._calls = 0
+        self._pulse = Pulse()
 
     def run(self, on_step: Callable[[int], None]) -> None:
-        with self._watchdog():
+        with self._pulse.watched(self._job):
             for index in self._broker.present:
                 self._start(index)
             started = reported = time.perf_counter()
@@ -59,7 +57,7 @@ class OneByOne:
     def _exchange(self, exchange: Exchange) -> None:
         for index, (inbox, tick) in exchange.frames.items():
             robot = self._robots[index]
-            self._calls += 1
+            self._pulse.beat()
             try:
                 robot.finish_with(inbox)
                 if tick is not None:
@@ -89,25 +87,3 @@ class OneByOne:
         report = self._broker.take_report() | more
         self._writer.add_report(report)
         return report
-
-    @contextmanager
-    def _watchdog(self) -> Iterator[None]:
-        """Raises inside a plug-in that hangs. Only the main thread can be interrupted so."""
-        if not self._job.plugins or threading.current_thread() is not threading.main_thread():
-            yield
-            return
-        patience, seen = self._job.scenario.timeouts.step, -1
-
-        def look(*_: object) -> None:
-            nonlocal seen
-            stuck, seen = seen == self._calls, self._calls
-            if stuck:
-                raise TimeoutError(f"no answer for {patience:g} s; raise timeouts.step if need be")
-
-        handler = signal.signal(signal.SIGALRM, look)
-        timer = signal.setitimer(signal.ITIMER_REAL, patience, patience)
-        try:
-            yield
-        finally:
-            signal.setitimer(signal.ITIMER_REAL, *timer)
-            signal.signal(signal.SIGALRM, handler)

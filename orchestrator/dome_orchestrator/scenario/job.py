@@ -93,13 +93,17 @@ def make_job(
         plan = Plan(scenario, faults, recording.scale, recording.positions)
 
         def find_plugin(name: str) -> type[Any]:
-            for place in (Path.cwd(), folder.absolute()):
-                if str(place) not in sys.path:
-                    sys.path.append(str(place))
+            look_for_plugins_in(folder)
             return plugins.get(name) or plugins.setdefault(name, load_plugin(name))
 
         mission_of(scenario).check(plan, find_plugin)
     return Job(plan, plugins, notes=recording.notes, folder=folder.absolute())
+
+
+def look_for_plugins_in(folder: Path) -> None:
+    """And in the current folder. Installed modules of the same name come first."""
+    places = dict.fromkeys(str(place.absolute()) for place in (Path(), folder))
+    sys.path += [place for place in places if place not in sys.path]
 
 
 @contextmanager
