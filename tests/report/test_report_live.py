@@ -32,7 +32,12 @@ def ask(server, path="/state", body=None, **headers):
 
 
 def test_the_buttons_act_on_a_real_swarm(page, tmp_path):
-    settings = ["--set=swarm.robots=3", "--set=steps=3000", "--set=network.drop=0"]
+    settings = [
+        "--set=swarm.robots=3",
+        "--set=steps=3000",
+        "--set=network.drop=0",
+        "--set=fusion.method=dome",
+    ]
     command = [
         sys.executable,
         "-m",

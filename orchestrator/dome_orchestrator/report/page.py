@@ -142,7 +142,9 @@ def _cell(value: object) -> str:
 
 
 def _table(table: Table) -> str:
-    worded = {i for row in table.rows for i, cell in enumerate(row) if isinstance(cell, str)}
+    worded = {
+        i for row in table.rows for i, cell in enumerate(row) if isinstance(cell, str) and cell
+    }
 
     def line(tag: str, cells: Sequence[object]) -> str:
         opening = (f'<{tag} class="words">', f"<{tag}>")

@@ -175,7 +175,7 @@ class Chart {
   bars(series, names, across, unit) {
     this.clear();
     const { left, right, bottom } = this.box;
-    const y = this.valueAxis(series.flatMap(({ values }) => values), true);
+    const y = this.valueAxis(series.flatMap(({ values }) => values), false);
     const pitch = (right - left) / names.length, width = Math.min(0.8 * pitch, 150) / series.length;
     names.forEach((name, group) => {
       const middle = left + (group + 0.5) * pitch;

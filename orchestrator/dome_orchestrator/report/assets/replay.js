@@ -75,7 +75,7 @@ class Stage {
     const reach = [right - left, bottom - top].map((pixels) => pixels / 2 / this.zoom);
     for (const mark of ticks(centre[0] - reach[0], centre[0] + reach[0], (right - left) / 75)) {
       this.stroke([[x(mark), top], [x(mark), bottom]], GRID);
-      this.text(mark, x(mark), bottom + 10);
+      if (x(mark) < right - 16) this.text(mark, x(mark), bottom + 10);
     }
     for (const mark of ticks(centre[1] - reach[1], centre[1] + reach[1], (bottom - top) / 75)) {
       this.stroke([[left, y(mark)], [right, y(mark)]], GRID);
