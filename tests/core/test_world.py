@@ -74,7 +74,7 @@ def test_truth_is_noisy_sparse_and_late(source, observers):
     given = inputs("paper", 1, truth={"noise": 3, "every": 4, "delay": 2, "source": source})
     told = {step: truth for step in range(12) for truth in given.truths(step)}
     assert {step: described for step, (_, described, _) in told.items()} == {2: 0, 6: 4, 10: 8}
-    _, described, position = told[6]
+    *_, position = told[6]
     np.testing.assert_allclose(np.linalg.norm(position - given.path.positions[4], axis=0), 3)
     assert len(np.unique(position[0])) == observers
 

@@ -58,7 +58,8 @@ def _to_arrow(column: Any) -> Any:
 def _from_arrow(array: Any) -> Any:
     if pa.types.is_list(array.type):
         return Ragged(np.diff(_from_arrow(array.offsets)), _from_arrow(array.values))
-    return np.from_dlpack(array)
+    # pandas saves NaN as null, which a buffer does not show.
+    return array.to_numpy(zero_copy_only=False) if array.null_count else np.from_dlpack(array)
 
 
 def write_columns(path: Path, columns: Mapping[str, Any]) -> None:

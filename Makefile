@@ -1,0 +1,38 @@
+PYTHON ?= python3
+BIN := .venv/bin
+BENCHMARKS := $(sort $(wildcard benchmarks/*.py))
+
+.PHONY: demo test lint bench compose-test board-test
+
+demo: .venv/.core ## Set up, and run the paper's scenario
+	$(BIN)/dome run paper
+
+test: .venv/.dev
+	$(BIN)/pytest -n auto
+
+lint: .venv/.dev
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+bench: .venv/.bench ## Every published speed figure; it wants a quiet machine
+	set -e; for script in $(BENCHMARKS); do echo "== $$script"; $(BIN)/python $$script; done
+
+# These need root on Debian 12. They install what they use.
+compose-test: .venv/.dev
+	deploy/checks/with-docker.sh $(BIN)/pytest tests/deploy/check_compose.py
+
+board-test: .venv/.dev
+	deploy/checks/with-qemu.sh $(BIN)/pytest -s tests/deploy/check_boards.py
+
+$(BIN)/python:
+	$(PYTHON) -m venv .venv
+
+.venv/.core: pyproject.toml constraints.txt | $(BIN)/python
+	$(BIN)/pip install --quiet -c constraints.txt -e .
+	touch $@
+
+.venv/.dev .venv/.bench: .venv/.%: pyproject.toml constraints.txt | $(BIN)/python
+	$(BIN)/pip install --quiet -c constraints.txt -e ".[$*]"
+	touch $@ .venv/.core
