@@ -2,13 +2,17 @@ PYTHON ?= python3
 BIN := .venv/bin
 BENCHMARKS := $(sort $(wildcard benchmarks/*.py))
 
-.PHONY: demo test lint bench compose-test board-test
+.PHONY: demo test system-test lint bench compose-test board-test
 
 demo: .venv/.core ## Set up, and run the paper's scenario
 	$(BIN)/dome run paper
 
 test: .venv/.dev
-	$(BIN)/pytest -n auto
+	$(BIN)/pytest -n auto -m "not system"
+
+# These need Chromium, Mosquitto and root; .ci/run lists the packages.
+system-test: .venv/.dev
+	$(BIN)/pytest -m system
 
 lint: .venv/.dev
 	$(BIN)/ruff check .
