@@ -20,7 +20,8 @@ RUN command -v mosquitto || (apt-get update \
     && rm -r /var/lib/apt/lists/*)
 COPY deploy/container/follow.sh /opt/
 USER 10001
-HEALTHCHECK --interval=10s CMD ["bash", "-c", "exec 3<>/dev/tcp/127.0.0.1/8883"]
+# Whether port 8883 is listening. Opening it would put a TLS error in the log each time.
+HEALTHCHECK --interval=5s CMD grep -q ':22B3 0*:0000 0A' /proc/net/tcp
 
 # Libraries come before the source, so that a change to the code rebuilds in seconds.
 FROM base AS requirements

@@ -43,8 +43,9 @@ class Project:
 
     def __init__(self, folder):
         self.folder, self.environment = folder, dict(os.environ)
-        listed = subprocess.check_output(["git", "ls-files", "-z"], cwd=REPOSITORY, text=True)
-        for name in filter(None, listed.split("\0")):
+        command = "git", "ls-files", "-z", "--cached", "--others", "--exclude-standard"
+        listed = subprocess.check_output(command, cwd=REPOSITORY, text=True)
+        for name in (n for n in listed.split("\0") if n and os.path.lexists(REPOSITORY / n)):
             (folder / name).parent.mkdir(parents=True, exist_ok=True)
             shutil.copy(REPOSITORY / name, folder / name, follow_symlinks=False)
         for place in ("keys", "agents/dome_agents/spare"):
@@ -122,6 +123,7 @@ def test_in_real_time_it_survives_a_kill_and_a_disconnect(project, variant):
 
     def lose_one():
         until(lambda: "Missing" in project.last_roll_call(), "a robot to be missed")
+        project.let_pass(30)
         return int(re.search(r"Missing: (\d)\.", project.last_roll_call())[1])
 
     project.use(variant, SCENARIO="paper", SET=ENDLESS)
@@ -164,7 +166,7 @@ def test_in_real_time_it_survives_a_kill_and_a_disconnect(project, variant):
     assert set(rows["robot"][recent & (rows["received"] > 0)]) == set(range(6))
     longest_gap = [np.diff(rows["step"][rows["robot"] == r]).max() for r in (killed, cut_off)]
     # The robot that was cut off went on alone, and handed in those steps when it came back.
-    assert longest_gap[1] < 20 < longest_gap[0]
+    assert longest_gap[1] < 30 < longest_gap[0]
 
 
 def test_own_scenario_and_plug_in_give_the_runs_exit_status_to_root(project):
@@ -186,8 +188,19 @@ def test_own_scenario_and_plug_in_give_the_runs_exit_status_to_root(project):
     run = project.run()
     assert (run["status"], run["robots"], run["passed"]) == ("finished", 3, False)
     assert project.owners() == {(os.getuid(), os.getgid())}
-    project.use("zmq", SET="expect.max_loss=1e6")
+    rows = "".join(f"{step / 10},{step},{step % 7}\n" for step in range(100))
+    (project.folder / "my track.csv").write_text(f"time,x,y\n{rows}")
+    project.use("zmq", SET="expect.max_loss=1e6", TRACK="my track.csv")
     project.compose("up", "--exit-code-from=orchestrator")
+    assert len(list(project.folder.glob("runs/*-my-track/track.parquet"))) == 1
+
+
+def test_a_search_runs_on_the_full_image(project, tmp_path):
+    project.use("zmq", SCENARIO="search", ROBOTS="2", SET="steps=30", ROBOT_IMAGE="full")
+    project.compose("up", "--exit-code-from=orchestrator")
+    keys = {"swarm.robots": 2, "steps": 30}
+    local = dome.run("search", set=keys, out=tmp_path / "local", report=False)
+    assert project.run()["final_ei"] == pytest.approx(local["final_ei"], abs=1e-9)
 
 
 def test_the_live_view_is_published_on_loopback_alone(project):

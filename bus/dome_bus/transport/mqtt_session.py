@@ -206,6 +206,7 @@ class Session:
         # aiomqtt's publish is a coroutine that waits for the socket; sending here must not wait.
         self._paho = client._client
         self._paho.disable_logger()
+        _fail_at_a_hang_up(client)
         return client
 
     def _explain(self, error: Exception) -> Trouble:
@@ -226,6 +227,23 @@ class Session:
             f"no MQTT server answers at that address ({error}); check it, and whether it is "
             "mqtt:// or, with TLS, mqtts://"
         )
+
+
+def _fail_at_a_hang_up(client: aiomqtt.Client) -> None:
+    """aiomqtt sits out its whole time-out for an answer from a server that has hung up."""
+    on_disconnect: Any = client._client.on_disconnect
+
+    def fail_the_waiting(*arguments: Any) -> None:
+        on_disconnect(*arguments)
+        waiting: list[Any] = [client._connected, *client._pending_subscribes.values()]
+        for answer in waiting:
+            if not answer.done():
+                answer.set_exception(aiomqtt.MqttError("it hung up"))
+        for answer in (*waiting, client._disconnected):
+            if answer.done() and not answer.cancelled():
+                answer.exception()  # Nobody may be waiting any more, and asyncio would log that.
+
+    client._client.on_disconnect = fail_the_waiting
 
 
 def _write_without_waiting(paho: Any) -> None:
