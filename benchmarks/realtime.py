@@ -1,4 +1,4 @@
-"""A large swarm in real time: steps on time, latency, memory, and how soon a killed robot is back."""
+"""A large swarm in real time: steps on time, latency, memory, and a killed robot's return."""
 
 import argparse
 import tempfile

@@ -14,7 +14,7 @@ MAX_TRUTH_DELAY = 1000
 
 @dataclass(frozen=True, kw_only=True)
 class Fusion(Section):
-    method: str = key("dome", "A built-in fusion rule, or your own as module:Class.")
+    method: str = key("dome-plus", "A built-in fusion rule, or your own as module:Class.")
     options: dict[str, Any] = key({}, "Keyword arguments for the rule's class.")
     loss_scale: float = scaled(5, "The error at which the loss reaches 1.", gt=0)
     local_rate: float = key(4.0, "DOME's learning rate eta_alpha.", ge=0, le=1e6)
