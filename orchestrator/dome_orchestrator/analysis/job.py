@@ -45,11 +45,12 @@ def analyze_sources(
                 'speed = "m/s" for each variable. For a sweep, name its folder.'
             )
         source = read_measurements(paths[0], units, response, time, bounds, where)
+    options = replace(options, extrapolate=source.team, shared_seeds=source.scenario is not None)
     predictors: list[Predictor] = []
     for case, data in source.datasets:
         progress(len(predictors), len(source.datasets))
         try:
-            predictors.append(analyze(data, replace(options, extrapolate=source.team), case))
+            predictors.append(analyze(data, options, case))
         except BadInput as error:
             raise BadInput(" ".join([f"{paths[0]}: {error}.", *source.notes])) from None
     model = Model(

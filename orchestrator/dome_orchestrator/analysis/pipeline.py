@@ -36,6 +36,8 @@ class Options:
     curve: curves.Curve | None = None
     extrapolate: str | None = None
     """The input whose large values are held out to test extrapolation."""
+    shared_seeds: bool = False
+    """Whether every configuration ran in the same few worlds, as in a sweep."""
 
     @classmethod
     def checked(cls, seed: int, groups: int | None, curve: Any) -> "Options":
@@ -48,25 +50,48 @@ class Options:
         return cls(seed, groups, curve)
 
 
+@dataclass(frozen=True)
+class _Learned:
+    """All that is learned from some data: the form, the law and its intervals."""
+
+    chosen: selection.Candidate
+    ladder: list[selection.Candidate]
+    problem: Problem
+    fit: Fit
+    law: Law
+    band: Band
+
+    @classmethod
+    def of(cls, data: Dataset, options: Options) -> "_Learned":
+        chosen, ladder = selection.choose(data, options.groups, options.curve)
+        problem, fit = selection.refit(chosen, data)
+        law = problem.law(fit).corrected(data, problem.space.axes)
+        return cls(chosen, ladder, problem, fit, law, calibrate(chosen, options.shared_seeds))
+
+
 def analyze(data: Dataset, options: Options, case: dict[str, Any] | None = None) -> Predictor:
-    """Choose and test a law on 70% of the configurations, then fit it to them all."""
+    """Learn from 70% of the configurations and test on the rest, then learn from them all."""
     notes = _check_groups(data)
     if options.curve and not data.is_curves:
         raise BadInput(f"--curve is for curves over time, and {data.response.name} is one value")
     with threadpool_limits(1):  # these matrices are too small to gain from threads
         train, test = data.split(options.seed)
-        chosen, ladder = selection.choose(train, options.groups, options.curve)
-        trained = selection.law_for(chosen, train)
-        band = calibrate(chosen)
+        rehearsal, final = _Learned.of(train, options), _Learned.of(data, options)
+        trained, law, problem, fit = rehearsal.law, final.law, final.problem, final.fit
         interpolation = _compare(trained, train, test)
-        coverage = float(np.mean(band.excess(trained, test) <= 1))
-        extrapolation, band = _extrapolate(data, options, band)
-        problem, fit = selection.refit(chosen, data)
-        law = problem.law(fit).corrected(data, problem.space.axes)
-        explains = _explains(chosen)
+        coverage = float(np.mean(rehearsal.band.excess(trained, test) <= 1))
+        extrapolation, band = _extrapolate(data, options, final.band)
+        explains = _explains(final.chosen)
         found = find_exponents(problem, bootstrap(problem, fit), explains)
         paper = best_paper_fit(train) if data.is_curves else None
         in_paper = describe_paper_fit(*paper, test) if paper else None
+    if options.shared_seeds:
+        notes.append(
+            "With one seed, the law and its intervals describe that one world. Use more."
+            if noise_floor(data) is None
+            else "Held-out runs share their seeds with the rest, so the error can fall below the "
+            "noise floor. The intervals are wider, to cover new seeds."
+        )
     if not explains:
         notes.append("The variables explain too little of the response for exponents to be found.")
     elif law.form.groups == problem.space.rank > 1:
@@ -82,7 +107,10 @@ def analyze(data: Dataset, options: Options, case: dict[str, Any] | None = None)
     names = [variable.name for variable in data.variables]
     if len(problem.space.frozen):
         held = "; ".join(units.formulas(names, problem.space.frozen))
-        notes.append(f"The data hold {held} constant, so any power of that fits equally well.")
+        notes.append(
+            f"The data hold {held} constant, so any power of that fits equally well. Where only a "
+            "sum of exponents is known, a formula puts it on the first variable."
+        )
     findings = {
         "response": data.response.name,
         "unit": data.response.unit,
@@ -104,7 +132,7 @@ def analyze(data: Dataset, options: Options, case: dict[str, Any] | None = None)
         "interval": {"nominal": CONFIDENCE, "coverage": coverage},
         "candidates": [
             {"groups": rung.form.groups, "pure_counts": rung.form.pure_counts, "error": rung.score}
-            for rung in ladder
+            for rung in final.ladder
         ],
         "paper": in_paper,
         "notes": notes,
@@ -202,17 +230,16 @@ def _extrapolate(data: Dataset, options: Options, band: Band) -> tuple[dict[str,
         return None, band
     small, large = halves
     try:
-        chosen, _ = selection.choose(small, options.groups, options.curve)
+        learned = _Learned.of(small, options)
     except BadInput:
         return None, band
-    law = selection.law_for(chosen, small)
     summary = {
         "input": name,
         "trained_up_to": float(small.inputs[name].max()),
         "tested_up_to": float(large.inputs[name].max()),
-        **_compare(law, small, large),
+        **_compare(learned.law, small, large),
     }
-    growth = calibrate(chosen).widened(law, small, large).growth
+    growth = learned.band.widened(learned.law, small, large).growth
     return summary, band.model_copy(update={"growth": growth})
 
 

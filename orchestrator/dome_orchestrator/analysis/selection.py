@@ -64,14 +64,16 @@ def fit_afresh(problem: Problem, fewer: Floats | None = None) -> Fit:
     if 0 < groups < rank:
         random = np.random.default_rng(0)
         kept = likely[: groups - 1] if fewer is None else fewer
-        tries = 3 if problem.data.is_curves else 2 + rank
+        tries = min(rank - 1, 3) if problem.data.is_curves else 2 + rank
         for added in [likely[groups - 1], *random.normal(size=(tries, rank))]:
             starts.append(np.linalg.qr(np.vstack([kept, added]).T)[0].T)
         if len(kept) == 0:
             del starts[0]
-    bends = (-0.4, 0.4) if problem.form.paper else (0.0,)
-    glimpses = [problem.solve(problem.start(s, bend), steps=8) for s in starts for bend in bends]
-    return problem.solve(problem.recentred(min(glimpses, key=lambda fit: fit.cost)))
+    fits = []
+    for bend in (-0.7, -0.3, 0.3, 0.7) if problem.form.paper else (0.0,):
+        glimpses = [problem.solve(problem.start(start, bend), steps=8) for start in starts]
+        fits.append(problem.solve(problem.recentred(min(glimpses, key=lambda fit: fit.cost))))
+    return min(fits, key=lambda fit: fit.cost)
 
 
 def cross_validate(problem: Problem, fit: Fit) -> Candidate:
@@ -216,11 +218,6 @@ def refit(candidate: Candidate, data: Dataset) -> tuple[Problem, Fit]:
         return candidate.problem, candidate.fit
     problem = Problem(data, Space.of(data, candidate.form.pure_counts), candidate.form)
     return problem, problem.solve(problem.resume(candidate.problem.law(candidate.fit)))
-
-
-def law_for(candidate: Candidate, data: Dataset) -> Law:
-    problem, fit = refit(candidate, data)
-    return problem.law(fit).corrected(data, problem.space.axes)
 
 
 def fit_paper(data: Dataset, curve: curves.Curve) -> tuple[Problem, Fit] | None:

@@ -1,5 +1,6 @@
 """How well a law predicts configurations that it has not seen."""
 
+from statistics import NormalDist
 from typing import Any
 
 import numpy as np
@@ -66,17 +67,22 @@ def log_regression(train: Dataset, test: Dataset, relative: bool = False) -> Flo
     return predict(in_logs, test, test.owners, test.times)
 
 
-def calibrate(candidate: Candidate) -> Band:
-    """Intervals that cover the errors that the candidate made in cross-validation."""
+def calibrate(candidate: Candidate, shared_seeds: bool) -> Band:
+    """Intervals that cover the errors that the candidate made in cross-validation.
+
+    Where all configurations ran on the same seeds, the law has learned those worlds' luck, and
+    held-out errors do not show it. The trials' own noise is then added, to cover new worlds.
+    """
     data, folds = candidate.problem.data, folds_of(candidate.problem.data)
-    levels, errors = [], []
+    levels, errors, noises = [], [], []
     for fold, law in enumerate(candidate.held_out):
         law = law.corrected(data.take(np.flatnonzero(folds != fold)), candidate.problem.space.axes)
         held = data.take(np.flatnonzero(folds == fold))
         predicted, unit = law.at(held), law.error_unit(held.logs)[held.owners]
         levels.append(predicted / unit)
         errors.append(np.abs(held.values - predicted) / unit)
-    level, error = np.concatenate(levels), np.concatenate(errors)
+        noises.append(np.nan_to_num(held.noise) / unit**2 if shared_seeds else 0 * unit)
+    level, error, noise = (np.concatenate(parts) for parts in (levels, errors, noises))
     count = int(np.clip(len(data) // (25 if data.is_curves else 50), 1, 12))
     if np.ptp(level) < 1e-9 * np.abs(level).max():
         count = 1
@@ -84,7 +90,8 @@ def calibrate(candidate: Candidate) -> Band:
     each = len(data) if data.is_curves else len(data) / count
     aim = min(1.0, CONFIDENCE * (1 + 1 / each))
     parts = np.array_split(np.argsort(level), count)
+    seen = [np.quantile(error[part], aim, method="higher") for part in parts]
+    luck = NormalDist().inv_cdf((1 + CONFIDENCE) / 2) * np.sqrt([noise[p].mean() for p in parts])
     return Band(
-        levels=np.array([np.median(level[part]) for part in parts]),
-        widths=np.array([np.quantile(error[part], aim, method="higher") for part in parts]),
+        levels=np.array([np.median(level[part]) for part in parts]), widths=np.hypot(seen, luck)
     )
