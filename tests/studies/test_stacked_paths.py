@@ -164,7 +164,13 @@ def test_every_rule_stacks_under_faults(method, tmp_path):
 
 @pytest.mark.parametrize("method", RULES)
 def test_a_large_radio_swarm_changes_its_slots(method, tmp_path):
-    keys = {"swarm.topology": "radio", "swarm.robots": 66, "swarm.spacing": 2, "steps": 14}
+    keys = {
+        "swarm.topology": "radio",
+        "swarm.robots": 66,
+        "swarm.spacing": 2,
+        "steps": 8,
+        "horizon": 2,
+    }
     job = job_of(keys | {"swarm.radio_range": 4, "fusion.method": method, "faults": ABSENCES[:1]})
     if can_stack(job):
         assert_scored_alike(job, one_by_one(job, tmp_path / "reference"))

@@ -78,6 +78,9 @@ class _Accounts:
         for cohort in self._stack.cohorts:
             if cohort.away:
                 dropped[cohort.away[1]] += int(counts[0, cohort.rows].sum())
+        if step + 1 == self._stack.scenario.steps:
+            held = (damaged for due in self._due.values() for _, _, damaged, _ in due)
+            dropped["delayed past the end"] = sum(int((~damaged).sum()) for damaged in held)
         return {"sent": int(sent.sum()), "dropped": +dropped}, counts
 
 
