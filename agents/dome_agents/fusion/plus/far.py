@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 
 from dome_agents.fusion.base import History
 from dome_agents.fusion.plus.extrapolation import MOTION_FEATURES, arc, motion_sample
-from dome_agents.fusion.plus.records import FarRecord
+from dome_agents.fusion.plus.panel import Candidate, Foresight, Panel
 from dome_agents.fusion.plus.regression import Regression, Sample
 from dome_agents.fusion.plus.roster import Acquaintance, Offer
 from dome_agents.fusion.plus.trail import Coast, Trail
@@ -21,11 +21,19 @@ _RESOLUTION = 1e-3
 """Squared errors below this part of the onboard jitter count as equal, as they may be rounding."""
 
 
+class _Lesson(NamedTuple):
+    """What the regressions and the foresight will learn from, once the horizon has come."""
+
+    motion: Sample
+    mixture: Sample
+    arc: Vec
+    others: Vec
+
+
 class _Predicted(NamedTuple):
     social: Vec
-    samples: list[tuple[Regression, Sample]]
-    candidates: list[tuple[FarRecord, Vec, Number]]
-    """With the variance that was added to each for a known cause, which excuses that much error."""
+    panel: Panel
+    lesson: _Lesson | None
     offers: list[tuple[Acquaintance, Vec, Number, Any]]
 
 
@@ -40,10 +48,16 @@ class Far:
         self._calibration = Regression(
             2, tuning.calibration_rate / trail.stride, tuning.calibration_ridge
         )
-        self._records = [FarRecord(tuning) for _ in range(4)]
+        self._onboard = Candidate(tuning, 1.0)
+        self._calibrated = Candidate(tuning, tuning.calibration_handicap)
+        self._coasted = Candidate(tuning, tuning.far_coast_handicap)
+        self._arc = Candidate(tuning, tuning.arc_handicap)
+        self._extrapolated = Candidate(tuning, tuning.extrapolation_handicap)
+        self._foresight = Foresight(tuning)
         self._social_error = RunningMean(tuning.typical_error_rate)
         self._predicted = History[_Predicted]()
         self._least_error: Number = 0.0
+        self._lesson: _Lesson | None = None
 
     def start(self, step: int, first: Vec, velocity: Vec) -> None:
         self._coast = Coast(first, velocity, self._tuning.far_velocity_gain)
@@ -58,68 +72,57 @@ class Far:
         predicted = self._predicted.take(step)
         if predicted is None:
             return
-        now, made_at = self._trail.back(0), step - self._horizon
-        self._social_error.add(squared(now, predicted.social) + self._least_error)
-        for record, position, excuse in predicted.candidates:
-            error = squared(now, position) + self._least_error
-            record.learn(error, self._social_error.value + excuse)
+        now, made_at, least = self._trail.back(0), step - self._horizon, self._least_error
+        self._social_error.add(squared(now, predicted.social) + least)
+        typical = self._social_error.value
+        predicted.panel.learn(now, typical, least)
         for sender, position, claim, heard in predicted.offers:
             sender.far.learn(squared(now, position), claim, heard & (sender.since <= made_at))
-        for regression, sample in predicted.samples:
-            regression.learn(sample, now, self._least_error)
+        if lesson := predicted.lesson:
+            self._extrapolation.learn(lesson.motion, now, least)
+            self._calibration.learn(lesson.mixture, now, least)
+            self._foresight.learn(lesson.arc, lesson.others, now, typical)
 
     def fuse_locally(
         self, step: int, onboard: Prediction, near: Estimate, onboard_noise: Number
     ) -> Estimate:
-        """Of the five candidates of eq. 9, as each has enough steps behind it."""
+        """Of five candidates (eq. 9): two from the onboard prediction, and three from the past."""
         tuning, age = self._tuning, step - self._started_at
-        onboard_record, calibrated_record, extrapolated_record, arc_record = self._records
         self._least_error = onboard_noise * _RESOLUTION
         self._typical = self._social_error.value
         if not self._social_error.count:
             self._typical = near.variance * tuning.first_error
-        self._candidates: list[tuple[FarRecord, Vec, Number]] = []
-        positions: list[Vec] = []
-        variances: list[Number] = []
-
-        def enter(record: FarRecord, position: Vec, handicap: float, excuse: Number) -> None:
-            self._candidates.append((record, position, excuse))
-            positions.append(position)
-            variances.append(record.ratio * self._typical * handicap + excuse)
+        self._panel = panel = Panel(tuning, self._typical)
 
         offset = onboard.next - near.position
         allowed = (near.variance + onboard_noise) * tuning.offset_threshold
         astray = excess(offset.dot(offset), allowed) * tuning.offset_penalty
-        enter(onboard_record, onboard.ahead, 1.0, astray)
+        panel.enter(self._onboard, onboard.ahead, astray)
 
         motion = motion_sample(self._trail, near.position, self._horizon)
         extrapolated, shifted = self._extrapolation.predict(motion), onboard.ahead - offset
         mixture = Sample(shifted, (offset, extrapolated - shifted))  # eq. 8
-        calibrated, novelty = self._calibration.predict(mixture), self._calibration.novelty(mixture)
-        enter(calibrated_record, calibrated, tuning.calibration_handicap, novelty)
+        calibrated = self._calibration.predict(mixture)
+        panel.enter(self._calibrated, calibrated, self._calibration.novelty(mixture))
 
-        self._samples: list[tuple[Regression, Sample]] = []
+        self._lesson = None
         if age >= _WARM_UP:
-            self._samples += (self._extrapolation, motion), (self._calibration, mixture)
-            positions.append(self._coast.moved_on())
-            variances.append(self._coast.variance * tuning.far_coast_handicap)
-        if age >= _WARM_UP + self._horizon:
-            # An arc is exact until a manoeuvre, which only the onboard predictors may see coming.
-            others, turned = fuse(positions, variances)[0], arc(self._trail, self._horizon)
-            apart = excess(squared(turned, others.position), others.variance * tuning.arc_threshold)
-            enter(arc_record, turned, tuning.arc_handicap, apart * tuning.arc_penalty)
+            panel.enter_known(self._coasted, self._coast.moved_on(), self._coast.variance)
+            turned, others = arc(self._trail, self._horizon), panel.so_far()
+            panel.enter(self._arc, turned, self._foresight.warning(turned, others))
+            self._lesson = _Lesson(motion, mixture, turned, others.position)
         if age >= 2 * _WARM_UP:
-            enter(extrapolated_record, extrapolated, tuning.extrapolation_handicap, 0.0)
+            panel.enter(self._extrapolated, extrapolated)
 
-        self._local, weights = fuse(positions, variances)
-        self.onboard_weight = weights[0] + weights[1]
+        self._local = panel.decide()
+        self.onboard_weight = panel.weights[0] + panel.weights[1]
         self._travel = squared(self._local.position, near.position)
         return self._local
 
     def fuse_socially(
         self, step: int, offers: Sequence[Offer], dissents: Sequence[Number]
     ) -> tuple[Estimate, list[Number]]:
-        """``dissents`` has the squared distance of each offer from the fused next step (eq. 10)."""
+        """``dissents`` has the squared distance of each offer from the fused next step (eq. 12)."""
         tuning, coast = self._tuning, self._coast
         local, coasted = self._local.position, coast.moved_on()
         allowed = (self._typical + self._travel * tuning.manoeuvre) * tuning.outlier_threshold
@@ -138,7 +141,7 @@ class Far:
             kept.append((sender, position, claim, heard))
         social, weights = fuse(positions, variances)
 
-        predicted = _Predicted(social.position, self._samples, self._candidates, kept)
+        predicted = _Predicted(social.position, self._panel, self._lesson, kept)
         self._predicted.keep(step + self._horizon, predicted)
         coast.follow(social)
         return social, weights

@@ -14,7 +14,7 @@ _WIDEST = 12.0
 
 
 class Radius:
-    """The expected error times a factor, which grows at each miss and shrinks at each hit (eq. 11).
+    """The expected error times a factor, which grows at each miss and shrinks at each hit (eq. 13).
 
     The factor rests only where one truth in ten falls outside, whatever the errors' distribution.
     This is the update of "Adaptive Conformal Inference Under Distribution Shift", on a log scale.

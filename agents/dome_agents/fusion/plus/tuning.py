@@ -36,9 +36,9 @@ class Tuning:
     near_age_handicap: float = 4.0
     dissent_penalty: float = 0.05
 
-    # The horizon: eqs. 7 to 10.
+    # The horizon: eqs. 7 to 12.
     typical_error_rate: float = 0.02
-    first_error: float = 40.0
+    first_error: float = 100.0
     """Until the horizon's error has been seen, it is taken as this many times the next step's."""
     record_rate: float = 0.01
     record_cap: float = 100.0
@@ -47,15 +47,17 @@ class Tuning:
     offset_penalty: float = 2.0
     far_coast_handicap: float = 1.3
     far_velocity_gain: float = 0.4
-    extrapolation_handicap: float = 1.7
+    extrapolation_handicap: float = 1.4
     extrapolation_rate: float = 0.008
     extrapolation_ridge: float = 2e-4
-    calibration_handicap: float = 1.25
+    calibration_handicap: float = 1.1
     calibration_rate: float = 0.02
     calibration_ridge: float = 0.25
     arc_handicap: float = 1.0
     arc_threshold: float = 0.25
     arc_penalty: float = 2.0
+    tilt_rate: float = 0.2
+    largest_tilt: float = 10.0
     least_doubt: float = 0.5
     """Added to each claimed variance, in typical errors, so that a boast gains little."""
     far_age_handicap: float = 1.2

@@ -1,0 +1,214 @@
+"""``dome-plus`` against its targets, its ablation, and the cost of a step.
+
+    python benchmarks/dome_plus.py [TRACK ...] [--runs N] [--only PART ...]
+
+Without recorded tracks it makes up three. The seeds start at 5,000; tuning used none of those.
+"""
+
+import argparse
+import sys
+import time
+from dataclasses import replace
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+import numpy as np
+
+from dome_agents.fusion import RULES
+from dome_agents.fusion.plus import DomePlus
+from dome_orchestrator.engines.batch import run_seeds
+from dome_orchestrator.scenario.job import load_job
+
+sys.path.append(str(Path(__file__).parent.parent / "tests"))
+from plus.harness import TRACKS, Flight, write_track
+
+FIRST_SEED = 5000
+RIVALS = [method for method in RULES if method != "dome-plus"]
+LEADING_RIVALS = ["dome", "dead-reckoning", "sbkcf"]
+SPARSE, LATE = {"truth.every": 10}, {"truth.delay": 5}
+CASES = {
+    "the paper's scenario": ({}, 1 / 10),
+    "truth noise 1 m": ({"truth.noise": 1}, 1 / 3),
+    "truth noise 3 m": ({"truth.noise": 3}, 1 / 3),
+    "truth noise 10 m": ({"truth.noise": 10}, 1 / 3),
+    "link drop 0.5": ({"network.drop": 0.5}, 1 / 3),
+    "bias rate 10": ({"predictors.bias_rate": 10}, 1 / 3),
+    "50 robots": ({"swarm.robots": 50}, 1 / 3),
+    "2 robots, noise 1 m": ({"swarm.robots": 2, "truth.noise": 1}, 1 / 8),
+    "truth once a second": (SPARSE, 1 / 2),
+    "truth 0.5 s late": (LATE, 1 / 2),
+    "both, noise 1 m": (SPARSE | LATE | {"truth.noise": 1}, 1 / 2),
+}
+LIES = {
+    "always": {},
+    "suddenly": {"at": 60.0},
+    "slow drift": {"style": "drift"},
+    "far only": {"style": "far", "at": 60.0},
+    "0.5 m": {"size": 0.5},
+}
+LIARS = [1, 4]
+OFF = 1e30
+ABLATIONS = {
+    "nothing": {},
+    "the anchor to the truth": {"anchor": 0.0},
+    "the near coast": {"coast_handicap": 1e6, "kick_handicap": 1e6},
+    "the jump penalty": {"jump_penalty": 0.0},
+    "the offset correction": {"corrected_handicap": OFF},
+    "the bias test": {"significance": OFF},
+    "the far coast": {"far_coast_handicap": OFF},
+    "the extrapolation": {"extrapolation_ridge": OFF},
+    "the calibration": {"calibration_ridge": OFF},
+    "the arc": {"arc_handicap": OFF},
+    "the foresight": {"arc_penalty": 0.0},
+    "the tilts": {"tilt_rate": 0.0},
+    "the far records": {"record_cap": 1.0, "newest_weight": 0.0},
+    "the dissent penalties": {"dissent_penalty": 0.0, "near_dissent_penalty": 0.0},
+    "the outlier penalty": {"outlier_threshold": OFF},
+    "old shares": {"near_age_handicap": OFF, "far_age_handicap": OFF},
+}
+
+
+def figures(scenario, keys, methods, seeds, track=None):
+    """By method, each figure's values over the seeds."""
+    jobs = [load_job(scenario, track, keys | {"fusion.method": method}) for method in methods]
+    return {
+        method: {name: np.array([one.figures[name] for one in runs]) for name in runs[0].figures}
+        for method, runs in zip(methods, run_seeds(jobs, seeds), strict=True)
+    }
+
+
+def compared(scenario, keys, options, measure, track=None):
+    """Our figure, DOME's, the best other method with its figure, and our radius's coverage."""
+    found = figures(scenario, keys, ["dome-plus", *options.rivals], options.seeds, track)
+    values = {method: measure(one) for method, one in found.items()}
+    best = min(options.rivals, key=values.get)
+    return values, best, found["dome-plus"]["radius_coverage"].mean()
+
+
+def row(name, values, best, coverage, target=None):
+    ours, dome = values["dome-plus"], values["dome"]
+    aim = f"{target:8.3f}" if target else " " * 8
+    print(
+        f"{name:24}{ours:10.3f}{dome:10.3f}{ours / dome:8.3f}{aim}"
+        f"{best:>16}{values[best]:10.3f}{ours / values[best]:7.2f}{coverage:9.1%}",
+        flush=True,
+    )
+
+
+def heading(title):
+    print(f"\n{title}\n{'':24}{'dome-plus':>10}{'dome':>10}{'ratio':>8}{'target':>8}", end="")
+    print(f"{'best other':>26}{'ratio':>7}{'covered':>9}")
+
+
+def median_loss(found):
+    return np.median(found["loss"])
+
+
+def mean_error(found):
+    return found["mean_error"].mean()
+
+
+def cases(options):
+    heading("Median loss")
+    for name, (keys, target) in CASES.items():
+        row(name, *compared("paper", keys, options, median_loss), target)
+    row("real predictors", *compared(None, {}, options, median_loss))
+
+
+def poor_truth(track):
+    return SPARSE | {"truth.noise": 0.1 * load_job(None, track).plan.scale}
+
+
+def tracks(options):
+    for title, target in (("clean truth", 1 / 2), ("noisy truth once a second", 3 / 4)):
+        heading(f"Mean error (m) with {title}")
+        rows = []
+        for track in options.tracks:
+            keys = {} if title == "clean truth" else poor_truth(track)
+            rows.append(compared(None, keys, options, mean_error, track))
+            row(track.stem, *rows[-1])
+        means = {m: np.exp(np.mean([np.log(one[0][m]) for one in rows])) for m in rows[0][0]}
+        coverage = np.mean([one[2] for one in rows])
+        row("geometric mean", means, min(options.rivals, key=means.get), coverage, target)
+
+
+def honest_error(found):
+    return np.delete(found["robot_errors"], LIARS, axis=1).mean()
+
+
+def liars(options):
+    print("\nHonest robots' error, over that with the liars silent (target: 1.5)")
+    print(f"{'':32}{'silent, m':>12}" + "".join(f"{name:>12}" for name in LIES))
+    for name, scenario, keys in (
+        ("paper", "paper", {}),
+        ("paper, complete, noise 1 m", "paper", {"swarm.topology": "complete", "truth.noise": 1}),
+        ("real predictors", None, {}),
+    ):
+        faults = [{"kind": "one-way"}, *[{"kind": "liar", **lie} for lie in LIES.values()]]
+        silent, *lying = (
+            honest_error(figures(scenario, keyed, ["dome-plus"], options.seeds)["dome-plus"])
+            for keyed in [keys | {"faults": [fault | {"robots": LIARS}]} for fault in faults]
+        )
+        print(f"{name:32}{silent:12.3f}" + "".join(f"{one / silent:12.2f}" for one in lying))
+
+
+def ablation(options):
+    rules = [
+        type(
+            f"Without{n}", (DomePlus,), {"stackable": True, "tuning": replace(DomePlus.tuning, **c)}
+        )
+        for n, c in enumerate(ABLATIONS.values())
+    ]
+    track = options.tracks[0]
+    lie = {"kind": "liar", "robots": LIARS}
+    worlds = {
+        "paper": ("paper", {"network.drop": 0.3}, None),
+        "poor truth": ("paper", CASES["both, noise 1 m"][0], None),
+        "real": (None, {}, None),
+        "track": (None, {}, track),
+        "alone": (None, poor_truth(track) | {"network.drop": 1.0}, track),
+        "small lie": ("paper", {"faults": [lie | {"size": 0.5}]}, None),
+        "far lie": ("paper", {"faults": [lie | LIES["far only"]]}, None),
+    }
+    columns = []
+    for scenario, keys, path in worlds.values():
+        found = figures(scenario, keys, rules, options.seeds, path)
+        errors = np.array([honest_error(one) for one in found.values()])
+        columns.append(errors / errors[0])
+    print(f"\nMean error, over that of the whole rule\n{'without':26}", end="")
+    print("".join(f"{name:>12}" for name in worlds))
+    for name, ratios in zip(ABLATIONS, np.transpose(columns), strict=True):
+        print(f"{name:26}" + "".join(f"{ratio:12.2f}" for ratio in ratios))
+
+
+def cost(options):
+    print("\nCPU time of one robot's step")
+    for dimensions, robots in ((2, 3), (3, 3), (3, 11), (3, 50)):
+        flight = Flight(dimensions, steps=3000 // robots, robots=robots)
+        started = time.process_time()
+        flight.fly()
+        each = (time.process_time() - started) / (flight.steps * robots)
+        print(f"{dimensions}-D, {robots - 1:2} neighbours{each * 1e6:8.0f} us")
+
+
+PARTS = {part.__name__: part for part in (cases, tracks, liars, ablation, cost)}
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
+    parser.add_argument("tracks", nargs="*", type=Path, help="recorded tracks")
+    parser.add_argument("--runs", type=int, default=20)
+    parser.add_argument("--only", nargs="+", choices=PARTS, default=["cases", "tracks", "cost"])
+    parser.add_argument("--all-methods", action="store_true", help="not only the three leading")
+    options = parser.parse_args()
+    options.seeds = list(range(FIRST_SEED, FIRST_SEED + options.runs))
+    options.rivals = RIVALS if options.all_methods else LEADING_RIVALS
+    with TemporaryDirectory() as folder:
+        made_up = (write_track(Path(folder) / f"{n}.csv", make(900)) for n, make in TRACKS.items())
+        options.tracks = options.tracks or list(made_up)
+        for part in options.only:
+            PARTS[part](options)
+
+
+if __name__ == "__main__":
+    main()
