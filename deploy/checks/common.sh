@@ -12,7 +12,7 @@ fi
 mkdir -p "$cache"
 
 install_packages() {
-    if dpkg-query --show --showformat '${db:Status-Status}\n' "$@" 2>&1 | grep -vx installed > /dev/null; then
+    if [[ $(dpkg --status "$@" 2> /dev/null | grep -c '^Status: .* ok installed$') != "$#" ]]; then
         apt-get update -qq
         DEBIAN_FRONTEND=noninteractive apt-get install --yes -qq --no-install-recommends "$@"
     fi

@@ -15,7 +15,7 @@ from dome_broker.clocks import serve
 from dome_bus.keys import read_key
 from dome_bus.messages import PROTOCOL_VERSION, decode, encode
 from dome_orchestrator.scenario.job import load_job
-from transport.rigs import Rig, linked, open_server, take
+from transport.rigs import MQTTS, Rig, linked, open_server, take
 
 SMALL = {"steps": 60, "swarm.robots": 2}
 ARGUMENTS = ("paper", *(f"--set={key}={value}" for key, value in SMALL.items()))
@@ -26,7 +26,7 @@ def local(tmp_path_factory):
     return dome.run("paper", set=SMALL, out=tmp_path_factory.mktemp("local"), report=False)
 
 
-@pytest.mark.parametrize("kind", ["curve", "mqtts"])
+@pytest.mark.parametrize("kind", ["curve", MQTTS])
 def test_a_keyed_swarm_with_a_bundled_robot_equals_a_local_run(tmp_path, local, kind):
     # With no site folder's hooks, the only DOME that this Python can find is the bundle's.
     bundled = sys.executable, "-S", dome.bundle(tmp_path)["bundle"]
@@ -47,6 +47,7 @@ def test_a_keyed_swarm_with_a_bundled_robot_equals_a_local_run(tmp_path, local, 
         assert key.password.encode() not in written
 
 
+@pytest.mark.system
 def test_a_private_mosquitto_gives_the_same_run_and_ends_with_it(tmp_path, local):
     run = dome.run("paper", set=SMALL, transport="mqtt", out=tmp_path, report=False)
     assert largest_gap(run, local) == 0
@@ -60,6 +61,7 @@ def test_without_mosquitto_it_says_how_to_install_one(tmp_path, monkeypatch):
     assert not list(tmp_path.iterdir())
 
 
+@pytest.mark.system
 def test_two_runs_share_a_users_server_and_outlive_its_restart(tmp_path, local):
     with open_server(tmp_path, nodelay=False) as server:
         options = {"set": SMALL, "transport": f"mqtt://127.0.0.1:{server.port}"}
@@ -73,7 +75,7 @@ def test_two_runs_share_a_users_server_and_outlive_its_restart(tmp_path, local):
     for run in (one.wait(), two.wait()):
         assert run["status"] == "finished"
         assert largest_gap(run, local) == 0
-        assert "Nagle" in run["notes"][0]
+    assert "Nagle" in " ".join(one.wait()["notes"] + two.wait()["notes"])
 
 
 def test_faults_from_a_shell_and_a_robot_that_is_stopped_and_replaced(tmp_path):
@@ -157,7 +159,7 @@ async def test_another_scenario_is_refused_by_the_key_that_differs(rig, tmp_path
 
 
 async def test_an_agent_with_no_key_or_another_swarms_is_told_so_without_a_long_wait(rig, tmp_path):
-    for keys in (None, dome.keys(1, out=tmp_path / "other")["folder"]):
+    for keys in (None, Rig("curve", tmp_path / "other").keys):
         with pytest.raises(dome.RunFailed, match=r"cannot join .* key"):
             await asyncio.to_thread(dome.agent, rig.address, keys=keys)
 

@@ -4,11 +4,15 @@ import asyncio
 from contextlib import ExitStack, asynccontextmanager
 from types import SimpleNamespace
 
+import pytest
+
 import dome
 from dome_bus.transport import transport_at
 from dome_orchestrator.deploy import mosquitto
+from dome_orchestrator.deploy.keys import key_files, make_keys, write_privately
 
 PATIENCE = 30
+MQTT, MQTTS = (pytest.param(kind, marks=pytest.mark.system) for kind in ("mqtt", "mqtts"))
 
 
 class Server:
@@ -37,10 +41,12 @@ class Rig:
 
     def __init__(self, kind, folder, robots=2):
         self.kind, self.keys, self.server = kind, None, None
-        if kind in ("curve", "mqtts"):
+        if kind == "curve":
+            self.keys = folder / "keys"
+            write_privately(self.keys, key_files(make_keys(robots)))
+        elif kind == "mqtts":
             self.keys = folder / "keys"
             self.swarm = dome.keys(robots, out=self.keys)["swarm"]
-        if kind == "mqtts":
             settings = (self.keys / "mosquitto/mosquitto.conf").read_text()
             self.server = Server(folder, settings.replace("listener 8883", "listener PORT"))
         elif kind == "mqtt":

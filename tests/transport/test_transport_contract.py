@@ -9,10 +9,10 @@ import pytest
 from dome_bus.errors import BadInput
 from dome_bus.messages import MAX_MESSAGE_BYTES
 from dome_bus.transport.base import QUEUE
-from transport.rigs import Rig, linked, reach, serving, take, until
+from transport.rigs import MQTT, MQTTS, Rig, linked, reach, serving, take, until
 
 
-@pytest.fixture(scope="module", params=["ipc", "curve", "mqtt", "mqtts"])
+@pytest.fixture(scope="module", params=["ipc", "curve", MQTT, MQTTS])
 def rig(request, tmp_path_factory):
     with Rig(request.param, tmp_path_factory.mktemp("bus")) as made:
         yield made

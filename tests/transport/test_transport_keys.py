@@ -10,10 +10,10 @@ import dome
 from dome_bus.errors import BadInput
 from dome_bus.keys import find_key
 from dome_bus.transport import transport_at
-from transport.rigs import Rig, linked, reach, serving, take, until
+from transport.rigs import MQTTS, Rig, linked, reach, serving, take, until
 
 
-@pytest.fixture(scope="module", params=["curve", "mqtts"])
+@pytest.fixture(scope="module", params=["curve", MQTTS])
 def rig(request, tmp_path_factory):
     with Rig(request.param, tmp_path_factory.mktemp("bus")) as made:
         yield made
@@ -21,7 +21,7 @@ def rig(request, tmp_path_factory):
 
 @pytest.fixture(scope="module")
 def other_keys(tmp_path_factory):
-    return dome.keys(1, out=tmp_path_factory.mktemp("other") / "keys")["folder"]
+    return Rig("curve", tmp_path_factory.mktemp("other")).keys
 
 
 def unlisted_key(rig, other_keys, folder):
@@ -30,7 +30,6 @@ def unlisted_key(rig, other_keys, folder):
     own = find_key(other_keys, "operator")
     fields |= {"secret": own.secret, "public": own.public, "password": own.password}
     (folder / "operator.key").write_text(json.dumps(fields))
-    return folder
 
 
 @pytest.mark.parametrize("holds", ["no key", "another swarm's key", "an unlisted key"])
@@ -38,8 +37,9 @@ async def test_a_stranger_is_neither_heard_nor_told_anything(rig, other_keys, tm
     keys = {"no key": None, "another swarm's key": other_keys}.get(holds, tmp_path)
     unlisted_key(rig, other_keys, tmp_path)
     address = rig.address
-    if rig.server and keys is None:
-        address = f"mqtts://localhost:{rig.port}/{rig.swarm}?ca={rig.keys}/mosquitto/server.crt"
+    if rig.server:
+        swarm = "" if keys else rig.swarm
+        address = f"mqtts://localhost:{rig.port}/{swarm}?ca={rig.keys}/mosquitto/server.crt"
     async with (
         serving(rig.as_("broker")) as broker,
         linked(transport_at(address, "operator", keys), wait=False) as stranger,
@@ -80,6 +80,7 @@ async def test_renaming_a_key_does_not_change_who_it_is(tmp_path):
         assert broker.hub.name_of(await reach(robot, broker)) == "robot-1"
 
 
+@pytest.mark.system
 async def test_access_rules_hold_a_robot_to_its_own_topics(tmp_path):
     with Rig("mqtts", tmp_path) as rig:
         login, root = rig.as_("robot-1").login, f"dome/{rig.swarm}"
@@ -124,6 +125,7 @@ def test_an_unsafe_or_wrong_address_is_refused_before_any_socket_opens(address, 
     assert "hunter2" not in str(refusal.value)
 
 
+@pytest.mark.system
 def test_keys_are_private_and_never_overwritten(tmp_path):
     folder = tmp_path / "keys"
     dome.keys(2, out=folder)
@@ -135,10 +137,10 @@ def test_keys_are_private_and_never_overwritten(tmp_path):
 
 
 def test_robots_on_one_machine_each_take_a_free_key(tmp_path):
-    dome.keys(2, out=tmp_path)
-    assert [find_key(tmp_path, "robot").name for _ in range(2)] == ["robot-0", "robot-1"]
+    folder = Rig("curve", tmp_path).keys
+    assert [find_key(folder, "robot").name for _ in range(2)] == ["robot-0", "robot-1"]
     with pytest.raises(BadInput, match="all its 2 robot keys are in use"):
-        find_key(tmp_path, "robot")
+        find_key(folder, "robot")
 
 
 @pytest.mark.parametrize(
@@ -153,8 +155,7 @@ def test_robots_on_one_machine_each_take_a_free_key(tmp_path):
 )
 def test_a_bad_key_is_named_and_not_quoted(other_keys, tmp_path, damage, reason):
     key, path = find_key(other_keys, "robot-0"), tmp_path / "robot.key"
-    with open(f"{other_keys}/robot-0.key") as file:  # noqa: PTH123
-        path.write_text(damage(file.read()))
+    path.write_text(damage((other_keys / "robot-0.key").read_text()))
     with pytest.raises(BadInput, match=f"robot.key: .*{reason}") as refusal:
         find_key(path, "robot")
     assert key.secret not in str(refusal.value)

@@ -9,6 +9,8 @@ import pytest
 from dome_bus.errors import BadInput
 from dome_bus.transport import transport_at
 from dome_orchestrator.deploy.mosquitto import make_certificate
+
+pytestmark = pytest.mark.system
 from transport.rigs import Rig, Server, linked, open_server, reach, serving, take, until
 
 
@@ -24,6 +26,11 @@ async def test_both_ends_resubscribe_when_the_server_restarts(tmp_path):
             assert await reach(robot, broker) == peer
             broker.hub.send(peer, b"again")
             assert await take(robot.inbox) == b"again"
+
+
+async def test_a_key_trusts_only_its_own_servers_certificate(tmp_path):
+    with Rig("mqtts", tmp_path) as rig, pytest.raises(BadInput, match="certificate is not trusted"):
+        await transport_at(rig.address, keys=Rig("mqtts", tmp_path / "other").keys).examine()
 
 
 async def test_a_killed_client_leaves_its_will(tmp_path):

@@ -23,6 +23,7 @@ _WILLS_KEPT = 4096
 _CLAIM_EVERY = 0.2
 _NAGLE_GAP = 0.03
 """Seconds. A delayed acknowledgement takes at least 0.04."""
+_MOST_PROBES, _ENOUGH_HELD, _ENOUGH_PROMPT = 40, 4, 12
 
 
 def _new_id() -> str:
@@ -69,13 +70,15 @@ class Mqtt:
         session = Session(
             self.login, [topic], lambda *_: arrivals.put_nowait(time.monotonic()), lambda: None, 2
         )
-        gaps = []
+        held: list[float] = []
+        prompt = 0
         async with session.open():
             await session.tried.wait()
             if session.trouble:
                 raise BadInput(f"cannot use {self.where}: {session.trouble.reason}")
             # Under Nagle's rule the second of two messages waits until the first is acknowledged.
-            for _ in range(7):
+            for _ in range(_MOST_PROBES):
+                sent = time.monotonic()
                 session.publish(topic, b"1")
                 session.publish(topic, b"2")
                 try:
@@ -86,11 +89,15 @@ class Mqtt:
                         f"{self.where} passes no messages; let this user read and write "
                         f"{self.root}/#"
                     ) from None
-                gaps.append(second - first)
+                # When both are late, the machine is busy or the server far away: that says nothing.
+                held += [second - first] * (second - first > _NAGLE_GAP)
+                prompt += second - sent < _NAGLE_GAP
+                if len(held) == _ENOUGH_HELD or prompt == _ENOUGH_PROMPT:
+                    break
         notes = []
-        if (gap := sorted(gaps)[len(gaps) // 2]) > _NAGLE_GAP:
+        if len(held) == _ENOUGH_HELD:
             notes.append(
-                f"the MQTT server holds messages back for {1000 * gap:.0f} ms (Nagle's delay), "
+                f"the MQTT server holds messages back for {1000 * min(held):.0f} ms (Nagle's delay), "
                 "which slows the run; put `set_tcp_nodelay true` in mosquitto.conf"
             )
         if self.where.scheme == "mqtt" and not self.where.is_local:
