@@ -145,13 +145,12 @@ class Symmetric(tuple[Number, ...]):
         """With the negative eigenvalues set to 0: the polynomial that does so, in Newton's form."""
         first, second, *third = self.eigenvalues()
         slope, lowered = _ramp_slope(first, second), self.shifted(-second)
-        curve: Symmetric
         if third:
             bend = (slope - _ramp_slope(second, third[0])) / (first - third[0] + _TINY)
             curve = lowered.squared() * bend + lowered * (slope - bend * (first - second))
         else:
             curve = lowered * slope
-        return curve.shifted(maximum(second, 0.0))
+        return Symmetric.shifted(curve, maximum(second, 0.0))
 
 
 def _ramp_slope(high: Number, low: Number) -> Number:

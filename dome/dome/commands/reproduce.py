@@ -20,7 +20,7 @@ def command(
         int | None, typer.Option(metavar="N", help="Runs for each point, in place of the paper's.")
     ] = None,
     methods: Annotated[
-        str, typer.Option(metavar="A,B", help="More methods, such as your own module:Class.")
+        str, typer.Option(metavar="A,B", help="More methods for Fig. 3, such as module:Class.")
     ] = "",
     settings: SetOption = None,
     out: OutOption = None,

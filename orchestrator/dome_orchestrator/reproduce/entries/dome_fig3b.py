@@ -30,8 +30,10 @@ def reproduce(bench: Bench) -> Finding:
         f"Sizes at which SBKCF is ahead: {behind}; in the paper, 2 alone."
     )
     curves = [Series(name, sizes, values) for name, values in means.items()]
+    figure = lines(curves, "Robots", LOSS, logy=True)
+    figure.axes[0].set_xticks(sizes)
     blocks: list[Block] = [
-        Picture("dome-fig3b", lines(curves, "Robots", LOSS, logy=True), "Means over 60 s."),
+        Picture("dome-fig3b", figure, "Means over 60 s."),
         Table(("Robots", *means), list(zip(sizes, *means.values(), strict=True)), "Mean loss"),
     ]
     return Finding(verdict, len(seeds), checks, blocks, {"robots": sizes, "mean_losses": means})

@@ -56,6 +56,12 @@ def reproduce(bench: Bench) -> Finding:
             for period, ours in zip(periods, least, strict=True)
         ),
         Check("Loss at the paper's rates for 25", _PAPER[25][2], at_paper_rates[periods.index(25)]),
+        *(
+            Check(f"Best {name} rate, reset every {row[0]}", row[column], row[column + 3])
+            for row in rows
+            if row[0] in (25, 45)
+            for column, name in ((1, "social"), (2, "local"))
+        ),
         Check("Reset period with the least mean", 45, best),
         Check("Reset period with the least deviation", 25, periods[_place_of_least(spreads)[0]]),
     ]
