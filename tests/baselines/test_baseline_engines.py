@@ -9,6 +9,8 @@ from dome_orchestrator.engines.stacked import can_stack, score_stacked
 from dome_orchestrator.scenario.job import load_job
 
 LIAR = {"kind": "liar", "robots": [1], "at": 1.0, "until": 2.0}
+PAUSE = {"kind": "pause", "robots": [0], "at": 2.5, "until": 3.0}
+LATE = {"kind": "join-late", "robots": [2], "at": 0.5}
 SMALL = {"steps": 50, "swarm.robots": 3, "network.drop": 0.2}
 
 
@@ -23,8 +25,7 @@ def climb(tmp_path_factory):
 
 @pytest.mark.parametrize("method", METHODS)
 def test_processes_give_the_bits_of_the_batch_engine(method, climb, tmp_path):
-    pause = {"kind": "pause", "robots": [0], "at": 2.5, "until": 3.0}
-    keys = SMALL | {"fusion.method": method, "truth.delay": 2, "faults": [LIAR, pause]}
+    keys = SMALL | {"fusion.method": method, "truth.delay": 2, "faults": [LIAR, PAUSE]}
     names = [f"social_{reach}_{axis}" for reach in ("next", "ahead") for axis in "xyz"]
     processes, batch = (
         dome.run(
@@ -41,7 +42,7 @@ def test_processes_give_the_bits_of_the_batch_engine(method, climb, tmp_path):
 @pytest.mark.parametrize("method", METHODS)
 @pytest.mark.parametrize("scenario", ["paper", "default"])
 def test_the_stacked_path_scores_as_single_robots_do(method, scenario, climb, tmp_path):
-    keys = SMALL | {"fusion.method": method, "faults": [LIAR], "truth.noise": 0.3}
+    keys = SMALL | {"fusion.method": method, "faults": [LIAR, PAUSE, LATE], "truth.noise": 0.3}
     track = climb if scenario == "default" else None
     if track:
         keys |= {"truth.source": "own", "truth.every": 3, "truth.delay": 2}
