@@ -8,6 +8,7 @@ import struct
 import typing
 import zlib
 from collections.abc import Callable, Sequence
+from functools import lru_cache
 from typing import Any
 
 from dome_bus.errors import BadMessage
@@ -36,12 +37,12 @@ class ShareLayout:
         self._type = share_type
         self._dimensions = dimensions
         self._open_ended = Points in self.kinds
-        self._fields: list[tuple[Callable[[Any], Any], int | slice]] = []
+        self._fields: list[tuple[Callable[[Any], Any] | None, int | slice]] = []
         self._count = 0
         for kind in self.kinds:
             self._fields.append(self._place(kind))
 
-    def _place(self, kind: Any) -> tuple[Callable[[Any], Any], int | slice]:
+    def _place(self, kind: Any) -> tuple[Callable[[Any], Any] | None, int | slice]:
         start, width = self._count, self._dimensions
         if kind is Vec:
             self._count += width
@@ -52,7 +53,7 @@ class ShareLayout:
         if kind is Points:
             return lambda flat: Points(self._rows(flat)), slice(start, None)
         self._count += 1
-        return _itself, start
+        return None, start
 
     def _rows(self, flat: Sequence[Any]) -> list[Vec]:
         width = self._dimensions
@@ -60,7 +61,8 @@ class ShareLayout:
 
     def flatten(self, share: Sequence[Any]) -> list[Any]:
         numbers: list[Any] = []
-        for kind, value in zip(self.kinds, share, strict=True):
+        for index, kind in enumerate(self.kinds):
+            value = share[index]
             if kind is Vec:
                 numbers.extend(value)
             elif kind is Matrix or kind is Points:
@@ -72,7 +74,10 @@ class ShareLayout:
 
     def build(self, numbers: Sequence[Any]) -> Any:
         """The inverse of ``flatten``."""
-        return self._type(*[make(numbers[place]) for make, place in self._fields])
+        fields = []
+        for make, place in self._fields:
+            fields.append(make(numbers[place]) if make else numbers[place])
+        return tuple.__new__(self._type, fields)
 
     def check(self, numbers: Sequence[Any]) -> None:
         extra = len(numbers) - self._count
@@ -82,7 +87,7 @@ class ShareLayout:
 
     def pack(self, sender: int, step: int, share: Sequence[Any]) -> bytes:
         numbers = self.flatten(share)
-        body = struct.pack(f"<II{len(numbers)}d", sender, step, *numbers)
+        body = _format(len(numbers)).pack(sender, step, *numbers)
         return body + _CHECKSUM.pack(zlib.crc32(body))
 
     def unpack(self, data: object) -> tuple[int, int, Any]:
@@ -92,10 +97,11 @@ class ShareLayout:
         count, spare = divmod(len(data) - _OVERHEAD, 8)
         if spare or zlib.crc32(data) != _INTACT:
             raise BadMessage("corrupt")
-        sender, step, *numbers = struct.unpack_from(f"<II{count}d", data)
+        sender, step, *numbers = _format(count).unpack_from(data)
         self.check(numbers)
         return sender, step, self.build(numbers)
 
 
-def _itself(value: Any) -> Any:
-    return value
+@lru_cache(maxsize=64)
+def _format(numbers: int) -> struct.Struct:
+    return struct.Struct(f"<II{numbers}d")
