@@ -5,11 +5,11 @@ import logging
 from collections.abc import Callable
 from typing import Any
 
-from dome_agents.pace import Lockstep, RealTime
+from dome_agents.pace import Lockstep, Pace, RealTime
 from dome_agents.plugins import Plugins
 from dome_agents.robot import Robot
 from dome_bus.client import Client
-from dome_bus.errors import BadMessage, DomeError
+from dome_bus.errors import BadMessage, DomeError, RunFailed
 from dome_bus.parcels import Outbox
 from dome_bus.settings.briefing import Briefing
 from dome_bus.settings.swarm import Timeouts
@@ -31,7 +31,7 @@ class Agent(Client):
         self._index = index
         self._plugins = plugins
         self._robot: Robot | None = None
-        self._pace: Lockstep | RealTime
+        self._pace: Pace
         self._outbox = Outbox(lambda *parcel: self.send("parcel", *parcel), BUFFERED_PARCELS)
         self._leaving = False
         self._failure: DomeError | None = None
@@ -67,6 +67,8 @@ class Agent(Client):
 
     def _on_welcome(self, version: int, plain: dict[str, Any] | None) -> None:
         if self._robot is None:
+            if plain and "field" in plain:
+                raise RunFailed("that broker's run has real robots; start this one with --settings")
             briefing = Briefing.from_wire(plain or {})
             self._index = briefing.robot
             self.patience = briefing.timeouts.join
@@ -96,7 +98,11 @@ class Agent(Client):
 
     def _flush(self) -> None:
         if self._robot and self._robot.telemetry:
-            self._outbox.post(self._robot.telemetry.take() | {"inputs": self._pace.take_inputs()})
+            self._outbox.post(self._parcel())
+
+    def _parcel(self) -> dict[str, Any]:
+        assert self._robot
+        return self._robot.telemetry.take() | {"inputs": self._pace.take_inputs()}
 
     def _on_ack(self, robot: int | None, token: int, number: int) -> None:
         if token == self.token:

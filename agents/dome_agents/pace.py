@@ -4,13 +4,19 @@ import asyncio
 import math
 import time
 from collections.abc import Callable
-from typing import Any
+from typing import Any, Protocol
 
 from dome_agents.robot import Robot
 from dome_bus.messages import EMPTY_TICK, check_numbers, encode
 
 _GRACE = 0.5
 """The part of a step that a tick may be late before the robot steps without it."""
+
+
+class Pace(Protocol):
+    def on_frame(self, step: int, inbox: list[Any] | None, tick: list[Any] | None) -> None: ...
+    def take_inputs(self) -> bytes: ...
+    def stop(self) -> None: ...
 
 
 class Lockstep:

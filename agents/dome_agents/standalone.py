@@ -1,15 +1,15 @@
 """One robot, started by itself: in a container, on a board, or from a shell."""
 
 import logging
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from os import PathLike
 
 from dome_agents.agent import Agent
-from dome_agents.plugins import load_plugin
+from dome_agents.plugins import Plugins, load_plugin
 from dome_bus.errors import BadInput
 from dome_bus.process import log_to_stderr, run_loop
 from dome_bus.service import as_service
-from dome_bus.transport import transport_at
+from dome_bus.transport import Transport, transport_at
 
 
 def run_agent(
@@ -19,6 +19,7 @@ def run_agent(
     plugins: Iterable[str],
     wait: float,
     log: bool = False,
+    make: Callable[[Transport, int | None, Plugins], Agent] = Agent,
 ) -> None:
     """Returns when the run is over. With ``log``, it tells standard error how it is doing."""
     if not wait > 0:
@@ -29,7 +30,7 @@ def run_agent(
     transport = transport_at(broker, name, keys)
     if log:
         log_to_stderr(transport.key.name if transport.key else name)
-    agent = Agent(transport, robot, {each: load_plugin(each) for each in plugins})
+    agent = make(transport, robot, {each: load_plugin(each) for each in plugins})
     agent.patience = wait
     logging.getLogger("dome.agent").info("looking for the broker at %s", transport.where)
     run_loop(_serve(agent))

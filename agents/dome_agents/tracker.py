@@ -48,6 +48,14 @@ class Tracker:
     def pose(self) -> Sequence[Number]:
         return (*self._next_pose.position, self._next_pose.heading)
 
+    @property
+    def command(self) -> Command:
+        return self._command
+
+    def place(self, pose: Pose) -> None:
+        """A real robot is told its pose before each step."""
+        self._next_pose = pose
+
     def sense(self, tick: Tick) -> Any:
         self._tick, self._pose = tick, self._next_pose
         if self._body:

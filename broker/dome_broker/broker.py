@@ -5,7 +5,7 @@ For each step: ``changes`` says which processes go or come, ``open_step`` gives 
 """
 
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from pkgutil import resolve_name
 from typing import Any
 
@@ -35,7 +35,12 @@ _SIGNALS = {
 
 
 class Broker:
-    def __init__(self, plan: Plan, checkpoint: dict[str, Any] | None = None) -> None:
+    def __init__(
+        self,
+        plan: Plan,
+        checkpoint: dict[str, Any] | None = None,
+        world: Callable[[Plan, Schedule], World] | None = None,
+    ) -> None:
         """With the ``checkpoint`` of an earlier broker's report, it carries on from there."""
         self.plan, self.scenario = plan, plan.scenario
         faults = plan.faults
@@ -45,7 +50,8 @@ class Broker:
         seeds = np.array([plan.scenario.seed])
         self.schedule = Schedule(faults, plan.scenario, plan.dimensions, seeds)
         self._faults_changed = faults is not plan.faults
-        self._world: World = resolve_name(WORLDS[plan.scenario.mission])(plan, self.schedule)
+        make_world = world or resolve_name(plan.world or WORLDS[plan.scenario.mission])
+        self._world: World = make_world(plan, self.schedule)
         self._network = Network(plan.scenario, self.schedule)
         self.records = RowWriter(("step", *self._world.columns, "lateness"))
         self._shares: list[tuple[int, bytes]] = []
@@ -151,6 +157,12 @@ class Broker:
             self._failures.append(f"robot {robot}, at step {max(self.step - 1, 0)}: {reason}")
         if sum(state == FAILED for state, _ in self.away.values()) == len(self.poses):
             self.last_step = self.step
+
+    def set_armed(self, armed: bool) -> bool:
+        """Returns whether the world has motors to hold."""
+        if hold := getattr(self._world, "set_armed", None):
+            hold(armed)
+        return hold is not None
 
     def inject(self, table: dict[str, Any]) -> int:
         """Start a fault with the next step, for ``duration`` seconds if that is given."""

@@ -16,8 +16,8 @@ from dome_bus.transport import Transport
 log = logging.getLogger("dome.broker")
 
 
-async def serve(plan: Plan, transport: Transport) -> None:
-    server, timeouts = Server(plan), plan.scenario.timeouts
+async def serve(plan: Plan, transport: Transport, server: Server | None = None) -> None:
+    server, timeouts = server or Server(plan), plan.scenario.timeouts
     async with transport.serve(server.receive) as hub:
         server.attach(hub)
         housekeeping = asyncio.create_task(server.keep_house(), name="housekeeping")
@@ -45,7 +45,9 @@ async def _await_robots(server: Server) -> None:
         return [robot for robot in broker.present if not server.roster.is_ready(robot)]
 
     server.seat_waiting_robots()
-    if not await server.until(lambda: broker.step >= broker.last_step or not missing(), patience):
+    await server.until(lambda: broker.step >= broker.last_step or not missing(), patience)
+    # In the field, one flat battery does not call the run off: that robot may join later.
+    if broker.step < broker.last_step and missing() and not server.plan.scenario.field:
         for robot in missing():
             server.drop(
                 robot, f"it did not join in {patience:g} s; start it, or raise timeouts.join"

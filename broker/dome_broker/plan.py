@@ -18,10 +18,14 @@ class Plan:
     """S: about how far the target moves in a second."""
     track: Floats | None = None
     """The recorded target at each step, with NaN in gaps. None for the paper's target."""
+    world: str | None = None
+    """A ``World`` class in place of the mission's, as module:Class. No scenario can name one."""
 
     @property
     def dimensions(self) -> int:
-        return 2 if self.track is None else int(self.track.shape[1])
+        if self.track is not None:
+            return int(self.track.shape[1])
+        return self.scenario.field.dimensions if self.scenario.field else 2
 
     def briefing(self, robot: int, pose: Sequence[Any]) -> Briefing:
         scenario = self.scenario

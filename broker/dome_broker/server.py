@@ -32,6 +32,8 @@ class Server:
 
     def __init__(self, plan: Plan) -> None:
         self.plan = plan
+        self.patience = plan.scenario.timeouts.join
+        """Seconds for which the orchestrator may be silent."""
         self.awaited: set[int] = set()
         """The robots whose answer the clock is waiting for."""
         self.frames: dict[int, tuple[Any, ...]] = {}
@@ -63,6 +65,12 @@ class Server:
 
     def attach(self, hub: Hub) -> None:
         self.roster = Roster(hub, self.plan.scenario.swarm.robots)
+
+    def new_broker(self, checkpoint: dict[str, Any] | None) -> Broker:
+        return Broker(self.plan, checkpoint)
+
+    def welcome_for(self, robot: int) -> dict[str, Any]:
+        return asdict(self.plan.briefing(robot, self.broker.poses[robot]))
 
     async def until(self, done: Callable[[], object], seconds: float) -> bool:
         """Wait for a condition, or give up after about so many seconds."""
@@ -99,7 +107,7 @@ class Server:
                     woken.set_result(None)
 
     async def keep_house(self) -> None:
-        patience = self.plan.scenario.timeouts.join
+        patience = self.patience
         while True:
             await asyncio.sleep(BEAT)
             self._beats += 1
@@ -168,7 +176,7 @@ class Server:
             first = self.roster.orchestrator is None
             resume = self.roster.admit_orchestrator(member, about, self.plan)
             if first:
-                self.broker = Broker(self.plan, resume)
+                self.broker = self.new_broker(resume)
                 self.clock_reading = (resume["now"], time.monotonic()) if resume else None
             self.roster.send(member, "welcome", PROTOCOL_VERSION, None)
             self.outbox.resend()
@@ -190,8 +198,7 @@ class Server:
             self._on_ready(member)
         else:
             assert member.robot is not None
-            briefing = self.plan.briefing(member.robot, self.broker.poses[member.robot])
-            self.roster.send(member, "welcome", PROTOCOL_VERSION, asdict(briefing))
+            self.roster.send(member, "welcome", PROTOCOL_VERSION, self.welcome_for(member.robot))
 
     def _on_ready(self, member: Member) -> None:
         if not member.ready:
@@ -257,11 +264,15 @@ class Server:
                 details["lifted"] = broker.lift(arguments.get("fault"))
             elif verb == "stop":
                 broker.last_step = broker.step
+            elif verb in ("arm", "disarm"):
+                details["has_motors"] = broker.set_armed(verb == "arm")
+            elif verb == "check":
+                raise BadInput("this swarm is simulated, so it has no live inputs to check")
             elif verb == "gone" and member.role == "orchestrator":
                 self.left.add(arguments["robot"])
                 self.drop(arguments["robot"], arguments["reason"])
             elif verb != "status":
-                raise BadInput("the broker knows inject, lift, stop and status")
+                raise BadInput("the broker knows inject, lift, arm, disarm, check, stop and status")
         except BadInput as error:
             self.roster.send(member, "answer", False, {"error": str(error)})
             return

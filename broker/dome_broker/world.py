@@ -10,7 +10,10 @@ WORLDS = {
 
 
 class World(Protocol):
-    """Built as ``World(plan, schedule)``. After a restart, the first step asked for is not 0."""
+    """Built as ``World(plan, schedule)``. After a restart, the first step asked for is not 0.
+
+    A world with motors also has ``set_armed(armed)``, which ``dome arm`` and ``dome stop`` call.
+    """
 
     columns: Sequence[str]
 

@@ -30,6 +30,8 @@ _FIELDS: dict[str, tuple[Any, ...]] = {
     "alive": (),
     "step": (int, list | None, list | None),  # step, the last step's inbox, tick
     "reply": (int, bytes | None, list),  # step, share, next pose
+    "orders": (float | None, int | None, float, dict),  # run time, arm, operator's silence, more
+    "state": (float | None, dict),  # the time that the orders asked with, the robot's state
     "closed": (int,),  # step
     "failed": (str,),
     "bye": (),

@@ -6,19 +6,30 @@ the next number. Both sides are free of I/O.
 
 from collections import deque
 from collections.abc import Callable
-from typing import Any
+from typing import Any, Protocol
 
 WINDOW = 16
 """Parcels on their way at once."""
 
 
-class Outbox:
-    """Holds parcels until they are acknowledged. Past ``capacity``, the oldest is dropped."""
+class Store(Protocol):
+    """A queue that drops its oldest parcels when it is full."""
 
-    def __init__(self, send: Callable[[int, int, dict[str, Any]], object], capacity: int) -> None:
+    def __len__(self) -> int: ...
+    def __getitem__(self, index: int, /) -> dict[str, Any]: ...
+    def append(self, parcel: dict[str, Any], /) -> None: ...
+    def popleft(self) -> object: ...
+
+
+class Outbox:
+    """Holds parcels until they are acknowledged: so many in memory, or as many as a store takes."""
+
+    def __init__(
+        self, send: Callable[[int, int, dict[str, Any]], object], capacity: int | Store
+    ) -> None:
         self._send = send
-        self._held: deque[dict[str, Any]] = deque(maxlen=capacity)
-        self._posted = 0
+        self._held: Store = deque(maxlen=capacity) if isinstance(capacity, int) else capacity
+        self._posted = len(self._held)
         self._sent = 0
         self._oldest_at_last_look = -1
 

@@ -25,7 +25,7 @@ class Feed(Port):
     latency: float | None = key(
         None, "The least delay. Unset, timestamps must be on this machine's clock.", "s", ge=0, le=60
     )
-    expiry: float = key(1.0, "Older samples are dropped, longer gaps not bridged.", "s", gt=0, le=60)
+    expiry: float = key(2.0, "Older samples are dropped, and longer gaps left open.", "s", gt=0, le=60)
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -3,6 +3,7 @@
 from dataclasses import dataclass, field
 from typing import Any, Literal
 
+from dome_bus.settings.field import Field
 from dome_bus.settings.keys import Section, key
 from dome_bus.settings.search import Search
 from dome_bus.settings.swarm import Network, Swarm, Timeouts
@@ -53,3 +54,4 @@ class Scenario(Section):
     timeouts: Timeouts = field(default_factory=Timeouts)
     expect: Expect = field(default_factory=Expect)
     faults: tuple[dict[str, Any], ...] = key((), "Faults to inject, each a [[faults]] table.")
+    field: Field | None = key(None, "For real robots: a table that `dome init --field` writes.")

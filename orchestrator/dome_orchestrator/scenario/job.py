@@ -128,6 +128,11 @@ def _with_class_names(value: Any, plugins: dict[str, type[Any]]) -> Any:
 
 
 def _recording(scenario: Scenario) -> Recording:
+    if scenario.field:
+        raise BadInput(
+            "a scenario with [field] is for real robots: start it with `dome broker`, "
+            "`dome orchestrator` and `dome agent --settings`, as docs/field.md shows"
+        )
     target = scenario.target
     if target.track is None:
         return Recording(None, target.speed)
