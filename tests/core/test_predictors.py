@@ -27,6 +27,17 @@ def test_each_filter_is_exact_on_its_own_motion_and_the_others_are_not(kind, ste
     assert other is None or final_error(other, PATHS[kind], steps) > 0.5
 
 
+@pytest.mark.parametrize("dt", [1.0, 10.0])
+def test_the_turn_filter_stays_stable_with_long_steps(tmp_path, dt):
+    turn, straight = (
+        run(
+            tmp_path, dt=dt, horizon=2, steps=200, predictors__model=model, fusion__method="onboard"
+        )
+        for model in ("constant-turn", "constant-velocity")
+    )
+    assert turn["mean_error"] < 1.2 * straight["mean_error"]
+
+
 def test_constant_velocity_equals_a_textbook_kalman_filter():
     readings = np.random.default_rng(1).normal(size=(200, 2)).cumsum(axis=0)
     predictor = ConstantVelocity(briefing("default"))

@@ -14,6 +14,8 @@ from dome_bus.vectors import Number, Vec
 
 _FASTEST_TURN = 3.0
 """Radians a second. A jump in the readings must not be taken for a spin."""
+_WIDEST_TURN = 0.3
+"""Radians between two readings. Beyond it, straight flight's gains make the filter unstable."""
 
 
 def along_arc(velocity: Vec, turn_rate: Number, seconds: float) -> tuple[Vec, Vec]:
@@ -55,7 +57,7 @@ class ConstantTurn(KalmanFilter):
         prior = self._turn_variance + (self.TURN_NOISE * self.agility) ** 2 * seconds
         self._turn_variance = prior / (1 + prior * slope.dot(slope) / surprise_variance)
         wanted = self._turn_rate + self._turn_variance * slope.dot(surprise) / surprise_variance
-        turn_rate = clip(wanted, _FASTEST_TURN)
+        turn_rate = clip(wanted, min(_FASTEST_TURN, _WIDEST_TURN / seconds))
         correction, self._turn_rate = turn_rate - self._turn_rate, turn_rate
 
         self._position_slope = slope * (1 - to_position)
