@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 BENCHMARKS := $(sort $(wildcard benchmarks/*.py))
 
-.PHONY: demo test system-test lint bench compose-test board-test
+.PHONY: demo test system-test lint bench compose-test board-test gazebo-test ros2-board-test
 
 demo: .venv/.core ## Set up, and run the paper's scenario
 	$(BIN)/dome run paper
@@ -29,6 +29,12 @@ compose-test: .venv/.dev
 
 board-test: .venv/.dev
 	deploy/checks/with-qemu.sh $(BIN)/pytest -s tests/deploy/check_boards.py
+
+gazebo-test: .venv/.dev
+	deploy/checks/with-gazebo.sh $(BIN)/pytest -s tests/adapters/check_gazebo.py
+
+ros2-board-test: .venv/.dev
+	deploy/checks/with-arm-ros2.sh $(BIN)/pytest -s tests/adapters/check_ros2_board.py
 
 $(BIN)/python:
 	$(PYTHON) -m venv .venv

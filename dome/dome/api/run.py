@@ -1,14 +1,14 @@
-from contextlib import nullcontext
+from functools import partial
 from os import PathLike
 from typing import TYPE_CHECKING
 
 from dome.api.start import start
 from dome.console import Progress, note
+from dome.watching import watch
 from dome_bus.errors import BadInput, RunFailed
 from dome_orchestrator.scenario.files import Settings, Source, parse_settings, read_keys
 
 if TYPE_CHECKING:
-    from dome_orchestrator.live.server import LiveServer
     from dome_orchestrator.runs.folder import Run
 
 
@@ -43,19 +43,8 @@ def run(
     if engine == "processes":
         if live and "clock" not in read_keys(scenario)[0]:
             set = {"clock": "realtime"} | parse_settings(set)
-        with _listen(port) if live else nullcontext() as view:
-            swarm = start(scenario, track=track, set=set, transport=transport, out=out)
-            try:
-                with swarm:
-                    if view:
-                        view.show(swarm.folder, swarm)
-                        note(f"Live view, clock = {swarm.job.scenario.clock}: {view.url}")
-                    while not swarm.is_over(after=0.1):
-                        tell(swarm.step, swarm.job.scenario.steps)
-            except KeyboardInterrupt:
-                if check:
-                    raise
-            finished = swarm.wait()
+        begin = partial(start, scenario, track=track, set=set, transport=transport, out=out)
+        finished = watch(begin, live, port, progress, check)
     elif engine == "batch":
         from dome_orchestrator.engines.batch import run_batch
         from dome_orchestrator.runs.folder import Run
@@ -77,12 +66,6 @@ def run(
     if check and finished["failures"]:
         raise RunFailed("\n".join([*finished["failures"], f"The run is in {finished.folder}"]))
     return finished
-
-
-def _listen(port: int) -> "LiveServer":
-    from dome_orchestrator.live.server import LiveServer
-
-    return LiveServer(port)
 
 
 def _write_report(finished: "Run") -> None:
