@@ -19,6 +19,7 @@ import dome
 from dome import console
 from dome_orchestrator.analysis import pipeline, selection, summary
 from dome_orchestrator.analysis.data import Response, Variable, gather
+from dome_orchestrator.analysis.forecast import forecast
 from dome_orchestrator.analysis.runs import read_runs
 
 WELD = {"power": "W", "v": "m/s", "r": "m", "alpha": "m^2/s", "rho": "kg/m^3", "cp": "J/(kg*K)"}
@@ -86,6 +87,13 @@ def speed(folder):
     timed("the whole analysis of 500 curves", lambda: pipeline.analyze(data, pipeline.Options()))
 
 
+def coverage_beyond(data, options):
+    """The share of the large teams' points inside the intervals of a model of the small ones."""
+    small, large = pipeline.split_by_size(data, options.extrapolate)
+    found = forecast(pipeline.analyze(small, options), large.inputs, np.unique(large.times))
+    return np.mean((found.low.ravel() <= large.values) & (large.values <= found.high.ravel()))
+
+
 def splits(sweep):
     source, rows = read_runs([sweep], None, {}), []
     for case, data in source.datasets:
@@ -104,10 +112,12 @@ def splits(sweep):
             [one["interval"]["coverage"] for one in found],
             [beyond["mse"]],
             [beyond["log_regression"]["mse"]],
+            [coverage_beyond(data, options[0])],
         ]
         groups = "".join(str(len(one["groups"])) for one in found)
         rows.append([summary.title(found[0]), groups, *(float(np.mean(c)) for c in columns)])
-    header = ["model", "uncorrected", "paper", "logs", "noise", "coverage", "beyond", "logs"]
+    header = ["model", "uncorrected", "paper", "logs", "noise", "coverage"]
+    header += ["beyond: model", "logs", "coverage"]
     console.print_table(["MSE", "groups", *header], rows)
 
 

@@ -21,5 +21,7 @@ def note_caveats(answer: Mapping[str, Any]) -> None:
     if answer["assumed"]:
         taken = ", ".join(f"{key} = {value}" for key, value in answer["assumed"].items())
         console.note(f"Taken from the scenario: {taken}.")
+    for note in answer["notes"]:
+        console.note(note)
     for reason in answer["outside"]:
         console.note(f"This leaves the data: {reason}.")

@@ -11,6 +11,7 @@ from fractions import Fraction
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from dome_orchestrator.analysis.arrays import Floats, row_reduce
 from dome_orchestrator.analysis.fitting import Fit, Problem
@@ -100,11 +101,11 @@ def bootstrap(problem: Problem, fit: Fit) -> list[Law]:
     return [law, *(problem.law(sample.solve(fit, 1.0 * counts, steps)) for counts in draws)]
 
 
-def canonical(groups: Floats) -> tuple[Floats, list[int]]:
+def canonical(groups: Floats, varying: NDArray[np.bool_] | bool = True) -> tuple[Floats, list[int]]:
     """How to mix each span's groups so that each has exponent 1 on a column that the rest lack.
 
     ``groups`` are samples by groups by columns, the best fit first. The columns taken are the
-    first that have a large and well-determined exponent.
+    first ``varying`` ones with a large and well-determined exponent.
     """
     spans = np.linalg.qr(groups.transpose(0, 2, 1))[0]
     projections = spans @ spans.transpose(0, 2, 1)
@@ -113,7 +114,7 @@ def canonical(groups: Floats) -> tuple[Floats, list[int]]:
     pivots: list[int] = []
     for _ in range(groups.shape[1]):
         weight = np.linalg.norm(rest, axis=0)
-        clarity = weight / (doubt + 1e-6)
+        clarity = weight / (doubt + 1e-6) * np.where(varying, 1, 1e-7)
         clear = clarity >= min(8, clarity.max() / 2)
         pivots.append(int(np.argmax(clear & (weight >= 0.25 * weight[clear].max()))))
         pivot = rest[:, pivots[-1]] / weight[pivots[-1]]
@@ -138,7 +139,9 @@ def find_exponents(problem: Problem, laws: Sequence[Law], shown: bool = True) ->
     """The w form, eq. 9a, of ``laws[0]``, with intervals from the rest."""
     readable = _by_variable(problem)
     raw = np.array([law.groups for law in laws]) @ readable.weights.T
-    mixing, pivots = canonical(raw)
+    mixing, pivots = canonical(
+        raw, np.ptp(problem.data.logs, axis=0) @ np.abs(readable.weights.T) > 0
+    )
     groups = mixing @ raw
     described = [readable.describe(groups[:, row], shown) for row in range(len(pivots))]
     scales, taken_out = {}, {}

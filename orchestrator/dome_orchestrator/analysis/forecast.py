@@ -160,6 +160,15 @@ def departures(predictor: Predictor, inputs: Mapping[str, float], latest: float)
     return found
 
 
+def doubts(predictor: Predictor) -> list[str]:
+    """A warning where the model did badly even inside its data."""
+    r2 = predictor.findings.get("test_r2") or 0
+    if predictor.findings.get("explained") and r2 >= 0.5:
+        return []
+    name = predictor.law.response.name
+    return [f"The model of {name} is weak: its held-out R² was {r2:.2f}. It needs more data."]
+
+
 def times_for(predictor: Predictor, times: Sequence[float]) -> Floats:
     response = predictor.law.response
     if response.time_unit is None:
@@ -198,4 +207,5 @@ def predict(
         "predictions": predictions,
         "extrapolated": bool(outside),
         "outside": list(dict.fromkeys(outside)),
+        "notes": [doubt for question in questions for doubt in doubts(question.predictor)],
     }

@@ -11,7 +11,14 @@ from numpy.typing import NDArray
 
 from dome_bus.errors import BadInput
 from dome_orchestrator.analysis.arrays import Floats
-from dome_orchestrator.analysis.forecast import ask, departures, forecast, full_name, times_for
+from dome_orchestrator.analysis.forecast import (
+    ask,
+    departures,
+    doubts,
+    forecast,
+    full_name,
+    times_for,
+)
 from dome_orchestrator.analysis.model import Model
 
 LARGEST_TEAM = 100_000
@@ -96,6 +103,7 @@ def plan(
         "assumed": question.assumed,
         "extrapolated": bool(outside),
         "outside": outside,
+        "notes": doubts(predictor),
     }
 
 

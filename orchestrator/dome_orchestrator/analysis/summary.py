@@ -25,6 +25,8 @@ def headline(findings: Findings) -> str:
         return f"{name} " + (
             f"depends on time · {pace['formula']} alone" if pace else "is constant"
         )
+    if len(groups) > 1 and sum(map(len, groups)) > 100:
+        return f"{name} depends on {len(groups)} dimensionless groups"
     return f"{name} depends on {' and on '.join(groups)}"
 
 

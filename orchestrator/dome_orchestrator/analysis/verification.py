@@ -65,7 +65,12 @@ def verify(
     tried: dict[int, dict[str, Any]] = {}
 
     def meets(robots: int) -> bool:
-        values = simulate(robots)
+        try:
+            values = simulate(robots)
+        except BadInput:
+            if robots >= planned:
+                raise
+            return False  # too few for the scenario, as where a fault names a robot
         median = np.median(values)
         tried[robots] = {
             "robots": robots,
