@@ -1,0 +1,41 @@
+"""Sees a run on real processes through to its end, with progress and the live view."""
+
+from collections.abc import Callable
+from contextlib import nullcontext
+from typing import TYPE_CHECKING
+
+from dome.console import Progress, note
+from dome_bus.errors import BadInput
+
+if TYPE_CHECKING:
+    from dome_orchestrator.engines.processes import Swarm
+    from dome_orchestrator.live.server import LiveServer
+    from dome_orchestrator.runs.folder import Run
+
+
+def watch(
+    start: Callable[[], "Swarm"], live: bool, port: int, progress: Progress | None, check: bool
+) -> "Run":
+    """Without ``check``, a run that Ctrl-C stopped is returned."""
+    if port and not live:
+        raise BadInput("the port is for the live view; add --live")
+    with _listen(port) if live else nullcontext() as view:
+        swarm = start()
+        try:
+            with swarm:
+                if view:
+                    view.show(swarm.folder, swarm)
+                    note(f"Live view, clock = {swarm.job.scenario.clock}: {view.url}")
+                while not swarm.is_over(after=0.1):
+                    if progress:
+                        progress(swarm.step, swarm.job.scenario.steps)
+        except KeyboardInterrupt:
+            if check:
+                raise
+        return swarm.wait()
+
+
+def _listen(port: int) -> "LiveServer":
+    from dome_orchestrator.live.server import LiveServer
+
+    return LiveServer(port)
