@@ -15,6 +15,7 @@ from dome_bus.errors import BadInput
 Settings = TypeVar("Settings")
 
 _adapter: Callable[[Any], TypeAdapter[Any]] = cache(TypeAdapter)
+_NAMES = ("kind", "method", "model", "body")
 _PLAIN_WORDS = {
     "dataclass_type": "should be a table of keys",
     "dict_type": "should be a table of keys",
@@ -30,7 +31,7 @@ def validate(kind: type[Settings], data: Any, where: str = "") -> Settings:
     """``where`` is the dotted name of ``data`` in the scenario."""
     try:
         # Strict JSON mode takes tables and lists as they are, but not true or "6" for a number.
-        text = json.dumps(data, default=_plain)
+        text = json.dumps(_with_choices_in_lower_case(kind, data), default=_plain)
         checked: Settings = _adapter(kind).validate_json(text, strict=True)
     except ValidationError as error:
         raise BadInput(_explain(kind, error.errors()[0], where)) from None
@@ -41,6 +42,21 @@ def suggestion(wrong: str, known: Iterable[str]) -> str:
     names = list(known)
     close = difflib.get_close_matches(wrong.lower(), names, n=1, cutoff=0.6)
     return f"did you mean {close[0]}?" if close else f"choose from {', '.join(names)}"
+
+
+def _with_choices_in_lower_case(kind: Any, data: Any) -> Any:
+    """Names of built-in things may be typed in any case. Those of users' classes are kept."""
+    if not isinstance(data, dict) or not is_dataclass(kind):
+        return data
+    tidied = dict(data)
+    for item in (item for item in fields(kind) if item.name in data):
+        value = data[item.name]
+        is_choice = typing.get_origin(item.type) is typing.Literal or item.name in _NAMES
+        if is_choice and isinstance(value, str) and ":" not in value:
+            tidied[item.name] = value.strip().lower()
+        else:
+            tidied[item.name] = _with_choices_in_lower_case(item.type, value)
+    return tidied
 
 
 def _plain(value: Any) -> Any:

@@ -24,7 +24,7 @@ BAD = {
     "[swarm]\nrobots = 9000\ntopology = 'complete'": "limit of 2,000,000 links",
     "[swarm]\ntopology = 'edges'\nedges = [[0, 6]]": "swarm.edges names robot 6",
     "[swarm]\nedges = [[0, 1]]": 'needs swarm.topology = "edges"',
-    "[fusion]\nmethod = 'DOME'": "did you mean dome?",
+    "[fusion]\nmethod = 'doem'": "did you mean dome?",
     "[predictors]\nmodel = ['drift', 3]": "predictors.model",
     "[[predictors.overrides]]\nrobot = 1": "predictors.overrides[0].robot",
     "steps = 5\nsteps 7": "line 2",
@@ -69,6 +69,14 @@ def test_a_file_saved_on_windows_reads_the_same(tmp_path):
     path = tmp_path / "mine.toml"
     path.write_bytes(b"\xef\xbb\xbfseed = 4\r\n\r\n[swarm]\r\nrobots = 3\r\n")
     assert load_job(path).scenario == load_job(None, None, ["seed=4", "swarm.robots=3"]).scenario
+
+
+def test_built_in_names_may_be_typed_in_any_case():
+    def scenario(topology, method, kind):
+        keys = {"swarm.topology": topology, "fusion.method": method, "faults": [{"kind": kind}]}
+        return load_job(keys).scenario
+
+    assert scenario("RING", "KCF", "Loss") == scenario("ring", "kcf", "loss")
 
 
 def test_a_track_is_found_beside_its_scenario(tmp_path):

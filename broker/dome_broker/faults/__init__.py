@@ -40,7 +40,7 @@ def parse_fault(table: dict[str, Any], scenario: Scenario, scale: float, where: 
     """Check one ``[[faults]]`` table, and fill in the lengths that it leaves unset."""
     from dome_broker.validation import suggestion, validate
 
-    kind = str(table.get("kind", ""))
+    kind = str(table.get("kind", "")).strip().lower()
     if kind not in KINDS:
         problem = f"= {kind[:80]!r} is unknown" if kind else "is missing"
         raise BadInput(f"{where}.kind {problem}; {suggestion(kind, KINDS)}")
