@@ -1,0 +1,87 @@
+"""ROS 2's conventions on DDS: the domain, how far discovery reaches, topic names and QoS."""
+
+import os
+import re
+from collections.abc import Mapping
+from functools import cache
+from typing import Any
+
+from cyclonedds.core import DDSException
+from cyclonedds.domain import Domain, DomainParticipant
+from cyclonedds.qos import Policy, Qos
+from cyclonedds.util import duration
+
+from dome_adapters.ros2.messages import TYPE_HASHES
+from dome_bus.errors import BadInput, RunFailed
+
+_MOST_DOMAIN = 232
+_LOOPBACK = """<CycloneDDS><Domain>
+  <General><Interfaces><NetworkInterface address="127.0.0.1"/></Interfaces></General>
+  <Discovery>
+    <ParticipantIndex>auto</ParticipantIndex>
+    <MaxAutoParticipantIndex>64</MaxAutoParticipantIndex>
+    <Peers><Peer address="127.0.0.1"/></Peers>
+  </Discovery>
+</Domain></CycloneDDS>"""
+
+
+def dds_topic(address: str) -> str:
+    """
+    >>> dds_topic("ros2:/robot_0/cmd_vel")
+    'rt/robot_0/cmd_vel'
+    """
+    name = address.partition(":")[2]
+    if not re.fullmatch(r"(/[A-Za-z_]\w*)+", name, re.ASCII) or len(name) > 247:
+        raise BadInput(
+            f"{address[:80]} is no ROS 2 topic; write it as ros2:/robot_0/odom, with letters, "
+            "digits and _ only, and no digit after a /"
+        )
+    return f"rt{name}"
+
+
+def domain_id(environment: Mapping[str, str]) -> int:
+    given = environment.get("ROS_DOMAIN_ID", "").strip() or "0"
+    if not re.fullmatch(r"[0-9]{1,3}", given) or int(given) > _MOST_DOMAIN:
+        raise BadInput(f"ROS_DOMAIN_ID must be from 0 to {_MOST_DOMAIN}, not {given[:20]!r}")
+    return int(given)
+
+
+def stays_on_loopback(environment: Mapping[str, str]) -> bool:
+    """DDS lets anyone who can reach it move the robot, so going further must be asked for."""
+    reach = environment.get("ROS_AUTOMATIC_DISCOVERY_RANGE", "").strip().upper()
+    if reach not in ("", "LOCALHOST", "SUBNET", "SYSTEM_DEFAULT"):
+        raise BadInput(
+            "ROS_AUTOMATIC_DISCOVERY_RANGE must be LOCALHOST, SUBNET or SYSTEM_DEFAULT, "
+            f"not {reach[:20]!r}"
+        )
+    if environment.get("ROS_LOCALHOST_ONLY") == "1":
+        return True
+    return reach == "LOCALHOST" or not (reach or environment.get("CYCLONEDDS_URI"))
+
+
+@cache
+def _join() -> tuple[Domain | None, DomainParticipant]:
+    """The domain is kept too, as its settings last only as long as the object."""
+    number = domain_id(os.environ)
+    try:
+        domain = Domain(number, _LOOPBACK) if stays_on_loopback(os.environ) else None
+        return domain, DomainParticipant(number)
+    except DDSException as error:
+        raise RunFailed(f"cannot join DDS domain {number}: {error}") from None
+
+
+def participant() -> DomainParticipant:
+    """This process's one participant, as a ROS 2 process has."""
+    return _join()[1]
+
+
+def qos(message: type[Any], reliable: bool, depth: int) -> Qos:
+    # A writer never waits for a slow reader, because it keeps only its newest messages.
+    reliably = Policy.Reliability.Reliable(duration(milliseconds=100))
+    return Qos(
+        reliably if reliable else Policy.Reliability.BestEffort,
+        Policy.Durability.Volatile,
+        Policy.History.KeepLast(depth),
+        Policy.DataRepresentation(use_cdrv0_representation=True),
+        Policy.Userdata(f"typehash={TYPE_HASHES[message]};".encode()),
+    )
