@@ -1,0 +1,108 @@
+"""What `dome gazebo` does before Gazebo starts. Runs in Gazebo itself are in check_gazebo.py."""
+
+import itertools
+import math
+import os
+import sys
+from xml.etree import ElementTree
+
+import numpy as np
+import pytest
+
+from dome_adapters.gazebo import sdf
+from dome_adapters.gazebo.body import Berth
+from dome_adapters.gazebo.process import environment
+from dome_adapters.gazebo.world import MeasuredInputs, route_of
+from dome_agents.bodies import Command, Pose, Unicycle
+from dome_agents.wheels import steer_wheels
+from dome_broker.faults.schedule import Schedule
+from dome_broker.tracking.inputs import Inputs
+from dome_bus.errors import BadInput
+from dome_bus.vectors import Vec
+from dome_orchestrator.gazebo import line_up, load_gazebo_job
+from support import briefing, command
+
+
+def test_without_gazebo_the_command_says_what_to_install(tmp_path):
+    done = command("gazebo", "--gazebo", tmp_path, "--out", tmp_path / "run")
+    assert done.returncode == 2 and "conda-forge gz-sim" in done.stderr
+    assert not (tmp_path / "run").exists()
+
+
+def test_a_gazebo_without_its_bindings_gets_the_same_advice(tmp_path):
+    (tmp_path / "bin").mkdir()
+    for name in ("gz", "python3"):
+        (tmp_path / "bin" / name).write_text(f'#!/bin/sh\nexec "{sys.executable}" -S "$@"\n')
+        (tmp_path / "bin" / name).chmod(0o755)
+    done = command("gazebo", "--gazebo", tmp_path, "--out", tmp_path / "run")
+    assert done.returncode == 2 and "No module named 'gz'" in done.stderr
+    assert "conda-forge gz-sim" in done.stderr and not (tmp_path / "run").exists()
+
+
+@pytest.mark.parametrize(
+    ("scenario", "setting", "named"),
+    [
+        ("search", "seed=1", 'runs mission = "track"'),
+        ("gazebo", "control.body=mine:Body", "control.body"),
+        ("gazebo", "swarm.robots=101", "limit of 100"),
+        ("gazebo", "swarm.spacing=0.2", "swarm.spacing = 0.2 m leaves no room"),
+        ("gazebo", "control.options.radius=-1", "control.options.radius"),
+        ("gazebo", "control.options.radios=1", "did you mean control.options.radius"),
+        ("gazebo", "control.options.safety.fence=[[0,0],[1,1]]", "three or more corners"),
+        ("gazebo", "control.options.safety.fence=[[50,50],[60,50],[60,60]]", "outside"),
+    ],
+)
+def test_a_scenario_that_gazebo_cannot_run_is_refused(scenario, setting, named):
+    with pytest.raises(BadInput, match=named):
+        load_gazebo_job(scenario, None, [setting])
+
+
+@pytest.mark.parametrize("seed", range(1, 6))
+def test_the_world_holds_each_vehicle_clear_of_the_others(seed):
+    plan = load_gazebo_job("default", None, {"seed": seed}).plan
+    text = sdf.world_file(line_up(plan), 1.5, 8, plan.scenario.dt, route_of(plan))
+    models = ElementTree.fromstring(text).findall("world/model[plugin]")
+    assert [model.get("name") for model in models] == ["target", *map(sdf.robot_name, range(6))]
+    places = [[*map(float, model.findtext("pose").split()[:2])] for model in models]
+    assert min(math.dist(*pair) for pair in itertools.combinations(places, 2)) > 9.99
+
+
+def test_the_shell_cannot_take_discovery_off_loopback(monkeypatch, tmp_path):
+    monkeypatch.setattr(os, "environ", {"GZ_IP": "192.0.2.1", "GZ_RELAY": "192.0.2.2"})
+    made = environment(tmp_path, "dome-1")
+    assert made["GZ_IP"] == "127.0.0.1" and "GZ_RELAY" not in made
+
+
+@pytest.mark.parametrize(("scenario", "positions"), [("gazebo", 1), ("paper", 2)])
+def test_readings_and_truth_follow_the_target_off_its_route(scenario, positions):
+    plan = load_gazebo_job(scenario, None, None).plan
+    schedule = Schedule((), plan.scenario, 2, np.array([plan.scenario.seed]))
+    planned, measured = Inputs(plan, schedule), MeasuredInputs(plan, schedule)
+    measured.path.positions[3, :, 0, 0] += [0.5, -2.0]
+    (before,), (after,) = planned.readings(3).values(), measured.readings(3).values()
+    shift = (after - before)[:, 0, 0]
+    assert shift == pytest.approx([0.5, -2.0] * positions + [0] * (len(shift) - 2 * positions))
+    ((*_, truth),) = measured.truths(3)
+    assert truth.ravel() == pytest.approx(route_of(plan)[3] + [0.5, -2.0])
+
+
+@pytest.mark.parametrize("bearing", np.linspace(-3, 3, 13))
+def test_wheels_come_round_to_any_velocity(bearing):
+    about = briefing("gazebo")
+    pose, body = Pose(Vec((0.0, 0.0)), 0.0), Unicycle(about)
+    for _ in range(40):
+        seen = bearing - pose.heading
+        wish = Command(Vec((math.cos(seen), math.sin(seen))), 0.0)
+        before, pose = pose, body.move(pose, steer_wheels(wish, about))
+    velocity = (pose.position - before.position) * (1 / about.dt)
+    assert velocity == pytest.approx((math.cos(bearing), math.sin(bearing)), abs=0.01)
+
+
+@pytest.mark.parametrize("speed", [2.0, -2.0])
+def test_a_vehicle_stops_short_of_another_and_may_leave(speed):
+    berth, distance, bearing = Berth(0.15, 4, 1, 0.1), 3.0, 0 if speed > 0 else math.pi
+    for _ in range(100):
+        others = [(distance, bearing, 0.0)]
+        distance -= abs(berth.keep(Command(Vec((speed, 0.0)), 0.0), others).velocity[0]) * 0.1
+    assert distance == pytest.approx(0.375)
+    assert berth.keep(Command(Vec((-speed, 0.0)), 0.0), others).velocity[0] == -speed
