@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 BENCHMARKS := $(sort $(wildcard benchmarks/*.py))
 
-.PHONY: demo test system-test lint bench compose-test board-test gazebo-test ros2-board-test
+.PHONY: demo test system-test docs-test lint bench compose-test board-test gazebo-test ros2-board-test
 
 demo: .venv/.core ## Set up, and run the paper's scenario
 	$(BIN)/dome run paper
@@ -13,6 +13,9 @@ test: .venv/.dev
 # These need Chromium, Mosquitto and root; .ci/run lists the packages.
 system-test: .venv/.dev
 	$(BIN)/pytest -m system
+
+docs-test: .venv/.dev
+	$(BIN)/pytest tests/docs/check_docs.py
 
 lint: .venv/.dev
 	$(BIN)/ruff check .

@@ -132,7 +132,7 @@ def test_the_command_prints_tables_or_one_object(project, start):
 def test_the_example_saves_its_figure(tmp_path):
     rows = [f"{n / 10},{10 * np.cos(n / 30)},{10 * np.sin(n / 30)}" for n in range(80)]
     (tmp_path / "circle.csv").write_text("\n".join(["time,x,y", *rows]))
-    example = Path(__file__).parents[2] / "examples" / "own_predictor.py"
+    example = Path(__file__).parents[2] / "examples" / "compare_predictors.py"
     subprocess.run([sys.executable, example, "circle.csv"], cwd=tmp_path, check=True)
     folder = tmp_path / "runs" / "own-predictor"
     assert "AlphaBeta" in (folder / "report.html").read_text()

@@ -1,0 +1,86 @@
+"""Runs the commands and the Python in the README and the docs, a page at a time, in order."""
+
+import os
+import re
+import shlex
+import subprocess
+import sys
+import tomllib
+from importlib import import_module
+from pathlib import Path
+
+import pytest
+import typer
+
+from support import ROOT, run, write_helix
+
+PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+BLOCK = re.compile(r"^```(sh|python|toml)\n(.*?)^```", re.DOTALL | re.MULTILINE)
+
+ONLY_PARSED = {
+    r"^dome (agent|broker|orchestrator|arm|stop|check|fault)\b": "needs a second machine or shell",
+    r"^dome gazebo": "make gazebo-test runs it",
+    r"--live": "runs for minutes; tests/report drives it",
+    r"mqtts://|--scheduler": "needs a server; tests/transport and tests/studies have one",
+    r"^dome reproduce( collective[\w-]*)?$|^dome sweep (search|tracking-law)": "takes many minutes",
+    r"\.mcap --set": "needs a bag; tests/tracks makes some",
+}
+
+
+@pytest.fixture
+def desk(tmp_path):
+    """A folder with the files that the pages speak of."""
+    (tmp_path / "examples").symlink_to(ROOT / "examples")
+    write_helix(tmp_path / "flight.csv")
+    ships = [f"{t},{ship},{t * 2.0},{ship % 7}" for t in range(60) for ship in (235013375, 11)]
+    (tmp_path / "harbour.csv").write_text("\n".join(["time,mmsi,x,y", *ships]))
+    for name in ("mine", "my_rules"):
+        (tmp_path / f"{name}.py").write_text(
+            "from examples.my_predictor import AlphaBeta as MyPredictor\n"
+            "from dome_agents.fusion.dome import Dome\n"
+            "class MyRule(Dome):\n    stackable = True\n"
+        )
+    run(tmp_path / "RUN", steps=50)
+    return tmp_path
+
+
+def execute(words, desk):
+    path = f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"
+    done = subprocess.run(
+        words,
+        cwd=desk,
+        env=os.environ | {"PATH": path},
+        capture_output=True,
+        text=True,
+        timeout=900,
+    )
+    found_a_weakness = words[:2] == ["dome", "chaos"] and "Real processes fail" in done.stdout
+    assert done.returncode == 0 or found_a_weakness, f"{words}\n{done.stdout}\n{done.stderr}"
+
+
+def parse(words):
+    app = typer.Typer()
+    app.command()(import_module(f"dome.commands.{words[1]}").command)
+    typer.main.get_command(app).make_context("dome", words[2:])
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.stem)
+def test_page(page, desk):
+    text = page.read_text()
+    for target in re.findall(r"\]\((?!http|#)([^)#]+)", text):
+        assert (page.parent / target).exists(), f"broken link: {target}"
+    for language, block in BLOCK.findall(text):
+        if language == "toml":
+            tomllib.loads(block)
+        elif language == "python":
+            (desk / "greedy.py").write_text(block)
+            execute([sys.executable, "-c", f"import dome\n{block}"], desk)
+        else:
+            for line in block.replace("\\\n", "").splitlines():
+                words = shlex.split(line, comments=True)
+                if words[:1] == ["dome"] and any(
+                    re.search(p, " ".join(words)) for p in ONLY_PARSED
+                ):
+                    parse(words)
+                elif words[:1] in (["dome"], ["python"], ["pytest"]) and "tests/" not in line:
+                    execute(words, desk)
