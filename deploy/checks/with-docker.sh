@@ -20,7 +20,7 @@ prepare() {
     "$python" -m pip freeze --exclude-editable | grep '==' > "$scratch/installed"
     if ! cmp --quiet "$scratch/wanted" "$cache/base/wheels/wanted"; then
         rm -rf "$cache/base/wheels" "$cache/base/var/cache/apt/archives"/*.deb
-        "$python" -m pip wheel --quiet -r "$scratch/wanted" -c "$scratch/installed" \
+        "$python" -m pip wheel -qq -r "$scratch/wanted" -c "$scratch/installed" \
             --wheel-dir "$cache/base/wheels"
         printf '[global]\nno-index = true\nfind-links = /wheels\n' > "$cache/base/etc/pip.conf"
         cp "$scratch/wanted" "$cache/base/wheels/"

@@ -9,9 +9,9 @@ import pytest
 from dome_bus.errors import BadInput
 from dome_bus.transport import transport_at
 from dome_orchestrator.deploy.mosquitto import make_certificate
+from transport.rigs import Rig, Server, linked, open_server, reach, serving, take, until
 
 pytestmark = pytest.mark.system
-from transport.rigs import Rig, Server, linked, open_server, reach, serving, take, until
 
 
 async def test_both_ends_resubscribe_when_the_server_restarts(tmp_path):

@@ -67,20 +67,22 @@ class Mqtt:
     async def examine(self) -> list[str]:
         """Try the server. Returns what its user should know; raises if it cannot be used."""
         topic, arrivals = f"{self.root}/echo/{self.name}/{_new_id()}", asyncio.Queue[float]()
-        session = Session(
-            self.login, [topic], lambda *_: arrivals.put_nowait(time.monotonic()), lambda: None, 2
-        )
+
+        def note_arrival(*_: object) -> None:
+            arrivals.put_nowait(time.monotonic())
+
+        session = Session(self.login, [topic], note_arrival, lambda: None, QUEUE)
         held: list[float] = []
         prompt = 0
         async with session.open():
             await session.tried.wait()
             if session.trouble:
                 raise BadInput(f"cannot use {self.where}: {session.trouble.reason}")
-            # Under Nagle's rule the second of two messages waits until the first is acknowledged.
+            # The server answers twice, and under Nagle's rule the second waits for TCP's
+            # acknowledgement of the first.
             for _ in range(_MOST_PROBES):
                 sent = time.monotonic()
-                session.publish(topic, b"1")
-                session.publish(topic, b"2")
+                session.publish_with_receipt(topic, note_arrival)
                 try:
                     async with asyncio.timeout(5):
                         first, second = await arrivals.get(), await arrivals.get()
@@ -89,7 +91,7 @@ class Mqtt:
                         f"{self.where} passes no messages; let this user read and write "
                         f"{self.root}/#"
                     ) from None
-                # When both are late, the machine is busy or the server far away: that says nothing.
+                # Two late answers say nothing: the machine is busy, or the server far away.
                 held += [second - first] * (second - first > _NAGLE_GAP)
                 prompt += second - sent < _NAGLE_GAP
                 if len(held) == _ENOUGH_HELD or prompt == _ENOUGH_PROMPT:

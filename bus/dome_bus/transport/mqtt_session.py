@@ -133,6 +133,10 @@ class Session:
         if len(unsent) < self.capacity:
             unsent.append(self._paho.publish(topic, data, 0, retain))
 
+    def publish_with_receipt(self, topic: str, received: Callable[..., None]) -> None:
+        self._paho.on_publish = received
+        self._paho.publish(topic, b"?", 1)
+
     @asynccontextmanager
     async def open(self) -> AsyncIterator[Self]:
         keeper = asyncio.create_task(self._stay_connected(), name="mqtt")
