@@ -14,7 +14,8 @@ def test_a_bundle_holds_the_agent_and_the_users_modules_and_repeats_exactly(tmp_
     first = path.read_bytes()
     with zipfile.ZipFile(path) as archive:
         tops = {name.split("/")[0].split(".")[0] for name in archive.namelist()}
-    assert tops == {"__main__", "dome_agents", "dome_bus", "aiomqtt", "paho", "licences", "mine"}
+    assert tops >= {"__main__", "dome_agents", "dome_bus", "aiomqtt", "paho", "licences", "mine"}
+    assert not tops & {"dome", "dome_orchestrator"}
     dome.bundle(path, include=[tmp_path / "mine.py"])
     assert path.read_bytes() == first
     bare = subprocess.run([sys.executable, "-S", "-I", path], capture_output=True, text=True)

@@ -99,8 +99,9 @@ class Mqtt:
         notes = []
         if len(held) == _ENOUGH_HELD:
             notes.append(
-                f"the MQTT server holds messages back for {1000 * min(held):.0f} ms (Nagle's delay), "
-                "which slows the run; put `set_tcp_nodelay true` in mosquitto.conf"
+                f"the MQTT server holds messages back for {1000 * min(held):.0f} ms "
+                "(Nagle's delay), which slows the run; put `set_tcp_nodelay true` in "
+                "mosquitto.conf"
             )
         if self.where.scheme == "mqtt" and not self.where.is_local:
             notes.append("mqtt:// shows the password to anyone on the network; prefer mqtts://")
