@@ -48,6 +48,8 @@ FROM role AS agent
 COPY --from=agent-libraries /opt/venv /opt/venv
 COPY --from=code /opt/code/dome_bus /opt/code/dome_bus
 COPY --from=code /opt/code/dome_agents /opt/code/dome_agents
+COPY --from=code /opt/code/dome_adapters /opt/code/dome_adapters
+COPY --from=code /opt/code/dome_broker /opt/code/dome_broker
 COPY deploy/container/follow.sh /opt/
 ENTRYPOINT ["python", "-m", "dome_agents"]
 

@@ -24,6 +24,7 @@ def _parser() -> argparse.ArgumentParser:
         default=os.environ.get("DOME_KEYS") or None,
         help="this robot's key, or a folder that holds it; left out, DOME_KEYS",
     )
+    parser.add_argument("--settings", metavar="FILE", help="a real robot's feeds and limits")
     parser.add_argument(
         "--plugin",
         action="append",
@@ -70,15 +71,14 @@ def main(arguments: list[str] | None = None) -> int:
     # A robot's matrices are tiny, and a pool of threads for them would only cost time and memory.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     try:
-        if options.plugin:
+        if options.plugin or options.settings:
             sys.path += ["", *options.path]
-        else:
+        if not options.plugin:
             _import_without_openssl()
-        from dome_agents.standalone import run_agent
+        from dome_agents.standalone import runner_for
 
-        run_agent(
-            options.broker, options.robot, options.keys, options.plugin, options.wait, log=True
-        )
+        run = runner_for(options.settings)
+        run(options.broker, options.robot, options.keys, options.plugin, options.wait, log=True)
     except DomeError as error:
         print(f"error: {error}", file=sys.stderr)
         return error.exit_status

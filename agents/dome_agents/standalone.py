@@ -2,7 +2,9 @@
 
 import logging
 from collections.abc import Callable, Iterable
+from functools import partial
 from os import PathLike
+from pkgutil import resolve_name
 
 from dome_agents.agent import Agent
 from dome_agents.plugins import Plugins, load_plugin
@@ -10,6 +12,13 @@ from dome_bus.errors import BadInput
 from dome_bus.process import log_to_stderr, run_loop
 from dome_bus.service import as_service
 from dome_bus.transport import Transport, transport_at
+
+
+def runner_for(settings: str | PathLike[str] | None) -> Callable[..., None]:
+    """``run_agent``, or with a settings file its like for a real robot."""
+    if settings is None:
+        return run_agent
+    return partial(resolve_name("dome_adapters.field.agent:run_field_agent"), settings)
 
 
 def run_agent(

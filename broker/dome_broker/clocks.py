@@ -26,7 +26,7 @@ async def serve(plan: Plan, transport: Transport, server: Server | None = None) 
             if not await server.until(lambda: server.roster.orchestrator, timeouts.join):
                 raise RunFailed(f"no orchestrator joined in {timeouts.join:g} s (timeouts.join)")
             realtime = plan.scenario.clock == "realtime"
-            if not (realtime and server.broker.step):
+            if not (realtime and server.clock_reading):
                 await _await_robots(server)
             started = time.perf_counter()
             await (_run_in_real_time(server) if realtime else _run_in_lockstep(server))

@@ -4,25 +4,21 @@ A lockstep run is decided by its scenario and seed, so it is run again on an eng
 the clock had a say, so each robot is given again what it really received.
 """
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
 
-import msgpack
 import numpy as np
 
 from dome_agents.predictors import PREDICTORS
-from dome_agents.predictors.base import Prediction
-from dome_agents.predictors.onboard import Onboard
 from dome_agents.robot import Robot
 from dome_agents.tracker import Tracker
 from dome_bus.errors import BadInput
-from dome_bus.settings.briefing import Briefing
-from dome_bus.vectors import Matrix, Number, Vec
 from dome_orchestrator.engines.batch import run_batch
 from dome_orchestrator.engines.processes import Swarm
+from dome_orchestrator.field.rerun import Parcels, RecordedOnboard, Rerun, recorded_events, turns_of
 from dome_orchestrator.runs.folder import Run
 from dome_orchestrator.runs.parquet import Columns, Ragged
 from dome_orchestrator.runs.writer import RunWriter, claim_folder
@@ -109,39 +105,25 @@ def _cell(column: Any, row: int) -> str:
     return str(cell.tolist())
 
 
-class _RecordedOnboard(Onboard):
-    """Stands in for a predictor that ran off the loop, whose timing cannot be had again."""
-
-    def __init__(self, briefing: Briefing) -> None:
-        super().__init__(briefing, None)  # type: ignore[arg-type]
-        self.answer: Any = None
-
-    def ask(self, step: int, reading: Sequence[Number] | None) -> tuple[int, Prediction] | None:
-        if self.answer is None:
-            return None
-        made_at, (next_, ahead, *spreads) = self.answer
-        spreads = [Matrix(map(Vec, s)) if isinstance(s, list) else s for s in spreads]
-        return made_at, Prediction(Vec(next_), Vec(ahead), *spreads)
-
-
-def _events(path: Path) -> Iterator[list[Any]]:
-    with path.open("rb") as file:
-        try:
-            yield from msgpack.Unpacker(file)
-        except ValueError:
-            raise BadInput(f"{path}: it is damaged") from None
-
-
 def _from_inputs(run: Run, job: Job, folder: Path) -> Run:
     writer = RunWriter(job, folder, "batch")
-    for path in (run.folder / "inputs").glob("robot-*.msgpack"):
-        index = int(path.stem.removeprefix("robot-"))
-        for robot in _lives(job, index, _events(path)):
-            if robot.telemetry:
-                writer.add_parcel(index, robot.telemetry.take())
+    if job.scenario.field:
+        parcels = Rerun(job, predicts=False, as_recorded=True).run(turns_of(run.folder, job))
+    else:
+        parcels = _simulated(run, job)
+    for index, parcel in parcels:
+        writer.add_parcel(index, parcel)
     writer.step = run.steps
     writer.flush()
     return Run(folder)
+
+
+def _simulated(run: Run, job: Job) -> Parcels:
+    for path in (run.folder / "inputs").glob("robot-*.msgpack"):
+        index = int(path.stem.removeprefix("robot-"))
+        for robot in _lives(job, index, recorded_events(path)):
+            if robot.telemetry:
+                yield index, robot.telemetry.take()
 
 
 def _lives(job: Job, index: int, events: Iterator[list[Any]]) -> Iterator[Robot]:
@@ -153,7 +135,7 @@ def _lives(job: Job, index: int, events: Iterator[list[Any]]) -> Iterator[Robot]
         if verb == "start":
             briefing, onboard = job.plan.briefing(index, *arguments), None
             if briefing.mission == "track" and briefing.predictor not in PREDICTORS:
-                onboard = _RecordedOnboard(briefing)
+                onboard = RecordedOnboard(briefing)
                 briefing = replace(briefing, predictor="constant-velocity", predictor_options={})
             robot = Robot(briefing, job.plugins)
             if onboard and isinstance(robot.mission, Tracker):

@@ -18,6 +18,8 @@ Receive: TypeAlias = Callable[[bytes | Mapping[str, Any]], None]
 Send: TypeAlias = Callable[[dict[str, Any]], None]
 """It must not block."""
 
+MAX_MESSAGE_BYTES = 1 << 16
+
 SOURCES = {
     "pipe": "dome_adapters.feeds.pipes:PipeSource",
     "plugin": "dome_adapters.feeds.plugins:PluginSource",

@@ -23,9 +23,15 @@ class Feed(Port):
     offset: tuple[float, ...] = key((), "Then add this.", "m")
     origin: tuple[float, ...] = key((), "Latitude, longitude and altitude of the world's origin.")
     latency: float | None = key(
-        None, "The least delay. Unset, timestamps must be on this machine's clock.", "s", ge=0, le=60
+        None,
+        "The least delay. Unset, timestamps must be on this machine's clock.",
+        "s",
+        ge=0,
+        le=60,
     )
-    expiry: float = key(2.0, "Older samples are dropped, and longer gaps left open.", "s", gt=0, le=60)
+    expiry: float = key(
+        2.0, "Older samples are dropped, and longer gaps left open.", "s", gt=0, le=60
+    )
 
 
 @dataclass(frozen=True, kw_only=True)

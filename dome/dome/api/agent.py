@@ -1,7 +1,7 @@
 from collections.abc import Iterable
 from os import PathLike
 
-from dome_agents.standalone import run_agent
+from dome_agents.standalone import runner_for
 from dome_bus.transport import DEFAULT_ADDRESS
 
 
@@ -10,13 +10,15 @@ def agent(
     *,
     robot: int | None = None,
     keys: str | PathLike[str] | None = None,
+    settings: str | PathLike[str] | None = None,
     plugins: Iterable[str] = (),
     wait: float = 60.0,
     log: bool = False,
 ) -> None:
     """Be one robot of the swarm at ``broker``, until its run ends.
 
+    ``settings`` is the file of a real robot, with its feeds and its limits.
     ``plugins`` are the ``module:Class`` names that the scenario may ask this robot to use.
     ``wait`` is how long to look for the broker. ``log`` sends the log to standard error.
     """
-    run_agent(broker, robot, keys, plugins, wait, log)
+    runner_for(settings)(broker, robot, keys, plugins, wait, log)

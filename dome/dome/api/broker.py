@@ -2,8 +2,8 @@ from os import PathLike
 
 from dome_bus.transport import DEFAULT_ADDRESS, transport_at
 from dome_orchestrator.deploy.roles import run_broker
+from dome_orchestrator.field.job import load_role_job
 from dome_orchestrator.scenario.files import Settings, Source
-from dome_orchestrator.scenario.job import load_job
 
 
 def broker(
@@ -16,4 +16,4 @@ def broker(
 ) -> None:
     """Be the broker of one run, whose orchestrator and robots are started elsewhere."""
     transport = transport_at(address, "broker", keys)
-    run_broker(load_job(scenario, track, set), transport)
+    run_broker(load_role_job(scenario, track, set), transport)

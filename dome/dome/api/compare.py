@@ -1,6 +1,10 @@
 from os import PathLike
+from pathlib import Path
+from typing import Any
 
 from dome.console import Progress
+from dome_bus.errors import BadInput
+from dome_orchestrator.runs.folder import Run
 from dome_orchestrator.runs.writer import claim_folder
 from dome_orchestrator.scenario.files import Settings, Source
 from dome_orchestrator.studies.base import Base
@@ -25,13 +29,28 @@ def compare(
     out: str | PathLike[str] | None = None,
     workers: int | None = None,
     progress: Progress | None = None,
-) -> Comparison:
+    truth: str | PathLike[str] | None = None,
+    truth_start: float | None = None,
+) -> Comparison | dict[str, Any]:
     """Run methods on the same seeds: ``comparison["methods"]``, ``comparison.values("loss")``.
 
     ``methods`` (fusion rules, or a search's strategies) and ``predictors`` are lists of names and
     classes, or dicts from a label to one of those or to dotted keys. ``vary`` gives any other key's
     values. All combinations run, and the first is the reference. ``out`` gets a page and figures.
+
+    In place of a scenario, a field run's folder reruns them on its recording, and gives a dict.
+    ``truth`` is then a better track to score against, which began at ``truth_start`` of the run.
     """
+    if isinstance(scenario, str | PathLike) and Path(scenario, "run.json").exists():
+        from dome_orchestrator.field.compare import compare_on_recording, save_table
+
+        if track is not None:
+            raise BadInput("a recording has its own target; to score against a track, use --truth")
+        asked = methods, predictors, vary, set, truth, truth_start, workers
+        result = compare_on_recording(Run(scenario), *asked)
+        return result if out is None else save_table(result, out)
+    if truth is not None or truth_start is not None:
+        raise BadInput("--truth is for a field run's folder; a scenario follows --track")
     base = Base.read(scenario, track, set)
     jobs = jobs_to_compare(base, methods, predictors, vary)
     seeds = seeds_to_compare(jobs, runs)

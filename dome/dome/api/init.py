@@ -1,13 +1,27 @@
 from os import PathLike
 from pathlib import Path
+from typing import Any
 
 from dome_bus.errors import BadInput
 from dome_orchestrator.scenario.writing import commented_scenario
 
 
-def init(path: str | PathLike[str] = "scenario.toml") -> Path:
-    """Write a commented scenario to start from. An existing file is left alone."""
-    file = Path(path) / "scenario.toml" if Path(path).is_dir() else Path(path)
+def init(path: str | PathLike[str] | None = None, *, field: bool = False, **site: Any) -> Path:
+    """Write a commented scenario to start from. An existing file is left alone.
+
+    With ``field``, write a folder with the scenario, settings and keys of real robots. That takes
+    ``broker`` and ``hosts`` (a host for each robot), ``target_speed``, ``stand_off``,
+    ``max_speed``, ``sensor_noise``, and ``fence`` (the least x and y, then the greatest).
+    """
+    if field:
+        from dome_orchestrator.field.kit import Site, write_kit
+
+        write_kit(Path(path or "field"), Site(**site))
+        return Path(path or "field")
+    if site:
+        raise BadInput(f"{min(site).replace('_', '-')} is for real robots; add --field")
+    file = Path(path or "scenario.toml")
+    file = file / "scenario.toml" if file.is_dir() else file
     try:
         file.parent.mkdir(parents=True, exist_ok=True)
         with file.open("x", encoding="utf-8") as opened:

@@ -9,8 +9,8 @@ from dome_bus.errors import RunFailed
 from dome_bus.transport import DEFAULT_ADDRESS, transport_at
 from dome_orchestrator.deploy.roles import run_orchestrator
 from dome_orchestrator.deploy.running import RemoteControls
+from dome_orchestrator.field.job import load_role_job
 from dome_orchestrator.scenario.files import Settings, Source
-from dome_orchestrator.scenario.job import load_job
 
 if TYPE_CHECKING:
     from dome_orchestrator.runs.folder import Run
@@ -35,7 +35,7 @@ def orchestrator(
     Standard error shows who has joined and who is missing. The rest is as in ``dome.run``.
     """
     transport = transport_at(address, "orchestrator", keys)
-    job = load_job(scenario, track, set)
+    job = load_role_job(scenario, track, set)
     view = None
     if live:
         from dome_orchestrator.live.server import LiveServer

@@ -1,4 +1,5 @@
 import sys
+from pathlib import Path
 from typing import Annotated
 
 import typer
@@ -19,6 +20,9 @@ def command(
         int | None, typer.Option(metavar="N", help="Which robot to be. Left out, any free one.")
     ] = None,
     keys: KeysOption = None,
+    settings: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="A real robot's feeds and limits.")
+    ] = None,
     plugins: Annotated[
         list[str] | None,
         typer.Option("--plugin", metavar="MODULE:CLASS", help="A class that the scenario may use."),
@@ -29,4 +33,12 @@ def command(
 ) -> None:
     """Be one robot of a swarm whose broker runs elsewhere."""
     sys.path.append("")
-    dome.agent(broker, robot=robot, keys=keys, plugins=plugins or (), wait=wait, log=True)
+    dome.agent(
+        broker,
+        robot=robot,
+        keys=keys,
+        settings=settings,
+        plugins=plugins or (),
+        wait=wait,
+        log=True,
+    )

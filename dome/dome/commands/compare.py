@@ -5,6 +5,7 @@ import typer
 
 import dome
 from dome import console
+from dome.field_text import finish_rerun
 from dome.options import JsonOption, ScenarioArgument, SetOption, TrackOption
 
 
@@ -32,9 +33,20 @@ def command(
         Path | None, typer.Option(metavar="DIR", help="Save a page, figures and the results here.")
     ] = None,
     workers: Annotated[int | None, typer.Option(help="How many cores to use. Unset: all.")] = None,
+    truth: Annotated[
+        Path | None,
+        typer.Option(metavar="FILE", help="For a field run: a better track to score by."),
+    ] = None,
+    truth_start: Annotated[
+        float | None,
+        typer.Option(metavar="SECONDS", help="When in the run it begins. Unset, that is fitted."),
+    ] = None,
     as_json: JsonOption = False,
 ) -> None:
-    """Run methods on the same seeds, and show how they differ."""
+    """Run methods on the same seeds, and show how they differ.
+
+    Given a field run's folder, it reruns them on what the robots recorded.
+    """
     from dome_orchestrator.studies.compare_tables import explanation, gaps, tables
 
     with console.progress("Comparing") as progress:
@@ -49,7 +61,12 @@ def command(
             out=out,
             workers=workers,
             progress=progress,
+            truth=truth,
+            truth_start=truth_start,
         )
+    if isinstance(comparison, dict):
+        finish_rerun(comparison, as_json)
+        return
     for text in filter(None, [*comparison["notes"], gaps(comparison)]):
         console.note(f"note: {text}")
     if as_json:

@@ -11,7 +11,8 @@ from pathlib import Path
 
 from dome_bus.errors import BadInput
 
-_OURS = ("dome_agents", "dome_bus")
+_OURS = ("dome_agents", "dome_bus", "dome_adapters", "dome_broker")
+"""A robot that shares with its peers directly applies the broker's link faults itself."""
 _FOR_MQTT = {"aiomqtt": "aiomqtt", "paho": "paho-mqtt"}
 """Pure Python, by package and distribution. Debian 12 lacks the one, and its other is too old."""
 _MARK = b"DOME agent"
@@ -35,6 +36,7 @@ def write_bundle(path: Path, include: Iterable[Path] = ()) -> bool:
         spec = importlib.util.find_spec(package)
         assert spec and spec.submodule_search_locations
         files.update(_sources(Path(spec.submodule_search_locations[0])))
+    files = {name: text for name, text in files.items() if "dome_adapters/gazebo/" not in name}
     for distribution in _FOR_MQTT.values() if has_mqtt else ():
         files.update(_licences(distribution))
     for extra in include:

@@ -46,7 +46,12 @@ def run_broker(job: Job, transport: Transport) -> None:
 
 
 async def _serve(job: Job, transport: Transport) -> None:
-    serving = asyncio.create_task(serve(job.plan, transport), name="broker")
+    if job.scenario.field:
+        from dome_adapters.field.server import serve_field
+
+        serving = asyncio.create_task(serve_field(job.plan, transport, job.folder), name="broker")
+    else:
+        serving = asyncio.create_task(serve(job.plan, transport), name="broker")
     async with as_service(serving.cancel):
         with suppress(asyncio.CancelledError):
             await serving
@@ -61,16 +66,19 @@ def run_orchestrator(
 ) -> "Run":
     """The run, however it ended. ``tell`` gets a line whenever a robot comes or goes."""
     from dome_orchestrator.engines.orchestrator import Orchestrator, log
+    from dome_orchestrator.field.recording import FieldOrchestrator, FieldWriter
     from dome_orchestrator.runs.logs import log_to_file
     from dome_orchestrator.runs.writer import RunWriter, claim_folder
 
     check_job(job, transport)
     folder = claim_folder(out, job.name)
     is_mqtt = transport.where.scheme.startswith("mqtt")
-    writer = RunWriter(job, folder, "processes", "mqtt" if is_mqtt else "zmq")
+    new_writer = FieldWriter if job.scenario.field else RunWriter
+    new_orchestrator = FieldOrchestrator if job.scenario.field else Orchestrator
+    writer = new_writer(job, folder, "processes", "mqtt" if is_mqtt else "zmq")
     writer.record["address"] = _for_operators(transport)
     writer.flush()
-    orchestrator = Orchestrator(transport, writer, None)
+    orchestrator = new_orchestrator(transport, writer, None)
 
     def stop() -> None:
         orchestrator.stop_wanted = True

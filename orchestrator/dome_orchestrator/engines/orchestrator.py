@@ -65,8 +65,12 @@ class Orchestrator(Client):
     def _resumption(self) -> dict[str, Any] | None:
         if self._checkpoint is None or self._checkpoint["step"] == 0:
             return None
-        now = 0.0 if self._origin is None else (time.monotonic() - self._origin) / self._scenario.dt
-        return self._checkpoint | {"now": now}
+        return self._checkpoint | {"now": self._steps_gone()}
+
+    def _steps_gone(self) -> float:
+        return (
+            0.0 if self._origin is None else (time.monotonic() - self._origin) / self._scenario.dt
+        )
 
     def on_beat(self) -> None:
         self._writer.flush_if_due()

@@ -1,0 +1,120 @@
+"""What a robot tells other software. Every velocity passes the safety rules here."""
+
+import asyncio
+import logging
+import math
+import time
+from collections.abc import AsyncIterator, Callable
+from contextlib import AsyncExitStack, asynccontextmanager
+from typing import Any, Self
+
+from dome_adapters.feeds import Send, sink_at
+from dome_adapters.feeds.timing import Poses
+from dome_adapters.field.settings import RobotSettings
+from dome_agents.bodies import Command
+from dome_agents.fusion.base import Fused
+from dome_agents.safety import DISARMED, Ages, Arming, Safety
+from dome_bus.errors import BadInput
+from dome_bus.settings.briefing import Briefing
+from dome_bus.settings.field import Limits
+from dome_bus.vectors import Vec
+
+_STILL = Command(Vec((0.0, 0.0)), 0.0)
+
+log = logging.getLogger("dome.safety")
+
+
+class Outputs:
+    def __init__(self, settings: RobotSettings) -> None:
+        self._ports, self._robot, self._limits = settings.outputs, settings.robot, settings.safety
+        self.has_motors = settings.outputs.velocity is not None
+        self.arming = Arming(self._limits.disarm_after if self._limits else Limits.disarm_after)
+        self.state = DISARMED
+        """Why the last velocity was what it was."""
+        self._sinks: dict[str, Send] = {}
+        self._safety: Safety | None = None
+        self._poses = Poses(1.0)
+        self._predicted_at = -math.inf
+        self._expiry: asyncio.TimerHandle | None = None
+
+    @asynccontextmanager
+    async def open(self) -> AsyncIterator[Self]:
+        """The first command and the last are zero."""
+        async with AsyncExitStack() as stack:
+            for name, port in vars(self._ports).items():
+                if port:
+                    self._sinks[name] = await stack.enter_async_context(sink_at(port).open())
+            stack.callback(self._close)
+            self.halt(DISARMED)
+            yield self
+
+    def brief(self, briefing: Briefing, poses: Poses) -> None:
+        self._robot, self._briefing, self._poses = briefing.robot, briefing, poses
+        if self._limits and self.has_motors:
+            self._safety = Safety(self._limits, briefing.dimensions)
+            for name in ("command_expiry", "pose_expiry", "prediction_expiry", "operator_expiry"):
+                if getattr(self._limits, name) < 1.5 * briefing.dt:
+                    raise BadInput(
+                        f"safety.{name} must be at least 1.5 steps, and this run's dt is "
+                        f"{briefing.dt:g} s"
+                    )
+
+    def predict(self, step: int, step_time: float, fused: Fused, age: int) -> None:
+        """``age`` is the steps since the reading behind the robot's own prediction."""
+        dt = self._briefing.dt
+        self._predicted_at = step_time - age * dt
+        unix = step_time + time.time() - time.monotonic()
+        message = {
+            "step": step,
+            "t": unix,
+            "next": list(map(float, fused.next)),
+            "next_t": unix + dt,
+            "ahead": list(map(float, fused.ahead)),
+            "ahead_t": unix + self._briefing.horizon * dt,
+            "age": age * dt,
+        }
+        self._send("prediction", message)
+
+    def drive(self, wish: Command) -> None:
+        if self._safety:
+            now = time.monotonic()
+            pose, armed = self._poses.pose_at(self._poses.newest), self.arming.is_armed(now)
+            self._command(*self._safety.allow(wish, pose, self._ages(now), armed))
+
+    def hindrance(self) -> str | None:
+        """What would keep the robot still if it were armed now."""
+        pose = self._poses.pose_at(self._poses.newest)
+        return self._safety.hindrance(pose, self._ages(time.monotonic())) if self._safety else None
+
+    def halt(self, why: str) -> None:
+        if self.has_motors:
+            self._command(_STILL, why)
+
+    def _ages(self, now: float) -> Ages:
+        return Ages(now - self._poses.newest, now - self._predicted_at, now - self.arming.contact)
+
+    def _command(self, command: Command, state: str) -> None:
+        assert self._limits
+        if state != self.state:
+            log.info("%s", state)
+        self.state, now, lasts = state, time.time(), self._limits.command_expiry
+        speeds = dict(zip(("vx", "vy", "vz"), (*map(float, command.velocity), 0.0), strict=False))
+        timing = {"t": now, "expires": now + lasts, "valid_for": lasts}
+        self._send("velocity", timing | speeds | {"yaw_rate": command.yaw_rate, "state": state})
+        # Some motor drivers know no expiry, so it is spelled out for them.
+        self._set_expiry(lasts, lambda: self.halt(DISARMED if state == DISARMED else "expired"))
+
+    def _set_expiry(self, delay: float, call: Callable[[], None]) -> None:
+        if self._expiry:
+            self._expiry.cancel()
+        self._expiry = asyncio.get_running_loop().call_later(delay, call)
+
+    def _send(self, kind: str, message: dict[str, Any]) -> None:
+        if kind in self._sinks:
+            self._sinks[kind]({"kind": kind, "robot": self._robot} | message)
+
+    def _close(self) -> None:
+        self.halt(DISARMED)
+        self._sinks.clear()
+        if self._expiry:
+            self._expiry.cancel()

@@ -1,0 +1,112 @@
+"""A robot's live inputs, in the world's frame, and how well they agree with the truth."""
+
+import math
+from collections import deque
+from collections.abc import Sequence
+from typing import Any
+
+from dome_adapters.feeds.feed import LiveFeed
+from dome_adapters.feeds.frames import Message, Transform, in_the_world, number
+from dome_adapters.feeds.timing import Poses, Series
+from dome_adapters.field.settings import Inputs
+from dome_bus.errors import BadMessage
+from dome_bus.settings.briefing import Briefing
+from dome_bus.vectors import Vec
+
+_COMPARED = 20
+_BROKERS_POSE_EXPIRY = 0.5
+
+
+def open_feeds(inputs: Inputs) -> dict[str, LiveFeed]:
+    """By the name of the input. Its settings are checked at once, before there is a run."""
+    given = {name: feed for name, feed in vars(inputs).items() if feed}
+    for name, feed in given.items():
+        Transform(feed, 2, f"inputs.{name}")
+    return {name: LiveFeed(f"inputs.{name}", feed) for name, feed in given.items()}
+
+
+class Senses:
+    def __init__(self, feeds: dict[str, LiveFeed], briefing: Briefing) -> None:
+        self._feeds, self._briefing = feeds, briefing
+        self.is_fed = "prediction" in feeds
+        self._eye_name = "prediction" if self.is_fed else "sensor"
+        self._eye = feeds[self._eye_name]
+        self._transforms = {
+            name: Transform(feed.settings, briefing.dimensions, feed.name)
+            for name, feed in feeds.items()
+        }
+        own = feeds.get("pose")
+        self.poses = Poses(own.settings.expiry if own else _BROKERS_POSE_EXPIRY)
+        self.readings = Series(self._eye.settings.expiry)
+        self._samples: deque[list[float]] = deque(maxlen=256)
+        for feed in feeds.values():
+            feed.poll(lambda *_: None)  # What came before the run only teaches the feed's clock.
+        self._truths: deque[tuple[float, Sequence[float]]] = deque(maxlen=_COMPARED)
+        self._true_poses: deque[tuple[float, Sequence[float]]] = deque(maxlen=_COMPARED)
+
+    def poll(self) -> None:
+        if "pose" in self._feeds:
+            self._feeds["pose"].poll(self._take_pose)
+        self._eye.poll(self._take_prediction if self.is_fed else self._take_reading)
+
+    def take_samples(self, origin: float) -> list[list[float]]:
+        samples = [[when - origin, *values] for when, *values in self._samples]
+        self._samples.clear()
+        return samples
+
+    def hear_truth(self, when: float, position: Sequence[float]) -> None:
+        self._truths.append((when, position))
+
+    def hear_pose(self, when: float, pose: Sequence[float]) -> None:
+        """This robot's body in the truth. A pose feed of its own is only compared with it."""
+        if "pose" in self._feeds:
+            self._true_poses.append((when, pose))
+        elif math.isfinite(pose[-1]):
+            self.poses.add(when, pose)
+
+    def health(self, now: float) -> dict[str, dict[str, Any]]:
+        """For each input, with its median distance from the truth as ``error``."""
+        health = {name: feed.health(now) for name, feed in self._feeds.items()}
+        width, lead = self._briefing.dimensions, self._briefing.dt * self.is_fed
+        seen = [(self.readings.at(when - lead), truth) for when, truth in self._truths]
+        health[self._eye_name]["error"] = _median([math.dist(a[:width], b) for a, b in seen if a])
+        if "pose" in health:
+            pairs = [(own, true) for t, true in self._true_poses if (own := self.poses.at(t))]
+            health["pose"]["error"] = _median([math.dist(a[:-1], b[:-1]) for a, b in pairs])
+            turns = [a[-1] - b[-1] for a, b in pairs if math.isfinite(b[-1])]
+            health["pose"]["turn"] = _median([abs(math.remainder(t, math.tau)) for t in turns])
+        return health
+
+    def _take_pose(self, when: float, message: Message) -> None:
+        transform = self._transforms["pose"]
+        position, heading = transform.position(message), transform.heading(message)
+        if math.isnan(heading):
+            raise BadMessage("a pose needs a heading or a quaternion")
+        self.poses.add(when, (*position, heading))
+
+    def _take_reading(self, when: float, message: Message) -> None:
+        seen = self._transforms["sensor"].position(message)
+        self._samples.append([when, *seen])
+        self.readings.add(when, self._in_the_world(seen, when))
+
+    def _take_prediction(self, when: float, message: Message) -> None:
+        transform = self._transforms["prediction"]
+        next_, ahead = (transform.point(message.get(name), name) for name in ("next", "ahead"))
+        variance = number(message, "variance", self._briefing.sensor_noise**2 or 1e-12)
+        if variance <= 0:
+            raise BadMessage("variance must be positive")
+        self._samples.append([when, *next_, *ahead])
+        points = *self._in_the_world(next_, when), *self._in_the_world(ahead, when)
+        self.readings.add(when, (*points, variance, variance))
+
+    def _in_the_world(self, seen: Vec, when: float) -> Vec:
+        if self._eye.settings.frame == "world":
+            return seen
+        pose = self.poses.pose_at(when)
+        if pose is None:
+            raise BadMessage("the robot's pose at that time is not known")
+        return in_the_world(seen, pose)
+
+
+def _median(values: list[float]) -> float | None:
+    return sorted(values)[len(values) // 2] if values else None

@@ -1,0 +1,1 @@
+"""Runs with real robots: setting one up, recording it, commanding it, and rerunning it."""

@@ -1,0 +1,68 @@
+"""The scenario of a role that is started apart. Only there may it have a ``[field]`` table."""
+
+from dataclasses import replace
+from os import PathLike
+from pathlib import Path
+from typing import Any
+
+from dome_agents.bodies import BODIES
+from dome_broker.validation import validate
+from dome_bus.errors import BadInput
+from dome_bus.settings.scenario import MAX_STEPS, Scenario
+from dome_bus.settings.tracking import DRIFT
+from dome_orchestrator.scenario.files import Settings, Source, read_keys, with_settings
+from dome_orchestrator.scenario.job import Job, Recording, load_job, make_job
+
+MAX_ROBOTS = 200
+
+
+def load_role_job(source: Source, track: str | PathLike[str] | None, settings: Settings) -> Job:
+    given, path = read_keys(source)
+    keys = with_settings(given, settings)
+    if "field" not in keys:
+        return load_job(source, track, settings)
+    origin = str(path or "the scenario")
+    keys = {"clock": "realtime", "steps": MAX_STEPS} | keys
+    if isinstance(network := keys.setdefault("network", {}), dict):
+        network.setdefault("drop", 0.0)
+    try:
+        target: Any = keys.get("target", {})
+        speed = validate(Scenario, {"target": target}).target.speed
+        if track or "track" in target:
+            raise BadInput("a run with [field] follows a live target, and no track")
+        if "speed" not in target:
+            raise BadInput("target.speed is missing: unset lengths follow the target's usual speed")
+    except BadInput as error:
+        raise BadInput(f"{origin}: {error}") from None
+    job = make_job(keys, origin, path.parent if path else Path(), Recording(None, speed))
+    try:
+        _check(job)
+    except BadInput as error:
+        raise BadInput(f"{origin}: {error}") from None
+    return replace(job, name=path.stem if path else "field")
+
+
+def _check(job: Job) -> None:
+    from dome_adapters.field.broker import refuse_simulated_fault
+    from dome_adapters.field.truth import Truth
+
+    scenario = job.scenario
+    assert scenario.field
+    if scenario.swarm.robots > MAX_ROBOTS:
+        raise BadInput(f"swarm.robots is over the limit of {MAX_ROBOTS} for a run with [field]")
+    models = {scenario.predictors.of_robot(robot)[0] for robot in range(scenario.swarm.robots)}
+    needs = {
+        'mission = "track"': scenario.mission == "track",
+        'clock = "realtime"': scenario.clock == "realtime",
+        f"control.body to be {' or '.join(BODIES)}": scenario.control.body in BODIES,
+        "a real predictor, as drift knows the future": DRIFT not in models,
+        "truth.noise and truth.source left unset; a truth-noise fault adds noise": (
+            not scenario.truth.noise and scenario.truth.source == "broadcast"
+        ),
+    }
+    for need, is_met in needs.items():
+        if not is_met:
+            raise BadInput(f"a run with [field] needs {need}")
+    for fault in job.plan.faults:
+        refuse_simulated_fault(fault.kind)
+    Truth(scenario.field, scenario.swarm.robots, job.folder)
