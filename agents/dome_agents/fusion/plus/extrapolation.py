@@ -2,7 +2,7 @@
 
 from dome_agents.fusion.plus.regression import Sample
 from dome_agents.fusion.plus.trail import LAGS, Trail
-from dome_agents.fusion.plus.weighing import TINY
+from dome_agents.fusion.plus.weighing import TINY, excess
 from dome_agents.lanes import add_scaled, atan2, cos_sin, rotate
 from dome_agents.predictors.turn import along_arc
 from dome_bus.vectors import Vec
@@ -25,10 +25,12 @@ def motion_sample(trail: Trail, next_: Vec, horizon: int) -> Sample:
 
 
 def arc(trail: Trail, horizon: int) -> Vec:
-    """A level turn through the last three positions. On a steady turn it is exact."""
-    now, before = trail.back(0), trail.back(1)
-    new, old = now - before, before - trail.back(2)
+    """A level turn through three positions. On a steady turn it is exact."""
+    (oldest_age, oldest), (older_age, older), (age, newest) = trail.surest()
+    new, old = (newest - older) / (older_age - age), (older - oldest) / (oldest_age - older_age)
     across, along = old[0] * new[1] - old[1] * new[0], old[0] * new[0] + old[1] * new[1]
-    # The addition takes a step that follows a standstill as straight, whatever the rounding.
-    turn = atan2(across, along + new.dot(new) * 1e-3 + TINY)
-    return now + along_arc(rotate(new, *cos_sin(turn / 2)), turn, horizon)[0]
+    # A step that follows a standstill counts as straight, whatever the rounding says.
+    standstill = excess(new.dot(new) * 1e-3, old.dot(old)) + TINY
+    turn = atan2(across, along + standstill) * (2 / (oldest_age - age))
+    velocity = rotate(new, *cos_sin(turn * ((older_age - age) / 2)))
+    return newest + along_arc(velocity, turn, age + horizon)[0]

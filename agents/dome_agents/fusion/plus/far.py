@@ -11,7 +11,7 @@ from dome_agents.fusion.plus.roster import Acquaintance, Offer
 from dome_agents.fusion.plus.trail import Coast, Trail
 from dome_agents.fusion.plus.tuning import Tuning
 from dome_agents.fusion.plus.weighing import ABSENT, Estimate, RunningMean, excess, fuse, squared
-from dome_agents.lanes import add_scaled, maximum, minimum, where
+from dome_agents.lanes import maximum, minimum, where
 from dome_agents.predictors.base import Prediction
 from dome_bus.vectors import Number, Vec
 
@@ -19,6 +19,8 @@ _WARM_UP = 3
 """Steps before the trail and the velocity are good enough to learn from."""
 _RESOLUTION = 1e-3
 """Squared errors below this part of the onboard jitter count as equal, as they may be rounding."""
+_LEAST_CLAIM = 0.1
+"""In typical errors. Claims made before any error had been seen may be zero."""
 
 
 class _Lesson(NamedTuple):
@@ -73,11 +75,15 @@ class Far:
         if predicted is None:
             return
         now, made_at, least = self._trail.back(0), step - self._horizon, self._least_error
-        self._social_error.add(squared(now, predicted.social) + least)
-        typical = self._social_error.value
+        error, usual = squared(now, predicted.social), self._social_error
+        if usual.count > _WARM_UP:
+            error = minimum(error, usual.value * self._tuning.typical_error_growth)
+        usual.add(error + least)
+        typical = usual.value
         predicted.panel.learn(now, typical, least)
         for sender, position, claim, heard in predicted.offers:
-            sender.far.learn(squared(now, position), claim, heard & (sender.since <= made_at))
+            counts = heard & (sender.since <= made_at)
+            sender.far.learn(squared(now, position), maximum(claim, typical * _LEAST_CLAIM), counts)
         if lesson := predicted.lesson:
             self._extrapolation.learn(lesson.motion, now, least)
             self._calibration.learn(lesson.mixture, now, least)
@@ -105,19 +111,25 @@ class Far:
         calibrated = self._calibration.predict(mixture)
         panel.enter(self._calibrated, calibrated, self._calibration.novelty(mixture))
 
-        self._lesson = None
+        coasted, self._lesson = self._coast.moved_on(), None
+        manoeuvre = squared(coasted, near.position) * tuning.manoeuvre
+        self._plausible = (self._typical + manoeuvre) * tuning.outlier_threshold
         if age >= _WARM_UP:
-            panel.enter_known(self._coasted, self._coast.moved_on(), self._coast.variance)
+            panel.enter_known(self._coasted, coasted, self._coast.variance)
             turned, others = arc(self._trail, self._horizon), panel.so_far()
-            panel.enter(self._arc, turned, self._foresight.warning(turned, others))
+            warning = self._foresight.warning(turned, others)
+            panel.enter(self._arc, turned, warning + self._leap(turned, coasted))
             self._lesson = _Lesson(motion, mixture, turned, others.position)
         if age >= 2 * _WARM_UP:
-            panel.enter(self._extrapolated, extrapolated)
+            panel.enter(self._extrapolated, extrapolated, self._leap(extrapolated, coasted))
 
         self._local = panel.decide()
         self.onboard_weight = panel.weights[0] + panel.weights[1]
-        self._travel = squared(self._local.position, near.position)
         return self._local
+
+    def _leap(self, position: Vec, start: Vec) -> Number:
+        """The part of the squared distance that no usual error or manoeuvre explains."""
+        return excess(squared(position, start), self._plausible)
 
     def fuse_socially(
         self, step: int, offers: Sequence[Offer], dissents: Sequence[Number]
@@ -125,17 +137,15 @@ class Far:
         """``dissents`` has the squared distance of each offer from the fused next step (eq. 12)."""
         tuning, coast = self._tuning, self._coast
         local, coasted = self._local.position, coast.moved_on()
-        allowed = (self._typical + self._travel * tuning.manoeuvre) * tuning.outlier_threshold
         least = self._typical * tuning.least_doubt
         positions, variances, kept = [], [], []
-        for (sender, _, shared, _, doubt, age, heard), dissent in zip(
+        for (sender, _, position, _, doubt, age, heard), dissent in zip(
             offers, dissents, strict=True
         ):
-            position = add_scaled(shared, coast.velocity, age)
             claim = (doubt * doubt + least) * (1.0 + age * tuning.far_age_handicap)
-            apart = minimum(squared(position, local), squared(position, coasted))
-            suspicion = excess(apart, allowed) + dissent * tuning.near_dissent_penalty
-            variance = maximum(sender.far.ratio, 1.0) * claim + suspicion
+            leap = minimum(self._leap(position, local), self._leap(position, coasted))
+            suspicion = leap + dissent * tuning.near_dissent_penalty
+            variance = maximum(sender.far.ratio, tuning.least_ratio) * claim + suspicion
             positions.append(position)
             variances.append(where(heard, variance, ABSENT))
             kept.append((sender, position, claim, heard))

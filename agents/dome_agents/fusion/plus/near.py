@@ -114,9 +114,9 @@ class Near:
         """
         tuning, local, velocity = self._tuning, self._local, self._coast.velocity
         positions, variances, kept = [], [], []
-        for sender, shared, _, doubt, _, age, heard in offers:
-            record, position = sender.near, add_scaled(shared, velocity, age)
-            record.see(shared, step - age, velocity, local.variance, heard)
+        for sender, position, _, doubt, _, age, heard in offers:
+            record = sender.near
+            record.see(position, step, velocity, local.variance, heard)
             noise = maximum(doubt * doubt, record.jitter) * (1.0 + age * tuning.near_age_handicap)
             dissent = squared(position, local.position) * tuning.dissent_penalty
             positions.append(position)

@@ -22,7 +22,7 @@ class Entry(NamedTuple):
     position: Vec
     variance: Number
     excuse: Number
-    """The part of the variance that has a known cause. The record forgives that much error."""
+    """The part of the variance that has a known cause. The more, the less the record learns."""
 
 
 class Panel:
@@ -63,7 +63,8 @@ class Panel:
         for (candidate, position, _, excuse), weight in zip(
             self._entries, self.weights, strict=True
         ):
-            candidate.record.learn(squared(outcome, position) + least_error, typical_error + excuse)
+            error, expected = squared(outcome, position) + least_error, typical_error + excuse
+            candidate.record.learn(error, expected, typical_error / (expected + TINY))
             gain = clip(pull.dot(position - self._blend) * weight, 1.0) * tuning.tilt_rate
             tilt = candidate.tilt * (2.0 - gain) / (2.0 + gain)
             candidate.tilt = minimum(maximum(tilt, 1 / tuning.largest_tilt), tuning.largest_tilt)

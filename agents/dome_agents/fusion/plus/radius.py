@@ -34,7 +34,7 @@ class Radius:
         self._scored += 1
         # An answer comes a horizon after its question. With more gain the factor would swing.
         gain = _GAIN * (truth.step - self._scored_at) + 1 / (self._scored + 3)
-        gain = min(gain, _LARGEST_GAIN) * min(10 / self._horizon, 1.0)
+        gain = min(gain, _LARGEST_GAIN) * min(10 / self._horizon, 1.0) ** 0.5
         missed = distance(truth.position, centre) > radius
         self._log_factor = clip(self._log_factor + (missed - _MISSES) * gain, _WIDEST)
         self._scored_at = truth.step

@@ -19,19 +19,23 @@ class NearRecord:
         self.offset = Vec([0.0] * dimensions)
         self.offset_noise: Number = 0.0
         """The variance that the truth's noise has put into the offset."""
-        self.bias: Number = 0.0
-        """The part of the squared offset which that noise cannot explain."""
         self.jitter: Number = 0.0
-        self._drift: Number = 0.0
-        """How far the offset may have moved since the truth last told."""
+        self._jumps: Number = 0.0
+        """The squared jumps since the truth last told the offset. They may have changed it."""
         self._newest, self._newest_at = self.offset, -1
+
+    @property
+    def bias(self) -> Number:
+        """The part of the squared offset that neither that noise nor later jumps can explain."""
+        explained = self.offset_noise * self._tuning.significance + self._jumps
+        return excess(self.offset.dot(self.offset), explained)
 
     def see(self, position: Vec, step: Any, velocity: Vec, variance: Number, counts: Any) -> None:
         """Take a prediction, with the target's velocity and the robot's own variance."""
         tuning, steps = self._tuning, step - self._newest_at
         follows = counts & (steps > 0) & (self._newest_at >= 0)
         jump = squared(position, add_scaled(self._newest, velocity, steps)) / maximum(steps, 1)
-        self._drift = self._drift + jump * (tuning.bias_drift * follows)
+        self._jumps = self._jumps + jump * follows
         jump = minimum(jump, (self.jitter + variance) * tuning.jitter_growth)
         self.jitter = self.jitter + (jump - self.jitter) * (tuning.jitter_rate * follows)
         self._newest = where(counts, position, self._newest)
@@ -40,16 +44,16 @@ class NearRecord:
     def learn(self, miss: Vec, noise: Number, counts: Any) -> None:
         """Take the truth less the prediction, and the variance of the truth's noise."""
         tuning = self._tuning
-        gain = maximum(self._drift / (self._drift + noise + TINY), tuning.least_bias_gain) * counts
+        drift = self._jumps * tuning.bias_drift
+        gain = maximum(drift / (drift + noise + TINY), tuning.least_bias_gain) * counts
         kept = 1.0 - gain
-        self._drift = self._drift * kept
+        self._jumps = self._jumps * kept
         self.offset = add_scaled(self.offset * kept, miss, gain)
         self.offset_noise = self.offset_noise * kept * kept + noise * gain * gain
-        self.bias = excess(self.offset.dot(self.offset), self.offset_noise * tuning.significance)
 
     def forget(self, lanes: Any) -> None:
         fresh = NearRecord(self._tuning, len(self.offset))
-        for name in ("offset", "offset_noise", "bias", "jitter", "_drift", "_newest_at"):
+        for name in ("offset", "offset_noise", "jitter", "_jumps", "_newest_at"):
             setattr(self, name, where(lanes, getattr(fresh, name), getattr(self, name)))
 
 
@@ -65,12 +69,13 @@ class FarRecord:
         self._mean: Number = 1.0
         self.ratio: Number = 1.0
 
-    def learn(self, error: Number, expected: Number, counts: Any = True) -> None:
+    def learn(self, error: Number, expected: Number, weight: Number) -> None:
+        """A weight of zero leaves the record as it was."""
         tuning, newest = self._tuning, error / (expected + TINY)
         change = minimum(newest, tuning.record_cap) - self._mean
-        self._mean = self._mean + change * (tuning.record_rate * counts)
+        self._mean = self._mean + change * (tuning.record_rate * weight)
         ratio = self._mean + (newest - self._mean) * tuning.newest_weight
-        self.ratio = where(counts, ratio, self.ratio)
+        self.ratio = where(weight > 0, ratio, self.ratio)
 
     def forget(self, lanes: Any) -> None:
         self._mean, self.ratio = where(lanes, (1.0, 1.0), (self._mean, self.ratio))

@@ -21,7 +21,7 @@ class Acquaintance:
 
 
 class Offer(NamedTuple):
-    """A share, and who made it."""
+    """A share, moved on to the present step, and who made it."""
 
     sender: Acquaintance
     next: Vec

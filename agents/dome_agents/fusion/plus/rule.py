@@ -19,7 +19,7 @@ from dome_agents.fusion.plus.radius import Radius
 from dome_agents.fusion.plus.roster import Offer, Roster
 from dome_agents.fusion.plus.trail import Trail
 from dome_agents.fusion.plus.tuning import Tuning
-from dome_agents.lanes import sqrt
+from dome_agents.lanes import any_lane, sqrt
 from dome_agents.mission import Neighbour, Truth
 from dome_agents.predictors.base import Prediction
 from dome_bus.settings.briefing import Briefing
@@ -70,7 +70,7 @@ class DomePlus(Rule[PlusShare]):
     def fuse_socially(self, neighbours: Sequence[Neighbour[PlusShare]]) -> Fused:
         step, share = self._own
         everyone = [Neighbour(_OWN_KEY, share, 0), *neighbours]
-        offers = [Offer(self._roster.meet(one, step), *one.share, *one[2:]) for one in everyone]
+        offers = [self._offer(one, step) for one in everyone]
         next_, dissents = self._near.fuse_socially(step, offers)
         far, weights = self._far.fuse_socially(step, offers, dissents)
         self._finished = step
@@ -84,6 +84,15 @@ class DomePlus(Rule[PlusShare]):
 
     def boast(self, share: PlusShare) -> PlusShare:
         return share._replace(next_doubt=0.0, ahead_doubt=0.0)
+
+    def _offer(self, neighbour: Neighbour[PlusShare], step: int) -> Offer:
+        _, (next_, ahead, next_doubt, ahead_doubt), age, heard = neighbour
+        if any_lane(age):
+            # By its own velocity. This robot's would feed back on itself, and swing ever wider.
+            moved = (ahead - next_) * (age / max(self._horizon - 1, 1))
+            next_, ahead = next_ + moved, ahead + moved
+        sender = self._roster.meet(neighbour, step)
+        return Offer(sender, next_, ahead, next_doubt, ahead_doubt, age, heard)
 
     def _catch_up(self, step: int, onboard: Prediction) -> None:
         if self._finished is None or step - self._finished - 1 > _LONGEST_SKIP:

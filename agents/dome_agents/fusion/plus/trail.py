@@ -18,6 +18,11 @@ class Trail:
         """Steps. A longer look ahead needs a longer look back."""
         self._positions: deque[Vec] = deque(maxlen=LAGS[-1] * self.stride)
         self._step = 0
+        self._horizon = horizon
+        self._fixes: deque[tuple[int, Vec]] = deque(maxlen=3)
+        """The positions that a truth has corrected, with their steps."""
+        self._due = 0
+        """The step by which the next truth should have come."""
 
     def start(self, step: int, position: Vec) -> None:
         self._positions.clear()
@@ -29,12 +34,21 @@ class Trail:
         self._step += 1
 
     def correct(self, step: int, position: Vec) -> None:
+        self._due = self._step + (step - self._fixes[-1][0] if self._fixes else 0)
+        self._fixes.append((step, position))
         if 0 <= self._step - step < len(self._positions):
             self._positions[self._step - step] = position
 
     def back(self, steps: int) -> Vec:
         """The position so many steps ago, or the oldest one."""
         return self._positions[steps if steps < len(self._positions) else -1]
+
+    def surest(self) -> list[tuple[int, Vec]]:
+        """Three positions, oldest first, with their ages: the truth's, while it keeps coming."""
+        fixes = self._fixes
+        if len(fixes) == 3 and self._step < min(self._due, fixes[2][0] + 2 * self._horizon):
+            return [(self._step - step, position) for step, position in fixes]
+        return [(age, self.back(age)) for age in (2, 1, 0)]
 
 
 class Coast:

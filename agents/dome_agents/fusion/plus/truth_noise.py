@@ -4,10 +4,26 @@ from collections import deque
 from math import prod
 
 from dome_agents.fusion.plus.tuning import Tuning
-from dome_agents.fusion.plus.weighing import RunningMean
-from dome_agents.lanes import add_scaled, distance, minimum, norm
+from dome_agents.fusion.plus.weighing import TINY, excess
+from dome_agents.lanes import add_scaled, distance, maximum, minimum, norm
 from dome_agents.mission import Truth
 from dome_bus.vectors import Number, Vec
+
+
+class _Size:
+    """A running mean that starts afresh at a surge: noise taken for motion does great harm."""
+
+    def __init__(self, tuning: Tuning) -> None:
+        self._tuning = tuning
+        self._rate: Number = 1.0
+        self._mean: Number = 0.0
+
+    def add(self, sample: Number) -> Number:
+        tuning = self._tuning
+        surge = excess(sample, self._mean * tuning.truth_noise_surge) / (sample + TINY)
+        self._rate = maximum(maximum(self._rate / (1 + self._rate), surge), tuning.truth_noise_rate)
+        self._mean = self._mean + (sample - self._mean) * self._rate
+        return self._mean
 
 
 class TruthNoise:
@@ -19,19 +35,18 @@ class TruthNoise:
 
     def __init__(self, tuning: Tuning) -> None:
         self._handicap = tuning.truth_noise_handicap
-        self._roughness = RunningMean(tuning.truth_noise_rate)
-        self._jitter = RunningMean(tuning.truth_noise_rate)
+        self._roughness = _Size(tuning)
+        self._jitter = _Size(tuning)
         self._truths: deque[Truth] = deque(maxlen=3)
         self._miss: Vec | None = None
 
     def measure(self, truth: Truth, miss: Vec) -> Number:
         """Take a truth and how far it was from the prediction; return the noise's variance."""
+        size = norm(miss)
         if self._miss is not None:
-            self._jitter.add(distance(miss, self._miss) * 0.5**0.5)
-        size = self._jitter.value if self._jitter.count else norm(miss)
+            size = self._jitter.add(distance(miss, self._miss) * 0.5**0.5)
         if len(self._truths) == 3:
-            self._roughness.add(self._off_parabola(truth))
-            size = minimum(size, self._roughness.value)
+            size = minimum(size, self._roughness.add(self._off_parabola(truth)))
         self._miss = miss
         self._truths.append(truth)
         return size * size * self._handicap

@@ -10,6 +10,8 @@ from dataclasses import dataclass
 class Tuning:
     # The truth, and a source's bias against it: eqs. 2 to 4.
     truth_noise_rate: float = 0.025
+    truth_noise_surge: float = 2.5
+    """A sample this many times the mean begins to restart the mean."""
     truth_noise_handicap: float = 1.2
     anchor: float = 0.5
     """How readily the trail follows a noisy truth."""
@@ -38,10 +40,11 @@ class Tuning:
 
     # The horizon: eqs. 7 to 12.
     typical_error_rate: float = 0.02
+    typical_error_growth: float = 30.0
     first_error: float = 100.0
     """Until the horizon's error has been seen, it is taken as this many times the next step's."""
-    record_rate: float = 0.01
-    record_cap: float = 100.0
+    record_rate: float = 0.015
+    record_cap: float = 30.0
     newest_weight: float = 0.1
     offset_threshold: float = 2.0
     offset_penalty: float = 2.0
@@ -58,8 +61,9 @@ class Tuning:
     arc_penalty: float = 2.0
     tilt_rate: float = 0.2
     largest_tilt: float = 10.0
-    least_doubt: float = 0.5
+    least_doubt: float = 1.5
     """Added to each claimed variance, in typical errors, so that a boast gains little."""
+    least_ratio: float = 0.5
     far_age_handicap: float = 1.2
     near_dissent_penalty: float = 1.5
     outlier_threshold: float = 40.0
