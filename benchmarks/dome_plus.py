@@ -164,6 +164,7 @@ def ablation(options):
     worlds = {
         "paper": ("paper", {"network.drop": 0.3}, None),
         "poor truth": ("paper", CASES["both, noise 1 m"][0], None),
+        "late links": ("paper", {"faults": [{"kind": "delay"}]}, None),
         "real": (None, {}, None),
         "track": (None, {}, track),
         "alone": (None, poor_truth(track) | {"network.drop": 1.0}, track),
