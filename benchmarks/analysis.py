@@ -33,7 +33,7 @@ def timed(label, work, repeats=3):
         started = time.perf_counter()
         work()
         seconds.append(time.perf_counter() - started)
-    print(f"{label:58}{statistics.median(seconds):8.3f} s", flush=True)
+    print(f"{label:58}{statistics.median(seconds):9.4f} s", flush=True)
 
 
 def search_curves():

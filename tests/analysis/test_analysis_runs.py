@@ -51,6 +51,8 @@ def test_a_key_that_the_sweep_held_fixed_cannot_be_asked_about(search):
     assert dome.predict(search["model"], settings | {"search.speed": 2.0})["predictions"]
     with pytest.raises(dome.BadInput, match=r"search\.speed does: it was 2\.0 in every run"):
         dome.predict(search["model"], settings | {"search.speed": 4})
+    with pytest.raises(dome.BadInput, match=r"Give a value for search\.targets.* 4 to 18"):
+        dome.predict(search["model"], {"robots": 5})
     with pytest.raises(dome.BadInput, match="cases: lloyd, pso"):
         dome.predict(search["model"], settings | {"method": "aco"})
 

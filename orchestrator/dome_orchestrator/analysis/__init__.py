@@ -2,10 +2,12 @@
 
 The data flow down this list:
 
-- ``tables`` and ``sweeps`` read measurements into a ``data.Dataset``.
+- ``tables``, and ``runs`` with ``trials``, read measurements into a ``data.Dataset``.
 - ``units`` gives the dimensionless groups, and ``space`` those that vary in the data.
 - ``law`` is a curve whose parameters are polynomials in a few groups; ``fitting`` fits one, and
-  ``selection`` chooses its form by cross-validation.
-- ``exponents`` says what the data determine, and ``validation`` how well the law predicts.
-- ``pipeline`` runs those steps, and ``model`` saves the outcome for ``forecast`` and ``planning``.
+  ``selection`` chooses its form by cross-validation. ``correction`` takes up what is left.
+- ``exponents`` says what the data determine, and ``validation`` how well the law predicts,
+  which sets the width of its ``band``.
+- ``pipeline`` runs those steps, and ``job`` saves the outcome as a ``model``.
+- ``forecast``, ``planning``, ``verification`` and ``report`` work from a saved model.
 """

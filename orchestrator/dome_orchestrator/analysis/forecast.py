@@ -101,7 +101,7 @@ def _question(
         if name == free:
             continue
         value = given.get(name, least if least == most else model.defaults.get(name))
-        if value is None:
+        if value is None or (name not in given and not least <= value <= most):
             raise BadInput(f"Give a value for {name}. The data have {least:g} to {most:g}.")
         if isinstance(value, bool) or not isinstance(value, int | float):
             raise BadInput(f"{name} must be a number, in the data's own unit, and is {value!r}.")
@@ -122,7 +122,7 @@ def _logs(predictor: Predictor, inputs: Mapping[str, Any]) -> Floats:
     names = [variable.name for variable in predictor.variables]
     for name, column in zip(names, logs.T, strict=True):
         if not np.isfinite(column).all():
-            raise BadInput(f"{name} must be positive.")
+            raise BadInput(f"{name} must be positive, as the law raises it to a power.")
     frozen = predictor.frozen.reshape(-1, len(names))
     if np.abs((logs - predictor.law.centre) @ frozen.T).max(initial=0) > DRIFT:
         raise BadInput(

@@ -66,7 +66,8 @@ class _Learned:
         chosen, ladder = selection.choose(data, options.groups, options.curve)
         problem, fit = selection.refit(chosen, data)
         law = problem.law(fit).corrected(data, problem.space.axes)
-        return cls(chosen, ladder, problem, fit, law, calibrate(chosen, options.shared_seeds))
+        band = calibrate(chosen, law.correction is not None, options.shared_seeds)
+        return cls(chosen, ladder, problem, fit, law, band)
 
 
 def analyze(data: Dataset, options: Options, case: dict[str, Any] | None = None) -> Predictor:

@@ -67,7 +67,7 @@ def log_regression(train: Dataset, test: Dataset, relative: bool = False) -> Flo
     return predict(in_logs, test, test.owners, test.times)
 
 
-def calibrate(candidate: Candidate, shared_seeds: bool) -> Band:
+def calibrate(candidate: Candidate, corrected: bool, shared_seeds: bool) -> Band:
     """Intervals that cover the errors that the candidate made in cross-validation.
 
     Where all configurations ran on the same seeds, the law has learned those worlds' luck, and
@@ -76,7 +76,9 @@ def calibrate(candidate: Candidate, shared_seeds: bool) -> Band:
     data, folds = candidate.problem.data, folds_of(candidate.problem.data)
     levels, errors, noises = [], [], []
     for fold, law in enumerate(candidate.held_out):
-        law = law.corrected(data.take(np.flatnonzero(folds != fold)), candidate.problem.space.axes)
+        if corrected:
+            rest = data.take(np.flatnonzero(folds != fold))
+            law = law.corrected(rest, candidate.problem.space.axes)
         held = data.take(np.flatnonzero(folds == fold))
         predicted, unit = law.at(held), law.error_unit(held.logs)[held.owners]
         levels.append(predicted / unit)
