@@ -11,7 +11,7 @@ from dome_bus.errors import BadInput
 
 KEY_FORMAT = 1
 SWARM_NAME = re.compile(r"[A-Za-z0-9_-]{1,64}")
-_CURVE_KEY = re.compile(r"[0-9a-zA-Z.:+=^!/*?&<>()\[\]{}@%$#-]{40}")
+CURVE_KEY = re.compile(r"[0-9a-zA-Z.:+=^!/*?&<>()\[\]{}@%$#-]{40}")
 _MAX_BYTES = 1 << 20
 
 
@@ -64,7 +64,7 @@ def read_key(path: Path) -> Key:
         if version == KEY_FORMAT:
             key = Key(**fields)
             curve_keys = key.public, key.secret, key.broker, *key.allowed
-            if all(map(_CURVE_KEY.fullmatch, curve_keys)) and SWARM_NAME.fullmatch(key.swarm):
+            if all(map(CURVE_KEY.fullmatch, curve_keys)) and SWARM_NAME.fullmatch(key.swarm):
                 return key
     except OSError as error:
         raise BadInput(f"{path}: {error.strerror}; `dome keys` makes the keys") from None

@@ -31,6 +31,9 @@ _MOST_PROCESSES = 200
 
 def replay(run: Run, engine: str | None = None) -> dict[str, Any]:
     """``engine`` defaults to the one that the run did not use."""
+    if run.record["engine"] == "gazebo":
+        command = f"dome gazebo {run.folder / 'scenario.toml'}"
+        raise BadInput(f"{run.folder}: it ran in Gazebo; run it again with: {command}")
     job = run.job()
     if engine not in (None, "processes", "batch"):
         raise BadInput(f"the engine must be processes or batch, not {engine!r}")
@@ -108,7 +111,7 @@ def _cell(column: Any, row: int) -> str:
 def _from_inputs(run: Run, job: Job, folder: Path) -> Run:
     writer = RunWriter(job, folder, "batch")
     if job.scenario.field:
-        parcels = Rerun(job, predicts=False, as_recorded=True).run(turns_of(run.folder, job))
+        parcels = Rerun(job, predicts=False, is_live=True).run(turns_of(run.folder, job))
     else:
         parcels = _simulated(run, job)
     for index, parcel in parcels:

@@ -110,8 +110,9 @@ class Day(ExitStack):
         self.start("mocap", "base", *STAND_INS, "mocap", stdout=pipe)
         os.close(pipe)
 
-    def agent(self, robot, program=AGENT):
-        self.start(f"agent-{robot}", f"robot-{robot}", *program, "--settings", self.settings(robot))
+    def agent(self, robot, program=AGENT, **options):
+        command = *program, "--settings", self.settings(robot)
+        self.start(f"agent-{robot}", f"robot-{robot}", *command, **options)
 
     def rover(self, robot, *options):
         self.start(f"rover-{robot}", f"robot-{robot}", *STAND_INS, "rover", robot, *options)

@@ -39,10 +39,11 @@ class Series:
         return self._times[-1] if self._times else -math.inf
 
     def add(self, time: float, values: Sequence[float]) -> None:
-        """Samples may come out of order. Of two for one moment, the first counts."""
+        """Samples may come out of order. Of two for one moment, the last counts."""
         times = self._times
         place = len(times) if time > self.newest + 1e-3 else bisect_left(times, time - 1e-3)
         if place < len(times) and times[place] <= time + 1e-3:
+            self._values[place] = values
             return
         times.insert(place, time)
         self._values.insert(place, values)

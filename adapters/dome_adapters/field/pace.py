@@ -3,7 +3,7 @@
 import asyncio
 import math
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING, Any
 
 from dome_adapters.feeds.timing import Offset
@@ -51,6 +51,7 @@ class FieldPace:
         self._waiting: list[tuple[int, int, bytes]] = []
         """Shares, each after its sender and its step."""
         self._given: Step
+        self._reply: tuple[int, bytes | None, Sequence[float]] | None = None
         self._inputs = bytearray(encode(("start", senses.is_fed)))
         self._is_over = False
 
@@ -69,6 +70,7 @@ class FieldPace:
             self._truth = truth
             self._senses.hear_truth(self._time_of(truth[0]), truth[1:])
         self._tick_step, self._tick = step, tick
+        self._reply_if_asked()
         if self._robot.step < step and self._due() <= step:
             self._open(step)
         elif "open" not in self._timers:
@@ -152,8 +154,14 @@ class FieldPace:
     def _share(self, given: Step, share: bytes | None) -> None:
         if self._radio:
             self._radio.send(given.step, share)
-        if self._has_ticks(given.step):
-            self._send("reply", given.step, None if self._radio else share, given.pose or [])
+        self._reply = given.step, None if self._radio else share, given.pose or []
+        self._reply_if_asked()
+
+    def _reply_if_asked(self) -> None:
+        """The broker takes no reply before its own tick."""
+        if self._reply and self._reply[0] <= self._tick_step:
+            self._send("reply", *self._reply)
+            self._reply = None
 
     def _close_if_complete(self) -> None:
         if self._radio and self._robot.is_open:

@@ -7,7 +7,7 @@ from typing import Self
 
 from dome_adapters.field.settings import RobotSettings
 from dome_bus.errors import BadInput
-from dome_bus.keys import _CURVE_KEY, Key, robot_named
+from dome_bus.keys import CURVE_KEY, Key, robot_named
 from dome_bus.shares import HEADER, MAX_SHARE_BYTES
 from dome_bus.transport import Hub, Link, Peer
 from dome_bus.transport.address import Address
@@ -21,7 +21,7 @@ class Peers:
         if key is None:
             raise BadInput("sharing with [[peers]] takes keys; `dome init --field` makes them")
         for peer in settings.peers:
-            if not _CURVE_KEY.fullmatch(peer.public_key) or peer.public_key == key.public:
+            if not CURVE_KEY.fullmatch(peer.public_key) or peer.public_key == key.public:
                 raise BadInput(f"peers: robot {peer.robot}'s public_key is not another robot's key")
         allowed = {peer.public_key: f"robot-{peer.robot}" for peer in settings.peers}
         self._own = ZeroMQ(_tcp(settings.listen or ""), replace(key, allowed=allowed))

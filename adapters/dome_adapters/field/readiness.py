@@ -83,7 +83,12 @@ def readiness(
                 "in_truth": truth.newest_pose(robot, now) is not None,
             }
         )
-        found = _of_a_robot(plan, state, round_trip, has_begun)
+        found = list(_of_a_robot(plan, state, round_trip, has_begun))
+        if state.hindrance == "stale pose" and "pose" not in state.inputs and has_begun:
+            found.append(
+                "give it [inputs.pose], or a body with a heading in the truth under its name in "
+                f"field.bodies; {_strangers(truth)}"
+            )
         problems += [f"robot {robot}: {problem}" for problem in found]
     return {"ready": not problems, "problems": problems, "truth": health, "robots": rows}
 
@@ -94,8 +99,11 @@ def _of_the_truth(
     if health and not health["rate"]:
         yield f"truth: {health['problem'] or 'nothing arrives'}"
     elif health and plan.scenario.field and now - truth.target.newest > truth.expiry:
-        others = ", ".join(sorted(truth.strangers)) or "none"
-        yield f"truth: it has no body named {plan.scenario.field.target}; unknown names: {others}"
+        yield f"truth: it has no body named {plan.scenario.field.target}; {_strangers(truth)}"
+
+
+def _strangers(truth: Truth) -> str:
+    return f"unknown names in the truth: {', '.join(sorted(truth.strangers)) or 'none'}"
 
 
 def _of_a_robot(

@@ -166,7 +166,8 @@ class Session:
             await asyncio.wait([closing], timeout=_RETRY_AFTER)
 
     async def _use(self, client: aiomqtt.Client, closing: "asyncio.Task[Any]") -> None:
-        granted: Any = await client.subscribe([(topic, 0) for topic in self._topics])
+        wanted = [(topic, 0) for topic in self._topics]
+        granted: Any = await client.subscribe(wanted) if wanted else ()
         if any(code.is_failure for code in granted):
             raise aiomqtt.MqttCodeError(next(code for code in granted if code.is_failure))
         _write_without_waiting(self._paho)

@@ -157,7 +157,7 @@ def _figures(folder: Path, job: Job, truth: Floats) -> dict[str, Any]:
     differences = [0.0]
 
     def parts(*_: str) -> Iterator[Columns]:
-        for robot, parcel in Rerun(job, predicts).run(turns_of(folder, job)):
+        for robot, parcel in Rerun(job, predicts, is_live).run(turns_of(folder, job)):
             values = np.frombuffer(parcel["values"]).reshape(-1, len(names) + len(lists))
             rows = dict(zip(names, values.T, strict=False))
             rows |= {"step": values[:, 0].astype(int), "robot": np.full(len(values), robot)}

@@ -82,11 +82,12 @@ class Rerun:
     """The same shares reach the same robots in the same steps, but the job's method makes them.
 
     With ``predicts``, the job's predictors run on the readings; else the recorded predictions
-    stand. With ``as_recorded``, shares are those that were received, whatever their senders make.
+    stand. If the method ``is_live``, a share that its sender left no record of, as when it lost
+    power, is given as it was received. Other methods go without it.
     """
 
-    def __init__(self, job: Job, predicts: bool, as_recorded: bool = False) -> None:
-        self._job, self._predicts, self._as_recorded = job, predicts, as_recorded
+    def __init__(self, job: Job, predicts: bool, is_live: bool) -> None:
+        self._job, self._predicts, self._is_live = job, predicts, is_live
         self._robots: dict[int, FieldRobot] = {}
         self._shares: dict[bytes, bytes] = {}
         """By their headers."""
@@ -110,14 +111,16 @@ class Rerun:
                 self._robots[turn.robot] = self._new_robot(turn)
             self._begin(self._robots[turn.robot], turn.given)
         for turn in turns:
-            shares = list(turn.given.shares)
-            if not self._as_recorded:
-                headers = [each[: HEADER.size] for each in shares if zlib.crc32(each) == _INTACT]
-                shares = [self._shares[header] for header in headers if header in self._shares]
+            shares = [share for share in map(self._remade, turn.given.shares) if share]
             self._robots[turn.robot].deliver(turn.step, shares)
             self._robots[turn.robot].close_step()
             if turn.step >= OLDEST:
                 self._shares.pop(HEADER.pack(turn.robot, turn.step - OLDEST), None)
+
+    def _remade(self, received: bytes) -> bytes | None:
+        if zlib.crc32(received) != _INTACT:
+            return received
+        return self._shares.get(received[: HEADER.size], received if self._is_live else None)
 
     def _begin(self, robot: FieldRobot, given: Step) -> None:
         if isinstance(robot.onboard.inner, RecordedOnboard):

@@ -1,0 +1,97 @@
+"""One robot's fusion as a plain library, for those who bring their own radio and clock."""
+
+from collections.abc import Iterable, Sequence
+from typing import Any
+
+from dome_agents.fusion import RULES
+from dome_agents.fusion.base import Fused
+from dome_agents.predictors import PREDICTORS
+from dome_agents.robot import Robot
+from dome_agents.tracker import Tracker
+from dome_bus.errors import BadInput, BadMessage
+from dome_bus.settings.briefing import Briefing
+from dome_bus.settings.keys import with_scale
+from dome_bus.settings.search import Search
+from dome_bus.settings.swarm import Timeouts
+from dome_bus.settings.tracking import Control, Fusion, Sensors
+
+_STEPS = 1 << 32
+"""A share's header holds no more."""
+
+
+class Fuser:
+    """In each step, call ``share`` and send its bytes; then ``fuse`` whatever has come.
+
+    ``speed`` is the target's usual one, in m/s, and ``noise`` the sensor's, in m. ``fusion`` are
+    the keys of a scenario's ``[fusion]``. All robots must count the same steps.
+    """
+
+    def __init__(
+        self,
+        robot: int,
+        robots: int,
+        *,
+        speed: float,
+        noise: float | None = None,
+        dt: float = 0.1,
+        horizon: int = 10,
+        dimensions: int = 2,
+        predictor: str = "constant-velocity",
+        **fusion: Any,
+    ) -> None:
+        if not (0 <= robot < robots and speed > 0 and dt > 0 and horizon >= 1):
+            raise BadInput("robot must be 0 to robots - 1, and speed, dt and horizon positive")
+        settings = with_scale(Fusion(**fusion), speed)
+        choices = (settings.method, RULES), (predictor, PREDICTORS), (dimensions, (2, 3))
+        for given, known in choices:
+            if given not in known:
+                raise BadInput(f"{given!r} is not one of {', '.join(map(str, known))}")
+        briefing = Briefing(
+            robot=robot,
+            robots=robots,
+            mission="track",
+            seed=0,
+            steps=_STEPS,
+            dt=dt,
+            horizon=horizon,
+            clock="lockstep",
+            dimensions=dimensions,
+            pose=[0.0] * (dimensions + 1),
+            scale=speed,
+            sensor_noise=with_scale(Sensors(), speed).noise if noise is None else noise,
+            predictor=predictor,
+            predictor_options={},
+            fusion=settings,
+            control=with_scale(Control(), speed),
+            search=Search(),
+            timeouts=Timeouts(),
+        )
+        self._robot = Robot(briefing, {})
+
+    def share(
+        self,
+        step: int,
+        reading: Sequence[float] | None = None,
+        truth: Sequence[float] | None = None,
+        truth_step: int | None = None,
+    ) -> bytes:
+        """``truth`` is of ``truth_step``, or of this step. Empty until the first reading."""
+        if step <= self._robot.step:
+            raise BadInput(f"steps must rise from 0, and {step} follows {self._robot.step}")
+        self._robot.close_step()
+        of_step = step if truth_step is None else truth_step
+        told = None if truth is None else [int(of_step), *map(float, truth)]
+        seen = None if reading is None else [*map(float, reading)]
+        try:
+            return self._robot.open_step(int(step), [told, seen, None, None, None])[2] or b""
+        except BadMessage as error:
+            raise BadInput(f"step {step}: the reading or the truth is {error}") from None
+
+    def fuse(self, shares: Iterable[bytes]) -> Fused | None:
+        """The prediction: ``next`` and ``ahead``. Damaged, repeated and own shares are ignored."""
+        robot = self._robot
+        own = robot.briefing.robot.to_bytes(4, "little")
+        robot.finish_with([data for data in map(bytes, shares) if data and data[:4] != own])
+        robot.telemetry.take()
+        assert isinstance(robot.mission, Tracker)
+        return robot.mission.fused
