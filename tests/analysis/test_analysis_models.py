@@ -103,6 +103,10 @@ def test_a_plan_says_when_no_team_will_do(model):
     answer = dome.plan(model, "y<0.2", {"targets": 90}, within=20)
     assert answer["robots"] is None
     assert answer["predicted"]["robots"] == answer["most"] == 100
+    assert answer["notes"] == []
+    near = dome.plan(model, f"y<{answer['predicted']['value'] - 0.01}", {"targets": 90}, within=20)
+    assert near["robots"] is None
+    assert "may yet meet it" in near["notes"][0]
 
 
 @pytest.mark.parametrize(

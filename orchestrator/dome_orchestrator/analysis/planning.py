@@ -85,6 +85,9 @@ def plan(
     nearest = first + int(np.argmax(values[first:] == goal.best(values[first:])))
     shown = nearest if robots is None else robots - 1
     outside = departures(predictor, {**question.inputs, team: teams[shown]}, deadline)
+    notes = doubts(predictor)
+    if robots is None and goal.met_by(found.low if goal.below else found.high)[shown, 0]:
+        notes.append("The goal lies inside the interval, so a team may yet meet it. Simulate it.")
     return {
         "goal": str(goal),
         "response": predictor.law.response.name,
@@ -103,7 +106,7 @@ def plan(
         "assumed": question.assumed,
         "extrapolated": bool(outside),
         "outside": outside,
-        "notes": doubts(predictor),
+        "notes": notes,
     }
 
 
