@@ -39,6 +39,8 @@ class Tracker:
         self.fused: Fused | None = None
         self._rule = rule
         self._body = body
+        # A plug-in body with real motors stops on a stale prediction, so it may ask for the age.
+        self._tell_age = getattr(getattr(body, "inner", None), "note_prediction_age", None)
         self._control = ControlLaw(briefing)
         self._next_pose = Pose(Vec(briefing.pose[:-1]), briefing.pose[-1])
         self._command = Command(Vec([0.0] * briefing.dimensions), 0.0)
@@ -81,6 +83,8 @@ class Tracker:
             fresh = tick.truth if tick.truth and tick.truth.step == tick.step else None
             target = fresh.position if fresh else (earlier or fused).next
             self._command = self._control.steer(pose, target, fused, tick.nearest)
+            if self._tell_age:
+                self._tell_age(self.onboard.age)
 
         weights = fused.weights or [math.nan] * (len(neighbours) + 1)
         local = self._share
