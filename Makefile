@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 BENCHMARKS := $(sort $(wildcard benchmarks/*.py))
 
-.PHONY: demo test system-test docs-test lint bench compose-test board-test gazebo-test ros2-board-test
+.PHONY: demo test system-test docs-test lint bench compose-test board-test field-test gazebo-test ros2-board-test
 
 demo: .venv/.core ## Set up, and run the paper's scenario
 	$(BIN)/dome run paper
@@ -32,6 +32,9 @@ compose-test: .venv/.dev
 
 board-test: .venv/.dev
 	deploy/checks/with-qemu.sh $(BIN)/pytest -s tests/deploy/check_boards.py
+
+field-test: .venv/.dev
+	$(BIN)/pytest -s tests/field/check_outage.py
 
 gazebo-test: .venv/.dev
 	deploy/checks/with-gazebo.sh $(BIN)/pytest -s tests/adapters/check_gazebo.py

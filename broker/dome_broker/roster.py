@@ -129,7 +129,8 @@ class Roster:
             member.credit = CREDIT
             member.silent_beats += 1
             member.beats += 1
-            if not member.seated and member.silent_beats > _REFUSE_AFTER:
+            passing = not member.seated or member.role == "operator"
+            if passing and member.silent_beats > _REFUSE_AFTER:
                 del self.members[member.peer]
 
     def _yields(self, holder: Member | None, newcomer: Member) -> bool:

@@ -52,3 +52,10 @@ def page(browser):
     yield page
     page.close()
     assert not problems
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    for item in items:
+        if "browser" in item.fixturenames:
+            item.add_marker(pytest.mark.system)

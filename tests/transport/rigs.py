@@ -102,6 +102,8 @@ async def reach(client, broker):
         while broker.inbox.empty():
             client.link.send(b"hello")
             await asyncio.sleep(0.01)
+    # A queued hello can get through before the client has read the news of its connection.
+    await until(lambda: not client.link.trouble)
     client.link.send(b"last hello")
     while (message := await take(broker.inbox))[1] != b"last hello":
         pass
