@@ -18,10 +18,9 @@ import dome
 from dome_adapters.field.truth import Truth
 from dome_bus.settings.field import Feed, Field
 
-sys.path.insert(0, str(Path(__file__).parent.parent / "tests"))
+sys.path += [str(Path(__file__).parent.parent / folder) for folder in ("tests", "tests/field")]
 from board import board_libraries
-
-from field.field_day import Day
+from field_day import Day
 
 SECONDS, STOPS = 8, 9
 

@@ -1,5 +1,7 @@
 """`make field-test`: six rovers, each in a network namespace, outlast 30 s without the broker."""
 
+import pytest
+
 from field.field_outage import outlast_an_outage
 from support import telemetry
 
@@ -15,3 +17,9 @@ def test_six_rovers_outlast_30_seconds(tmp_path):
     print(f"Error: {run['mean_error']:.3f} m fused, {run['onboard_error']:.3f} m alone")
     assert missing == 0
     assert fresh > 4
+
+
+@pytest.mark.parametrize("machine", ["base", "laptop"])
+def test_the_run_resumes_when_only_a_network_was_away(tmp_path, machine):
+    run, _ = outlast_an_outage(tmp_path / "field", 2, 8, machine, kills_broker=False)
+    assert telemetry(run).groupby("robot")["step"].diff().max() == 1

@@ -1,4 +1,4 @@
-"""The broker's host drops off the network, and its broker dies, while rovers are moving."""
+"""A machine drops off the network while rovers are moving."""
 
 import time
 
@@ -7,7 +7,7 @@ from field.field_day import Day, Network, edit
 from support import telemetry, wait_until
 
 
-def outlast_an_outage(folder, robots, seconds):
+def outlast_an_outage(folder, robots, seconds, machine="base", kills_broker=True):
     """Returns the run, and the telemetry of the outage."""
     machines = ["base", "laptop", *(f"robot-{robot}" for robot in range(robots))]
     with Network(machines) as network, Day(folder, robots, network) as day:
@@ -26,14 +26,16 @@ def outlast_an_outage(folder, robots, seconds):
         day.until_state(0, "moving")
         day.run_on(30)
 
-        network.set_link("base", "down")
+        network.set_link(machine, "down")
         cut_at, first = time.time(), day.step() + 10
-        day.kill("broker")
+        if kills_broker:
+            day.kill("broker")
         day.until_state(0, "disarmed")
         wait_until(lambda: time.time() > cut_at + seconds)
         assert all(any((day.folder / f"robot-{r}/spool").iterdir()) for r in day.robots)
-        network.set_link("base", "up")
-        day.broker()
+        network.set_link(machine, "up")
+        if kills_broker:
+            day.broker()
         day.until_ordered("check")
 
         late = [c for r in day.robots for c in day.commands(r) if c["t"] > cut_at + 1.5]
@@ -51,7 +53,7 @@ def outlast_an_outage(folder, robots, seconds):
     during = rows[rows["step"].between(first, first + 10 * seconds - 15)]
     assert run["status"] == "finished"
     assert run["messages"]["rejected_by_broker"].get("malformed telemetry") is None
-    assert run.record["steps_without_truth"] >= 10 * seconds
+    assert (run.record["steps_without_truth"] >= 10 * seconds) == kills_broker
     assert set(during["robot"]) == set(range(robots))
     assert during["social_ahead_x"].notna().all()
     from_robot_1 = during[during["robot"] == 0].apply(is_fresh_from_robot_1, axis=1).mean()

@@ -55,7 +55,7 @@ def test_feeds_are_aligned_to_steps_despite_jitter_and_a_wrong_clock(
         for n in np.argsort(arrivals)
     ]
     found, _ = taken(messages, latency=latency, time_unit="ms")
-    series = Series(2.0)
+    series = Series(10.0)
     for when, position in found:
         series.add(when, position)
     errors = [math.dist(series.at(step / 10), circle(step / 10)) for step in range(1050, 1150)]

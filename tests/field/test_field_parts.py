@@ -13,15 +13,18 @@ import pytest
 import dome
 from dome_adapters.field.peers import Peers
 from dome_adapters.field.radio import Radio
+from dome_adapters.field.server import FieldServer
 from dome_adapters.field.settings import read_settings
 from dome_adapters.field.spool import Spool
 from dome_adapters.field.truth import Truth
 from dome_adapters.field.world import LiveWorld
 from dome_agents.fuser import Fuser
+from dome_broker.agreement import fingerprint
 from dome_broker.faults.schedule import Schedule
 from dome_broker.network import Network
 from dome_bus.errors import BadInput
 from dome_bus.keys import find_key
+from dome_bus.messages import PROTOCOL_VERSION, decode, encode
 from dome_bus.parcels import Outbox
 from dome_bus.shares import HEADER
 from dome_orchestrator.field.job import load_role_job
@@ -197,3 +200,23 @@ def test_the_library_ignores_damaged_shares_and_names_mistakes():
             one.share(step, reading)
     with pytest.raises(BadInput, match="dome-plus"):
         Fuser(0, 2, speed=1.0, method="dom")
+
+
+def test_a_robot_that_is_not_ready_can_neither_write_to_the_run_nor_fail_it(day):
+    plan, sent = load_role_job(day.scenario, None, None).plan, []
+    server = FieldServer(plan, day.folder)
+    hub = SimpleNamespace(send=lambda *given: sent.append(given), name_of=lambda peer: None)
+    server.attach(hub)
+
+    def orchestrator_gets(*messages):
+        sent.clear()
+        for message in messages:
+            server.receive(b"robot", encode(message))
+        return [decode(data)[0] for peer, data in sent if peer == b"boss"]
+
+    about = {"plan": fingerprint(plan)}
+    server.receive(b"boss", encode(("hello", PROTOCOL_VERSION, "orchestrator", 1, None, about)))
+    hello, parcel = ("hello", PROTOCOL_VERSION, "robot", 2, 0, None), ("parcel", 0, 0, {})
+    assert orchestrator_gets(hello, parcel, ("failed", "another run")) == []
+    assert server.broker.take_report()["failures"] == []
+    assert orchestrator_gets(("ready",), parcel) == ["forwarded"]

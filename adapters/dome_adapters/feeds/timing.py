@@ -9,7 +9,7 @@ from dome_bus.vectors import Vec
 
 _DRIFT = 1e-3
 """How much slower than ours another clock may run. Quartz stays within a tenth of this."""
-_KEPT = 2048
+_KEPT_AT_LEAST = 64
 _SHORT_GAP = 0.5
 
 
@@ -47,8 +47,9 @@ class Series:
             return
         times.insert(place, time)
         self._values.insert(place, values)
-        if len(times) > 2 * _KEPT:
-            del times[:_KEPT], self._values[:_KEPT]
+        old = _KEPT_AT_LEAST
+        if len(times) > 2 * old and times[old] < time - 2 * self.expiry - 2.0:
+            del times[:old], self._values[:old]
 
     def at(self, time: float, reach: float = 0.0) -> list[float] | None:
         """By a straight line between samples, or on from one for at most ``reach`` seconds."""

@@ -98,7 +98,9 @@ class FieldAgent(Agent):
         if self._robot is None:
             self._join(Briefing.from_wire(plain), about)
         elif about["run"] != self._run:
-            raise RunFailed("the broker has begun another run; start this robot again to join it")
+            # At once: leaving in good order would hand the old run's telemetry to the new one.
+            self.finish(RunFailed("the broker has begun another run; start again to join it"))
+            return
         self._is_new_broker = True
         log.info("joined %s as robot %s", self.transport.where, self._index)
         self.send("ready")

@@ -71,4 +71,5 @@ class LateOnboard(Onboard):
 
     def ask(self, step: int, reading: Sequence[Number] | None) -> tuple[int, Prediction] | None:
         self.answer = self.inner.ask(step if reading is None else self.read_at, reading)
+        getattr(self.inner, "answers", []).clear()  # A background predictor keeps them too.
         return self.answer

@@ -103,6 +103,16 @@ class FieldServer(Server):
         if echo is not None:
             self._round_trips.setdefault(member.robot, deque(maxlen=9)).append(now - echo)
 
+    def _on_parcel(self, member: Member, *parcel: Any) -> None:
+        """Until it is ready, a robot may still belong to an earlier run."""
+        if member.ready:
+            super()._on_parcel(member, *parcel)
+
+    def _on_failed(self, member: Member, reason: str) -> None:
+        """One that was started wrongly, and never took part, does not spoil the run."""
+        if member.ready:
+            super()._on_failed(member, reason)
+
     def _on_ack(self, member: Member, robot: int | None, token: int, number: int) -> None:
         super()._on_ack(member, robot, token, number)
         # A robot that empties its spool is no flood.

@@ -154,6 +154,7 @@ def _figures(folder: Path, job: Job, truth: Floats) -> dict[str, Any]:
     names, lists = telemetry_columns(tracker_columns(job.plan.dimensions), Tracker.list_columns)
     fused = [name for name in names if name.startswith("social")]
     recorded = run.telemetry_columns(*fused) if is_live else {}
+    recorded |= {"key": _keys(recorded)} if recorded else {}
     differences = [0.0]
 
     def parts(*_: str) -> Iterator[Columns]:
@@ -174,9 +175,12 @@ def _figures(folder: Path, job: Job, truth: Floats) -> dict[str, Any]:
     return shown | {"difference_from_live": max(differences) if is_live else None}
 
 
+def _keys(rows: Columns) -> Any:
+    return rows["step"].astype(np.int64) << 32 | rows["robot"]
+
+
 def _difference(rows: Columns, recorded: Columns, names: list[str]) -> float:
-    """The largest, in metres, between one robot's rerun predictions and those it made live."""
-    mine = np.flatnonzero(recorded["robot"] == rows["robot"][0])
-    _, then, now = np.intersect1d(recorded["step"][mine], rows["step"], return_indices=True)
-    gaps = [np.nan_to_num(rows[n][now]) - np.nan_to_num(recorded[n][mine[then]]) for n in names]
+    """The largest, in metres, between rerun predictions and those that were made live."""
+    then = np.searchsorted(recorded["key"], _keys(rows)).clip(max=len(recorded["key"]) - 1)
+    gaps = [np.nan_to_num(rows[name]) - np.nan_to_num(recorded[name][then]) for name in names]
     return float(np.abs(gaps).max(initial=0.0))

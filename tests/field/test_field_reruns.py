@@ -1,0 +1,128 @@
+"""Reruns of a recording in 3-D, made without clocks, and scoring by a better track."""
+
+import math
+from types import SimpleNamespace
+
+import numpy as np
+import pymap3d
+import pytest
+
+import dome
+from dome_adapters.field.robot import FieldRobot, Step
+from dome_bus.errors import BadInput
+from dome_bus.messages import encode
+from dome_bus.settings.target import Target
+from dome_orchestrator.field import compare
+from dome_orchestrator.field.better_truth import better_truth
+from dome_orchestrator.field.job import load_role_job
+from dome_orchestrator.field.recording import FieldWriter
+from dome_orchestrator.runs.writer import claim_folder
+
+STEPS = 120
+
+
+def path_at(seconds):
+    return np.column_stack([seconds, 3 * np.sin(seconds**2 / 60), np.cos(seconds / 3)])
+
+
+def record(folder, links):
+    """Robot 1's sensor is a metre off and a step late. ``links`` says who hears whom."""
+    keys = {"target.speed": 1.0, "swarm.robots": 2, "field.dimensions": 3, "fusion.method": "kcf"}
+    job, truth = load_role_job(keys, None, None), path_at(np.arange(STEPS) / 10)
+    writer = FieldWriter(job, claim_folder(folder, "run"), "processes")
+    robots = [FieldRobot(job.plan.briefing(n, [0.0] * 4), {}, is_fed=False) for n in (0, 1)]
+    inputs = [encode(("start", False))] * 2
+    for step in range(1, STEPS):
+        ticks = [[[step, *truth[step]], [*truth[step - n] + n], None, None, None] for n in (0, 1)]
+        given = [Step(step, None, ticks[n], step - n) for n in (0, 1)]
+        shares = [robot.begin(each) for robot, each in zip(robots, given, strict=True)]
+        for n, robot in enumerate(robots):
+            heard = [shares[1 - n]] if (1 - n, n) in links else []
+            robot.deliver(step, heard)
+            robot.close_step()
+            done = given[n]._replace(answer=robot.onboard.answer, shares=heard)
+            inputs[n] += encode(("step", *done))
+    for n, robot in enumerate(robots):
+        parcel = robot.telemetry.take() | {"inputs": inputs[n]}
+        for _ in range(2):  # As from the spool of a robot that restarted.
+            writer.add_parcel(n, parcel)
+    # The broker's first ten rows were lost.
+    rows = np.column_stack([np.arange(STEPS), truth, np.zeros((STEPS, 2))])[10:]
+    report = {"columns": ["step", *"xyz", "closest", "lateness"], "finished": True}
+    writer.add_report(report | {"world": {"values": rows}, "messages": {"sent": 0, "dropped": {}}})
+    return writer.close()
+
+
+def test_a_rerun_keeps_to_the_recorded_deliveries_on_one_core_or_several(tmp_path, monkeypatch):
+    run = record(tmp_path / "linked", links={(1, 0)})
+    result = dome.compare(run.folder, methods="kcf,acf,onboard")
+    live, mean, alone = result["methods"].values()
+    assert (run["status"], result["steps_without_truth"]) == ("finished", 10)
+    assert (live["difference_from_live"], live["loss"]) == (0, pytest.approx(run["loss"]))
+    apart = dome.compare(record(tmp_path / "apart", links=()).folder, methods="acf")["methods"]
+    assert mean["robot_errors"][1] == apart["acf"]["robot_errors"][1], "it heard nobody"
+    assert mean["robot_errors"][0] > 1.5 * alone["robot_errors"][0], "it heard a biased robot"
+    monkeypatch.setattr(compare, "_WORTH_PROCESSES", 0)
+    assert dome.compare(run.folder, methods="kcf,acf,onboard")["methods"] == result["methods"]
+
+
+def test_a_late_reading_is_predicted_from_its_own_step(tmp_path):
+    rows = record(tmp_path, links=()).telemetry_columns()
+    late = (rows["robot"] == 1) & (rows["step"] > 50)
+    assert set(rows["onboard_age"][late]) == {1}
+    assert rows["onboard_next_x"][late] - 1 == pytest.approx(
+        (rows["step"][late] + 1) / 10, abs=0.01
+    )
+
+
+def test_a_users_predictor_runs_on_the_recording(tmp_path):
+    class Parked:
+        def __init__(self, briefing):
+            pass
+
+        def predict(self, step, reading):
+            return reading, reading
+
+    run, truth = record(tmp_path, links=()), path_at(np.arange(10, STEPS) / 10)
+    result = dome.compare(run.folder, methods="onboard", predictors=[Parked], out=tmp_path / "out")
+    expected = np.linalg.norm(truth[10:] - truth[:-10], axis=1).mean()
+    assert result["methods"]["onboard, Parked"]["robot_errors"][0] == pytest.approx(expected)
+    assert '"onboard, Parked"' in (tmp_path / "out/comparison.csv").read_text()
+
+
+def laid_over(file, rows, header, start=None, seen=None):
+    np.savetxt(file, rows, delimiter=",", header=header, comments="", fmt="%.10f")
+    scenario = SimpleNamespace(dt=0.1, fusion=SimpleNamespace(loss_scale=5.0))
+    run = SimpleNamespace(scenario=scenario, plan=SimpleNamespace(dimensions=2))
+    if seen is None:
+        seen = path_at(np.arange(300) / 10)[:, :2]
+        seen += np.random.default_rng(0).normal(0, 0.1, seen.shape)
+        seen[100:150] = np.nan
+    return better_truth(run, Target(track=str(file)), start, seen)[0]
+
+
+@pytest.mark.parametrize("start", [-7.34, 4.27])
+def test_a_better_track_finds_its_place_in_the_run(tmp_path, start):
+    times = np.arange(0, 45, 0.02)
+    rows = np.column_stack([times + 1.7e9, path_at(times + start)])
+    path = laid_over(tmp_path / "rtk.csv", rows, "time,x,y,z")
+    assert np.isnan(path[:, 0]).sum() == max(math.ceil(start * 10), 0)
+    assert np.nanmax(np.abs(path - path_at(np.arange(300) / 10)[:, :2])) < 0.03
+
+
+def test_latitudes_and_longitudes_are_shifted_into_the_runs_frame(tmp_path):
+    times = np.arange(0, 40, 0.05)
+    north, east, _ = pymap3d.enu2geodetic(*path_at(times - 3).T, 48.0, 11.0, 0.0)
+    path = laid_over(tmp_path / "rtk.csv", np.column_stack([times, north, east]), "time,lat,lon")
+    assert np.abs(path - path_at(np.arange(300) / 10)[:, :2]).max() < 0.06
+
+
+def test_a_track_that_fits_twice_or_nowhere_is_refused(tmp_path):
+    file, times = tmp_path / "laps.csv", np.arange(0, 60, 0.1)
+    laps = np.column_stack([times, np.cos(times), np.sin(times)])
+    seen = laps[:300, 1:] + np.random.default_rng(0).normal(0, 0.05, (300, 2))
+    with pytest.raises(BadInput, match="--truth-start"):
+        laid_over(file, laps, "time,x,y", seen=seen)
+    assert laid_over(file, laps, "time,x,y", 0.0, seen) == pytest.approx(laps[:300, 1:])
+    with pytest.raises(BadInput, match="frame and units"):
+        laid_over(file, laps * (1, 1000, 1000), "time,x,y", 0.0, seen)
