@@ -43,7 +43,8 @@ LIES = {
     "always": {},
     "suddenly": {"at": 60.0},
     "slow drift": {"style": "drift"},
-    "far only": {"style": "far", "at": 60.0},
+    "far only": {"style": "far"},
+    "far, sudden": {"style": "far", "at": 60.0},
     "0.5 m": {"size": 0.5},
 }
 LIARS = [1, 4]
@@ -63,7 +64,7 @@ ABLATIONS = {
     "the tilts": {"tilt_rate": 0.0},
     "the far records": {"record_cap": 1.0, "newest_weight": 0.0},
     "the dissent penalties": {"dissent_penalty": 0.0, "near_dissent_penalty": 0.0},
-    "the outlier penalty": {"outlier_threshold": OFF},
+    "the outlier penalties": {"outlier_threshold": OFF, "wild_handicap": 0.0},
     "old shares": {"near_age_handicap": OFF, "far_age_handicap": OFF},
 }
 

@@ -60,11 +60,17 @@ def test_a_track_with_real_predictors(keys, target, tmp_path):
 
 def test_liars_do_little_more_harm_than_silence():
     def honest_error(fault):
-        keys = {"steps": 300, "swarm.topology": "ring", "faults": [fault | {"robots": [0, 3]}]}
+        keys = {"steps": 400, "swarm.topology": "ring", "faults": [fault | {"robots": [0, 3]}]}
         return figures("paper", keys)[0]["robot_errors"][:, [1, 2, 4, 5]].mean()
 
     silent = honest_error({"kind": "one-way"})
-    for lie in ({}, {"at": 15.0}, {"style": "drift"}, {"style": "far", "at": 15.0}):
+    for lie in (
+        {},
+        {"at": 15.0},
+        {"style": "drift"},
+        {"style": "far"},
+        {"style": "far", "at": 15.0},
+    ):
         assert honest_error({"kind": "liar", **lie}) < 1.5 * silent, lie
 
 

@@ -10,7 +10,15 @@ from dome_agents.fusion.plus.regression import Regression, Sample
 from dome_agents.fusion.plus.roster import Acquaintance, Offer
 from dome_agents.fusion.plus.trail import Coast, Trail
 from dome_agents.fusion.plus.tuning import Tuning
-from dome_agents.fusion.plus.weighing import ABSENT, Estimate, RunningMean, excess, fuse, squared
+from dome_agents.fusion.plus.weighing import (
+    ABSENT,
+    TINY,
+    Estimate,
+    RunningMean,
+    excess,
+    fuse,
+    squared,
+)
 from dome_agents.lanes import maximum, minimum, where
 from dome_agents.predictors.base import Prediction
 from dome_bus.vectors import Number, Vec
@@ -21,6 +29,7 @@ _RESOLUTION = 1e-3
 """Squared errors below this part of the onboard jitter count as equal, as they may be rounding."""
 _LEAST_CLAIM = 0.1
 """In typical errors. Claims made before any error had been seen may be zero."""
+_WILDEST = 1e6
 
 
 class _Lesson(NamedTuple):
@@ -56,7 +65,7 @@ class Far:
         self._arc = Candidate(tuning, tuning.arc_handicap)
         self._extrapolated = Candidate(tuning, tuning.extrapolation_handicap)
         self._foresight = Foresight(tuning)
-        self._social_error = RunningMean(tuning.typical_error_rate)
+        self._social_error = RunningMean(tuning.typical_error_rate, haste=3)
         self._predicted = History[_Predicted]()
         self._least_error: Number = 0.0
         self._lesson: _Lesson | None = None
@@ -97,7 +106,7 @@ class Far:
         self._least_error = onboard_noise * _RESOLUTION
         self._typical = self._social_error.value
         if not self._social_error.count:
-            self._typical = near.variance * tuning.first_error
+            self._typical = near.variance * tuning.first_error * self._trail.stride**3
         self._panel = panel = Panel(tuning, self._typical)
 
         offset = onboard.next - near.position
@@ -124,6 +133,7 @@ class Far:
             panel.enter(self._extrapolated, extrapolated, self._leap(extrapolated, coasted))
 
         self._local = panel.decide()
+        self._reach = squared(self._local.position, near.position) + self._social_error.value + TINY
         self.onboard_weight = panel.weights[0] + panel.weights[1]
         return self._local
 
@@ -143,9 +153,12 @@ class Far:
             offers, dissents, strict=True
         ):
             claim = (doubt * doubt + least) * (1.0 + age * tuning.far_age_handicap)
-            leap = minimum(self._leap(position, local), self._leap(position, coasted))
-            suspicion = leap + dissent * tuning.near_dissent_penalty
+            apart = minimum(squared(position, local), squared(position, coasted))
+            suspicion = excess(apart, self._plausible) + dissent * tuning.near_dissent_penalty
             variance = maximum(sender.far.ratio, tuning.least_ratio) * claim + suspicion
+            # At the start little has been seen, and only the target's own travel gives a scale.
+            wildness = minimum(apart / self._reach, _WILDEST)
+            variance = variance * (1.0 + wildness * wildness * tuning.wild_handicap)
             positions.append(position)
             variances.append(where(heard, variance, ABSENT))
             kept.append((sender, position, claim, heard))

@@ -19,7 +19,7 @@ class Radius:
     """The expected error times a factor, which grows at each miss and shrinks at each hit (eq. 13).
 
     The factor rests only where one truth in ten falls outside, whatever the errors' distribution.
-    This is the update of "Adaptive Conformal Inference Under Distribution Shift", on a log scale.
+    The idea is that of "Adaptive Conformal Inference Under Distribution Shift".
     """
 
     def __init__(self, horizon: int) -> None:

@@ -21,7 +21,9 @@ class NearRecord:
         """The variance that the truth's noise has put into the offset."""
         self.jitter: Number = 0.0
         self._jumps: Number = 0.0
-        """The squared jumps since the truth last told the offset. They may have changed it."""
+        """The squared jumps since the last truth. They may have changed the offset."""
+        self._drift: Number = 0.0
+        """The variance that earlier jumps have put into the offset, and no truth has taken out."""
         self._newest, self._newest_at = self.offset, -1
 
     @property
@@ -44,16 +46,16 @@ class NearRecord:
     def learn(self, miss: Vec, noise: Number, counts: Any) -> None:
         """Take the truth less the prediction, and the variance of the truth's noise."""
         tuning = self._tuning
-        drift = self._jumps * tuning.bias_drift
+        drift = self._drift + self._jumps * tuning.bias_drift * counts
         gain = maximum(drift / (drift + noise + TINY), tuning.least_bias_gain) * counts
         kept = 1.0 - gain
-        self._jumps = self._jumps * kept
+        self._drift, self._jumps = drift * kept, where(counts, 0.0, self._jumps)
         self.offset = add_scaled(self.offset * kept, miss, gain)
         self.offset_noise = self.offset_noise * kept * kept + noise * gain * gain
 
     def forget(self, lanes: Any) -> None:
         fresh = NearRecord(self._tuning, len(self.offset))
-        for name in ("offset", "offset_noise", "jitter", "_jumps", "_newest_at"):
+        for name in ("offset", "offset_noise", "jitter", "_jumps", "_drift", "_newest_at"):
             setattr(self, name, where(lanes, getattr(fresh, name), getattr(self, name)))
 
 

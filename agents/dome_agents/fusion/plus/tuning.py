@@ -42,7 +42,7 @@ class Tuning:
     typical_error_rate: float = 0.02
     typical_error_growth: float = 30.0
     first_error: float = 100.0
-    """Until the horizon's error has been seen, it is taken as this many times the next step's."""
+    """The horizon's squared error over the next step's, until it is seen; for a stride of 1."""
     record_rate: float = 0.015
     record_cap: float = 30.0
     newest_weight: float = 0.1
@@ -66,6 +66,7 @@ class Tuning:
     least_ratio: float = 0.5
     far_age_handicap: float = 1.2
     near_dissent_penalty: float = 1.5
+    wild_handicap: float = 0.4
     outlier_threshold: float = 40.0
     manoeuvre: float = 0.002
     """The squared part of the horizon's travel that a sudden turn may add to the typical error."""

@@ -64,13 +64,17 @@ def excess(value: Number, allowed: Number) -> Number:
 
 
 class RunningMean:
-    """A plain mean at first, and then one that forgets at its rate."""
+    """A plain mean at first, and then one that forgets at its rate.
 
-    def __init__(self, rate: float) -> None:
+    With a ``haste`` above 1, the first samples fade sooner.
+    """
+
+    def __init__(self, rate: float, haste: int = 1) -> None:
         self.value: Number = 0.0
         self.count = 0
-        self._rate = rate
+        self._rate, self._haste = rate, haste
 
     def add(self, sample: Number) -> None:
         self.count += 1
-        self.value = self.value + (sample - self.value) * max(self._rate, 1 / self.count)
+        rate = max(self._rate, self._haste / (self.count + self._haste - 1))
+        self.value = self.value + (sample - self.value) * rate
