@@ -1,8 +1,10 @@
 """However a run ends, no process is left and the folder opens."""
 
 import json
+import shutil
 import signal
 import subprocess
+from pathlib import Path
 
 import psutil
 import pytest
@@ -96,3 +98,15 @@ def test_a_folder_from_a_later_version_is_refused(tmp_path):
     record.write_text(json.dumps(json.loads(record.read_text()) | {"format": 2}))
     with pytest.raises(BadInput, match="format 2"):
         dome.open_run(tmp_path)
+
+
+def test_a_run_saved_in_format_1_opens_scores_and_replays(tmp_path):
+    folder = shutil.copytree(Path(__file__).with_name("format-1"), tmp_path / "saved")
+    saved = dome.open_run(folder).summary
+    (folder / "summary.json").unlink()
+    scored = dome.open_run(folder).summary
+    assert scored["messages"] == saved["messages"]
+    assert scored["robot_errors"] == pytest.approx(saved["robot_errors"])
+    assert len(telemetry(folder)) == 3 * 14 - 2
+    assert dome.replay(folder, engine="batch")["same"]
+    assert dome.report(folder).stat().st_size

@@ -9,6 +9,7 @@ import tomllib
 from importlib import import_module
 from pathlib import Path
 
+import numpy as np
 import pytest
 import typer
 
@@ -23,6 +24,9 @@ ONLY_PARSED = {
     r"--live": "runs for minutes; tests/report drives it",
     r"mqtts://|--scheduler": "needs a server; tests/transport and tests/studies have one",
     r"^dome reproduce( collective[\w-]*)?$|^dome sweep (search|tracking-law)": "takes many minutes",
+    r"(sweeps|models)/(search|tracking-law)": "needs such a sweep; examples/team_size.py is a small one",
+    r"^dome init --field$": "asks questions; tests/field answers them",
+    r"radio\.broadcast": "needs a radio; examples/own_radio.py has a stand-in",
     r"\.mcap --set": "needs a bag; tests/tracks makes some",
 }
 
@@ -40,6 +44,11 @@ def desk(tmp_path):
             "from dome_agents.fusion.dome import Dome\n"
             "class MyRule(Dome):\n    stackable = True\n"
         )
+    drag = np.random.default_rng(1).uniform(1, 9, (60, 4))
+    force = drag[:, 0] * (drag[:, 1] * drag[:, 2]) ** 2 / (drag[:, :3].prod(1) / drag[:, 3]) ** 0.5
+    names = {"density": "kg/m^3", "speed": "m/s", "size": "m", "viscosity": "Pa*s", "force": "N"}
+    np.savetxt(tmp_path / "drag.csv", np.c_[drag, force], "%g", ",", header=",".join(names))
+    (tmp_path / "drag.toml").write_text("".join(f'{k} = "{unit}"\n' for k, unit in names.items()))
     run(tmp_path / "RUN", steps=50)
     return tmp_path
 
@@ -58,6 +67,10 @@ def execute(words, desk):
     assert done.returncode == 0 or found_a_weakness, f"{words}\n{done.stdout}\n{done.stderr}"
 
 
+def is_only_parsed(text):
+    return any(re.search(pattern, text) for pattern in ONLY_PARSED)
+
+
 def parse(words):
     app = typer.Typer()
     app.command()(import_module(f"dome.commands.{words[1]}").command)
@@ -72,15 +85,15 @@ def test_page(page, desk):
     for language, block in BLOCK.findall(text):
         if language == "toml":
             tomllib.loads(block)
+        elif language == "python" and is_only_parsed(block):
+            compile(block, page.name, "exec")
         elif language == "python":
             (desk / "greedy.py").write_text(block)
             execute([sys.executable, "-c", f"import dome\n{block}"], desk)
         else:
             for line in block.replace("\\\n", "").splitlines():
                 words = shlex.split(line, comments=True)
-                if words[:1] == ["dome"] and any(
-                    re.search(p, " ".join(words)) for p in ONLY_PARSED
-                ):
+                if words[:1] == ["dome"] and is_only_parsed(" ".join(words)):
                     parse(words)
                 elif words[:1] in (["dome"], ["python"], ["pytest"]) and "tests/" not in line:
                     execute(words, desk)
