@@ -174,9 +174,10 @@ def start_in_gazebo(
             "poses": dict(vehicles),
             "dt": scenario.dt,
             "iterations": sdf.iterations_in(scenario.dt),
+            "window": window and [sdf.TARGET, sdf.VIEW * options["radius"]],
             "speed": speed if scenario.clock == "lockstep" else 0,
         }
-        gazebo = Gazebo(programs, launcher.scratch, address, settings, window)
+        gazebo = Gazebo(programs, launcher.scratch, address, settings)
         launcher.cleanup.callback(gazebo.close)
         gazebo.wait_until_up(scenario.timeouts.join)
     except BaseException:

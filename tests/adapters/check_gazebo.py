@@ -1,10 +1,10 @@
 """Runs in the real Gazebo, each in a network namespace of its own. `make gazebo-test` runs this."""
 
 import json
+import math
 import os
 import signal
 import subprocess
-import time
 
 import numpy as np
 import psutil
@@ -12,7 +12,7 @@ import pytest
 
 import dome
 from adapters.isolation import Namespace
-from support import DOME, PATIENCE, assert_same_telemetry, telemetry, world, write_helix
+from support import DOME, PATIENCE, assert_same_telemetry, telemetry, wait_until, world, write_helix
 
 RADIUS, STAND_OFF = 0.15, 1.5
 PATIENT = "--set=timeouts.step=120", "--set=timeouts.join=300"
@@ -99,6 +99,37 @@ def test_a_track_in_the_air_is_followed_on_the_ground(namespace, tmp_path):
     assert summary["collisions"] == 0 and any("height" in note for note in summary["notes"])
 
 
+def test_a_robot_whose_predictor_falls_silent_stands_still(namespace, tmp_path):
+    (tmp_path / "fading.py").write_text(
+        "class Fading:\n"
+        "    def __init__(self, briefing): pass\n"
+        "    def predict(self, step, reading): return (reading, reading) if step < 20 else None\n"
+    )
+    choice = '--set=predictors.overrides=[{robots=[0], model="fading:Fading"}]'
+    run(namespace, "run", "--no-report", "--set=steps=60", choice, cwd=tmp_path)
+    silent, sound = (places(tmp_path / "run", robot).to_numpy() for robot in (0, 3))
+    assert math.dist(silent[20], silent[30]) > 0.5 and math.dist(silent[40], silent[59]) < 1e-3
+    assert math.dist(sound[40], sound[59]) > 1
+
+
+@pytest.mark.parametrize(("expiry", "collides"), [(0.3, False), (4, True)])
+def test_a_crashed_robot_rams_the_target_unless_commands_expire(
+    namespace, tmp_path, expiry, collides
+):
+    track = tmp_path / "halt.csv"
+    track.write_text("time,x,y\n" + "".join(f"{t / 10},{min(t / 10, 5)},0\n" for t in range(100)))
+    settings = [
+        "swarm.robots=1",
+        "expect={}",
+        f"control.options.safety.command_expiry={expiry}",
+        'faults=[{kind="crash", robots=[0], at=4.0}]',
+    ]
+    options = "--no-report", "--track", track, "--set=steps=90", *(f"--set={s}" for s in settings)
+    summary = run(namespace, tmp_path / "run", *options)
+    assert (summary["collisions"] > 0) is collides
+    assert (summary["stand_off"]["least"] < 2.1 * RADIUS) is collides
+
+
 def start_slowly(namespace, out):
     arguments = "gazebo", "--out", out, "--speed=1", "--no-report", *PATIENT
     command = namespace.start(*DOME, *arguments, stderr=subprocess.PIPE)
@@ -106,11 +137,24 @@ def start_slowly(namespace, out):
     return command
 
 
-def wait_until(condition):
-    deadline = time.monotonic() + PATIENCE
-    while not condition():
-        assert time.monotonic() < deadline
-        time.sleep(0.1)
+def test_dome_stop_halts_the_wheels_and_dome_arm_frees_them(namespace, tmp_path):
+    command = start_slowly(namespace, tmp_path)
+
+    def steps_after(*order):
+        done = namespace.run(*DOME, *order, "--run", tmp_path)
+        assert done.returncode == 0, done.stderr
+        # The folder lags the run by up to a second, and braking takes a moment.
+        settled = dome.open_run(tmp_path).steps + 20
+        wait_until(lambda: dome.open_run(tmp_path).steps > settled + 10)
+        return [settled, settled + 10]
+
+    stopped, armed = steps_after("stop"), steps_after("arm")
+    command.send_signal(signal.SIGINT)
+    command.wait(PATIENCE)
+    for robot in range(4):
+        path = places(tmp_path, robot)
+        assert math.dist(*path.loc[stopped].to_numpy()) < 1e-3
+        assert math.dist(*path.loc[armed].to_numpy()) > 0.5
 
 
 @pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGKILL])

@@ -73,6 +73,11 @@ class Talker:
                 meanwhile()
         raise TimeoutError(f"no {name}; the last were {self.heard[-3:]}")
 
+    def rest(self):
+        """All that it said, once it has ended."""
+        self._reader.join()
+        return [*self.heard, *map(json.loads, self._lines.queue)]
+
     def end(self):
         self.process.kill()
         self._reader.join()

@@ -59,21 +59,22 @@ class GazeboBody:
         self._safety = Safety(replace(Limits(**safety), fence=corners), 2)
         self._berth = Berth(radius, acceleration, briefing.scale, briefing.dt)
         self._coast = Unicycle(briefing).move
-        self._wish: Command | None = None
         self._step = -1
-        self._pose_age = self._wish_age = 0.0
+        self._pose_age = self._prediction_age = 0.0
+
+    def note_prediction_age(self, steps: int) -> None:
+        """Steps since the reading behind the next command."""
+        self._prediction_age = steps * self._briefing.dt
 
     def move(self, pose: Pose, command: Command) -> Pose:
         """Gazebo has yet to run this step, so the pose returned is odometry carried a step on."""
         step, (x, y, heading), others, armed = self._link.call("odometry", self._name)
         pose, dt = Pose(Vec((x, y)), heading), self._briefing.dt
         self._pose_age = self._pose_age + dt if step == self._step else 0.0
-        # A robot without a new prediction hands over its last command again.
-        self._wish_age = self._wish_age + dt if command is self._wish else 0.0
-        self._step, self._wish = step, command
+        self._step = step
 
         wish = self._berth.keep(steer_wheels(command, self._briefing), others)
-        ages = Ages(self._pose_age, self._wish_age, operator=0.0)
+        ages = Ages(self._pose_age, self._prediction_age, operator=0.0)
         allowed, _ = self._safety.allow(wish, pose, ages, armed)
         lifetime = self._safety.limits.command_expiry
         self._link.call("drive", self._name, allowed.velocity[0], allowed.yaw_rate, lifetime)

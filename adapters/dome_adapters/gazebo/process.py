@@ -55,7 +55,7 @@ class Gazebo:
     """``scratch`` is a private folder, and ``settings`` are the simulator's arguments."""
 
     def __init__(
-        self, programs: Path, scratch: Path, address: str, settings: dict[str, Any], window: bool
+        self, programs: Path, scratch: Path, address: str, settings: dict[str, Any]
     ) -> None:
         self.partition = f"dome-{secrets.token_hex(4)}"
         self._address = address
@@ -64,7 +64,7 @@ class Gazebo:
         script = Path(__file__).with_name("simulator.py")
         # Listening first lets a client wait on the socket, and tells it if Gazebo dies.
         with socket.create_server(address, family=socket.AF_UNIX, backlog=1024) as listener:
-            arguments = [str(scratch / "gazebo.json"), str(listener.fileno()), *["window"] * window]
+            arguments = [str(scratch / "gazebo.json"), str(listener.fileno())]
             self._process = subprocess.Popen(
                 [programs / "python3", "-I", script, *arguments],
                 pass_fds=[listener.fileno()],

@@ -14,6 +14,9 @@ from dome_bus.draws import Floats
 
 TARGET = "target"
 _PHYSICS_STEP = 0.01
+VIEW = 25
+"""Radii that the window's camera is behind the target, and above it."""
+_DOTS = 120
 _DENSITY = 400.0
 """Of the chassis, in kg/m^3: about that of a small rover."""
 _COLOURS = ("0.0 0.45 0.7", "0.0 0.62 0.45", "0.9 0.62 0.0", "0.8 0.47 0.65", "0.34 0.7 0.91")
@@ -49,8 +52,12 @@ def world_file(
         for colour in ["0.84 0.15 0.1" if vehicle.name == TARGET else _COLOURS[index % 5]]
     )
     return f"""<?xml version="1.0"?>
-<sdf version="1.10">
+<sdf version="1.10" xmlns:gz="http://gazebosim.org/schema">
   <world name="dome">
+    <gz:policies>
+      <include_gui_default_plugins>false</include_gui_default_plugins>
+      <include_server_config_plugins>false</include_server_config_plugins>
+    </gz:policies>
     <physics name="lockstep" type="dart">
       <max_step_size>{physics_step!r}</max_step_size>
       <real_time_factor>0</real_time_factor>
@@ -58,7 +65,7 @@ def world_file(
     <plugin filename="gz-sim-physics-system" name="gz::sim::systems::Physics"/>
     <plugin filename="gz-sim-contact-system" name="gz::sim::systems::Contact"/>
     <plugin filename="gz-sim-scene-broadcaster-system" name="gz::sim::systems::SceneBroadcaster"/>
-    <gui>{_window(x, y, 60 * radius)}
+    <gui>{_window(x, y, VIEW * radius)}
     </gui>
     <light name="sun" type="directional"><direction>-0.4 0.2 -0.9</direction></light>
     <model name="ground">
@@ -66,6 +73,8 @@ def world_file(
       <link name="ground">
         <pose>{x!r} {y!r} -0.5 0 0 0</pose>
         {_solid("ground", f"<box><size>{side:g} {side:g} 1</size></box>", "0.8 0.8 0.8", 1.5)}
+      </link>
+      <link name="route">{_dots(route, radius / 5)}
       </link>
     </model>{models}
   </world>
@@ -97,6 +106,17 @@ def _window(x: float, y: float, distance: float) -> str:
       <plugin filename="InteractiveViewControl" name="Mouse">{hidden}</plugin>
       <plugin filename="CameraTracking" name="Follow">{hidden}</plugin>
       <plugin filename="EntityContextMenuPlugin" name="Menu">{hidden}</plugin>"""
+
+
+def _dots(route: Floats, radius: float) -> str:
+    """The target's route, drawn on the ground. It shows the motion to a camera that follows."""
+    return "".join(
+        f"""
+        <visual name="dot_{index}">
+          <pose>{x!r} {y!r} 0 0 0 0</pose><geometry>{_sphere(radius)}</geometry>
+        </visual>"""
+        for index, (x, y) in enumerate(route[:: math.ceil(len(route) / _DOTS)].tolist())
+    )
 
 
 def _model(

@@ -23,6 +23,7 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
+from gz.msgs.cameratrack_pb2 import CameraTrack
 from gz.msgs.contacts_pb2 import Contacts
 from gz.msgs.odometry_pb2 import Odometry
 from gz.msgs.twist_pb2 import Twist
@@ -30,6 +31,7 @@ from gz.sim import Server, ServerConfig
 from gz.transport import Node
 
 _ODOMETRY_PATIENCE = 30.0
+_STEADY_REPORTS = 10
 _SEEN = 6
 """A robot's range sensor reports this many vehicles: as many as can touch it at once."""
 
@@ -161,14 +163,37 @@ def _answer(simulator: Simulator, key: Any) -> bool:
         return False
 
 
-def main(settings_file: str, listener: str, window: str = "") -> None:
+def open_window(name: str, distance: float) -> None:
+    """Its camera is told to follow until it does, and is the user's from then on."""
+    window = subprocess.Popen(["gz", "sim", "-g"], stdin=subprocess.DEVNULL)
+    node, follows = Node(), threading.Event()
+    order = CameraTrack(track_mode=CameraTrack.FOLLOW_LOOK_AT, follow_pgain=0.2, track_pgain=0.2)
+    order.follow_target.name = order.track_target.name = name
+    order.follow_offset.x, order.follow_offset.z = -distance, distance
+    camera, reports = node.advertise("/gui/track", CameraTrack), []
+
+    def note(report: Any) -> None:
+        # A camera takes the order even before its scene has the vehicle, and then drops it.
+        reports.append(report.follow_target.name)
+        if reports[-_STEADY_REPORTS:] == [name] * _STEADY_REPORTS:
+            follows.set()
+
+    node.subscribe(CameraTrack, "/gui/currently_tracked", note)
+    while not follows.wait(1) and window.poll() is None:
+        camera.publish(order)
+    node.unsubscribe("/gui/currently_tracked")
+
+
+def main(settings_file: str, listener: str) -> None:
     try:
-        simulator = Simulator(**json.loads(Path(settings_file).read_bytes()))
+        settings = json.loads(Path(settings_file).read_bytes())
+        window = settings.pop("window")
+        simulator = Simulator(**settings)
         # Gazebo's own handlers would stop the physics and leave the process waiting.
         for number in (signal.SIGINT, signal.SIGTERM):
             signal.signal(number, signal.SIG_DFL)
         if window:
-            subprocess.Popen(["gz", "sim", "-g"], stdin=subprocess.DEVNULL)
+            threading.Thread(target=open_window, args=window).start()
         serve(simulator, socket.socket(fileno=int(listener)))
     except Exception:
         traceback.print_exc()

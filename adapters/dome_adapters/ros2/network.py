@@ -4,6 +4,7 @@ import os
 import re
 from collections.abc import Mapping
 from functools import cache
+from importlib.metadata import version
 from typing import Any
 
 from cyclonedds.core import DDSException
@@ -11,7 +12,7 @@ from cyclonedds.domain import Domain, DomainParticipant
 from cyclonedds.qos import Policy, Qos
 from cyclonedds.util import duration
 
-from dome_adapters.ros2.messages import TYPE_HASHES
+from dome_adapters.ros2.messages import TYPE_HASHES, Odometry
 from dome_bus.errors import BadInput, RunFailed
 
 _MOST_DOMAIN = 232
@@ -23,6 +24,9 @@ _LOOPBACK = """<CycloneDDS><Domain>
     <Peers><Peer address="127.0.0.1"/></Peers>
   </Discovery>
 </Domain></CycloneDDS>"""
+_IGNORE_FAST_DDS_TYPES = """<CycloneDDS><Domain><Compatibility>
+  <IgnoreTypeInformation>1.15</IgnoreTypeInformation>
+</Compatibility></Domain></CycloneDDS>"""
 
 
 def dds_topic(address: str) -> str:
@@ -60,12 +64,18 @@ def stays_on_loopback(environment: Mapping[str, str]) -> bool:
 
 
 @cache
-def _join() -> tuple[Domain | None, DomainParticipant]:
+def _join() -> tuple[Domain, DomainParticipant]:
     """The domain is kept too, as its settings last only as long as the object."""
     number = domain_id(os.environ)
+    parts = [_LOOPBACK if stays_on_loopback(os.environ) else os.environ.get("CYCLONEDDS_URI")]
+    # Fast DDS 3 describes Odometry's arrays in a way that cyclonedds cannot match to ours, and the
+    # two would never connect. With one side's description gone, they match by the type's name.
+    if version("cyclonedds").startswith("0."):
+        Odometry.__idl__.fill_type_data = lambda: None
+    else:
+        parts.append(_IGNORE_FAST_DDS_TYPES)
     try:
-        domain = Domain(number, _LOOPBACK) if stays_on_loopback(os.environ) else None
-        return domain, DomainParticipant(number)
+        return Domain(number, ",".join(filter(None, parts))), DomainParticipant(number)
     except DDSException as error:
         raise RunFailed(f"cannot join DDS domain {number}: {error}") from None
 

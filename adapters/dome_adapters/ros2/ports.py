@@ -34,6 +34,9 @@ _ANY = SampleState.Any | ViewState.Any | InstanceState.Any
 _FAREWELL = 0.5
 """Seconds to wait at the end for subscribers to confirm the last command, which is a stop."""
 
+_ONE_AT_A_TIME = threading.Lock()
+"""cyclonedds prepares each type and call at its first use, and crashes if two threads do that."""
+
 log = logging.getLogger("dome.ros2")
 
 
@@ -66,7 +69,8 @@ class Ros2Source:
 
     @asynccontextmanager
     async def open(self, receive: Receive) -> AsyncIterator[None]:
-        listener = _Listener(self._names, receive)
+        with _ONE_AT_A_TIME:
+            listener = _Listener(self._names, receive)
         listener.start()
         try:
             yield
@@ -92,11 +96,12 @@ class _Listener(threading.Thread):
     def run(self) -> None:
         while not self.stop.read():
             self._events.wait(duration(infinite=True))
-            for publisher in self._publishers.take(_DEPTH):
-                if getattr(publisher, "topic_name", None) in self._names:
-                    self._subscribe(publisher.topic_name, publisher.type_name)
-            for (topic, _), reader in self._readers.items():
-                self._pass_on(topic, reader)
+            with _ONE_AT_A_TIME:
+                for publisher in self._publishers.take(_DEPTH):
+                    if getattr(publisher, "topic_name", None) in self._names:
+                        self._subscribe(publisher.topic_name, publisher.type_name)
+                for (topic, _), reader in self._readers.items():
+                    self._pass_on(topic, reader)
 
     def _subscribe(self, topic: str, type_name: str) -> None:
         kind = _READABLE.get(type_name)
@@ -161,10 +166,11 @@ class Ros2Sink:
 
         def send(output: dict[str, Any]) -> None:
             message = self._convert(output)
-            if (kind := type(message)) not in writers:
-                offered = qos(kind, reliable=True, depth=1)
-                writers[kind] = DataWriter(node, Topic(node, self._topic, kind), offered)
-            writers[kind].write(message)
+            with _ONE_AT_A_TIME:
+                if (kind := type(message)) not in writers:
+                    offered = qos(kind, reliable=True, depth=1)
+                    writers[kind] = DataWriter(node, Topic(node, self._topic, kind), offered)
+                writers[kind].write(message)
 
         try:
             yield send
