@@ -22,7 +22,7 @@ HEADER = struct.Struct("<II")
 _CHECKSUM = struct.Struct("<I")
 _OVERHEAD = HEADER.size + _CHECKSUM.size
 # The CRC-32 of any bytes followed by their own CRC-32.
-_INTACT = 0x2144DF1C
+INTACT = 0x2144DF1C
 
 
 class ShareLayout:
@@ -95,7 +95,7 @@ class ShareLayout:
         if type(data) is not bytes or not _OVERHEAD <= len(data) <= MAX_SHARE_BYTES:
             raise BadMessage("malformed")
         count, spare = divmod(len(data) - _OVERHEAD, 8)
-        if spare or zlib.crc32(data) != _INTACT:
+        if spare or zlib.crc32(data) != INTACT:
             raise BadMessage("corrupt")
         sender, step, *numbers = _format(count).unpack_from(data)
         self.check(numbers)

@@ -2,12 +2,13 @@
 
 import json
 import os
+import secrets
+import socket
 import subprocess
 import sys
 from contextlib import ExitStack, suppress
 
 import dome
-from dome_orchestrator.deploy.mosquitto import free_port
 from dome_orchestrator.runs.folder import Run
 from support import DOME, PATIENCE, ROOT, wait_until
 
@@ -21,6 +22,16 @@ def edit(path, old, new):
     text = path.read_text()
     assert old in text
     path.write_text(text.replace(old, new))
+
+
+def free_ports(count):
+    """Below those that the system hands out, so that one stays free while its robot restarts."""
+    while True:
+        first = 10_000 + secrets.randbelow(20_000)
+        with suppress(OSError):
+            for port in range(first, first + count):
+                socket.create_server(("127.0.0.1", port)).close()
+            return range(first, first + count)
 
 
 class Network(ExitStack):
@@ -69,9 +80,10 @@ class Day(ExitStack):
             base = f"{network.addresses['base']}:5600"
             hosts = [network.addresses[f"robot-{robot}"] for robot in self.robots]
         else:
-            base, *hosts = (f"127.0.0.1:{free_port()}" for _ in range(robots + 1))
+            base, *hosts = (f"127.0.0.1:{port}" for port in free_ports(robots + 1))
         self.folder = dome.init(folder, field=True, broker=base, hosts=hosts, fence=fence, **SITE)
         self.scenario, self.address = self.folder / "field.toml", f"tcp://{base}"
+        edit(self.scenario, "[timeouts]\n", f"[timeouts]\nstep = {PATIENCE}\n")
 
     def settings(self, robot):
         return self.folder / f"robot-{robot}/robot.toml"
@@ -130,14 +142,14 @@ class Day(ExitStack):
         )
         return done.returncode, json.loads(done.stdout) if done.stdout else done.stderr
 
-    def until_ordered(self, *words):
-        """Gives the order until it succeeds."""
+    def until_ordered(self, *words, wanted=lambda status, said: status == 0):
+        """Gives the order until it succeeds. A crowded machine is now and then not fit to arm."""
         results = [None]
 
         def succeeded():
             self.check_alive()
             results[0] = self.order(*words)
-            return results[0][0] == 0
+            return wanted(*results[0])
 
         try:
             wait_until(succeeded)
@@ -165,8 +177,11 @@ class Day(ExitStack):
 
         return wait_until(found)
 
+    def record(self):
+        return json.loads((self.folder / "run/run.json").read_text())
+
     def step(self):
-        return json.loads((self.folder / "run/run.json").read_text())["steps"]
+        return self.record()["steps"]
 
     def run_on(self, steps):
         goal = self.step() + steps

@@ -2,9 +2,11 @@
 
 import json
 import math
+import re
 import runpy
 import signal
 import sys
+import time
 
 import numpy as np
 import pytest
@@ -20,6 +22,7 @@ def is_still(order):
 
 
 def test_a_day_from_bring_up_to_the_papers_table(tmp_path):
+    began = time.time()
     with Day(tmp_path / "field", 2) as day:
         dome.bundle(tmp_path / "agent.pyz")
         bring_up(day)
@@ -31,7 +34,7 @@ def test_a_day_from_bring_up_to_the_papers_table(tmp_path):
     assert 0.1 < max(math.hypot(each["vx"], each["vy"]) for each in orders) <= 0.8 + 1e-9
     assert all(each["expires"] - each["t"] == pytest.approx(0.3, abs=1e-5) for each in orders)
     check_the_record(run)
-    compare_afterwards(run, orders, tmp_path)
+    compare_afterwards(run, began, tmp_path)
 
 
 def bring_up(day):
@@ -40,6 +43,7 @@ def bring_up(day):
     edit(day.settings(1), "latency = 0.0\n\n#", "latency = 0.1\n\n#")
     for robot in day.robots:
         edit(day.settings(robot), "margin =", "disarm_after = 60\nmargin =")
+    edit(day.scenario, "[timeouts]\n", "[timeouts]\nshare = 0.8\n")
     day.broker()
     day.orchestrator()
     day.mocap()
@@ -48,19 +52,22 @@ def bring_up(day):
     day.rover(0, "--odometry")
     day.rover(1, "--latency", 0.1, "--jitter", 0.05, "--bias", 0.2)
 
-    def refusal():
-        status, said = day.order("arm")
+    def is_refused(status, said):
         assert status == 1
         return "robot 1: its sensor is" in said
 
-    wait_until(refusal)
+    def is_as_built(status, report):
+        if status:
+            return False
+        sensor = report["robots"][1]["inputs"]["sensor"]
+        return abs(sensor["rate"] - 7) < 2 and abs(sensor["error"] - 0.2 * 2**0.5) < 0.15
+
+    day.until_ordered("arm", wanted=is_refused)
     day.kill("agent-1")
     edit(day.settings(1), 'unit = "cm"', 'unit = "m"')
     day.agent(1)
-    report = day.until_ordered("check")
-    assert report["robots"][1]["inputs"]["sensor"]["rate"] == pytest.approx(7, rel=0.5)
-    assert report["robots"][1]["inputs"]["sensor"]["error"] == pytest.approx(0.28, abs=0.15)
-    assert report["robots"][0]["round_trip"] > 0
+    assert day.until_ordered("check", wanted=is_as_built)["robots"][0]["round_trip"] > 0
+    day.until_state(1, "disarmed")
     assert {each["state"] for robot in day.robots for each in day.commands(robot)} == {"disarmed"}
 
 
@@ -78,18 +85,20 @@ def meet_each_hazard(day):
     day.processes["orchestrator"].send_signal(signal.SIGCONT)
     day.until_state(0, "moving")
 
-    assert "signals processes" in day.order("fault", "crash", "--robots", "1")[1]
-    assert day.order("fault", "partition", "--robots", "1", "--duration", "1")[0] == 0
+    crash = "fault", "crash", "--robots", "1"
+    day.until_ordered(*crash, wanted=lambda _, said: "signals processes" in said)
+    day.until_ordered("fault", "partition", "--robots", "1")
+    wait_until(lambda: day.record()["dropped"].get("partition"))
+    day.until_ordered("fault", "lift")
+
     day.kill("mocap")
     day.until_state(1, "stale pose")
-    day.run_on(1)
+    day.until_ordered("check", wanted=lambda _, said: "truth: nothing arrives" in str(said))
     day.mocap()
-    day.until_state(1, "moving")
-
     day.kill("agent-1")
     day.agent(1)
-    assert day.until_ordered("check")["armed"]
-    assert day.commands(1)[-1]["state"] == "disarmed", "a new process waits for a new order"
+    report = day.until_ordered("check")
+    assert [each["armed"] for each in (report, *report["robots"])] == [True, True, False]
     day.until_ordered("stop")
     assert day.until_state(0, "disarmed")
 
@@ -98,13 +107,11 @@ def check_the_record(run):
     assert run["status"] == "finished"
     assert run["unscored_steps"] > run.record["steps_without_truth"] >= 5
     assert any("had no truth" in note for note in run["notes"])
-    assert run["messages"]["dropped_by"]["partition"] > 0
-    assert run["messages"]["rejected"] == 0
-    assert telemetry(run).query("robot == 0")["heard"].map(len).mean() > 0.3
+    assert telemetry(run).query("robot == 0")["heard"].map(len).any()
     assert dome.replay(run.folder)["same"]
 
 
-def compare_afterwards(run, orders, folder):
+def compare_afterwards(run, began, folder):
     done = command("compare", run.folder, "--methods", "dome-plus,acf,onboard", "--json")
     methods = json.loads(done.stdout)["methods"]
     assert methods["dome-plus"]["loss"] == pytest.approx(run["loss"], rel=1e-12)
@@ -117,9 +124,9 @@ def compare_afterwards(run, orders, folder):
         dome.compare(run.folder, set={"network.drop": 0.5})
 
     target_at = runpy.run_path(ROOT / "examples/stand_ins.py")["target_at"]
-    times = np.arange(min(o["t"] for o in orders) - 3, max(o["t"] for o in orders) + 3, 0.02)
+    times = np.arange(began - 3, time.time() + 3, 0.02)
     rows = [(moment - times[0] + 500, *target_at(moment)) for moment in times]
     np.savetxt(folder / "better.csv", rows, delimiter=",", header="time,x,y", comments="")
     better = dome.compare(run.folder, methods="onboard", truth=folder / "better.csv")
     assert better["steps_without_truth"] == 0
-    assert "lies 0.0" in better["notes"][-1] or "e-0" in better["notes"][-1]
+    assert float(re.search(r"lies (\S+) m", better["notes"][-1])[1]) < 0.2

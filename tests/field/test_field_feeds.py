@@ -54,7 +54,8 @@ def test_feeds_are_aligned_to_steps_despite_jitter_and_a_wrong_clock(
         (arrivals[n], {"t": 1e3 * (9e5 + moments[n] * (1 + skew)), "position": circle(moments[n])})
         for n in np.argsort(arrivals)
     ]
-    found, _ = taken(messages, latency=latency, time_unit="ms")
+    found, feed = taken(messages, latency=latency, time_unit="ms")
+    assert feed.health(arrivals.max())["rate"] == pytest.approx(rate, rel=0.05)
     series = Series(10.0)
     for when, position in found:
         series.add(when, position)

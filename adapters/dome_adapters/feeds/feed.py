@@ -38,7 +38,8 @@ class LiveFeed:
         self.name, self.settings = name, settings
         self.rejections = Rejections()
         self._waiting: deque[tuple[float, Any]] = deque(maxlen=MOST_WAITING)
-        self._arrivals: deque[float] = deque()
+        self._recent: deque[tuple[float, float]] = deque()
+        """Good messages' arrivals, and their own times. A backlog does not inflate the rate."""
         self._problem = -math.inf, ""
         self._delay = 0.0
         self._offset = Offset()
@@ -56,31 +57,31 @@ class LiveFeed:
             arrival, given = self._waiting.popleft()
             try:
                 if message := _parsed(given):
-                    when = self._time_of(message, arrival, to_monotonic)
+                    stamp = self._stamp(message)
+                    when = self._time_of(stamp, arrival, to_monotonic)
                     take(when, message)
                     self._delay = arrival - when
-                    self._arrivals.append(arrival)
+                    self._recent.append((arrival, arrival if stamp is None else stamp))
             except BadMessage as error:
                 self._problem = arrival, str(error)
                 self.rejections.note(f"{self.name}: {error}", log)
-        while self._arrivals and self._arrivals[0] < self._arrivals[-1] - _RATE_OVER:
-            self._arrivals.popleft()
+        while self._recent and self._recent[0][0] < self._recent[-1][0] - _RATE_OVER:
+            self._recent.popleft()
 
     def health(self, now: float) -> dict[str, Any]:
-        """Messages a second, the newest one's delay, and why any were dropped of late."""
-        recent = [arrival for arrival in self._arrivals if arrival > now - _RATE_OVER]
-        span = max(recent[-1] - recent[0], now - recent[-1]) if recent else 0.0
+        """Samples a second, the newest one's delay, and why any were dropped of late."""
+        recent = {moment for arrival, moment in self._recent if arrival > now - _RATE_OVER}
+        span = max(recent) - min(recent) if recent else 0.0
         when, problem = self._problem
         return {
-            "rate": (len(recent) - 1) / span if len(recent) > 1 else len(recent) / _RATE_OVER,
+            "rate": (len(recent) - 1) / span if span else len(recent) / _RATE_OVER,
             "delay": self._delay if recent else None,
             "dropped": self.rejections.total(),
             "problem": problem if when > now - _RATE_OVER else None,
         }
 
-    def _time_of(self, message: Message, arrival: float, to_monotonic: float) -> float:
+    def _time_of(self, stamp: float | None, arrival: float, to_monotonic: float) -> float:
         latency, expiry = self.settings.latency, self.settings.expiry
-        stamp = self._stamp(message)
         if stamp is None:
             if latency is None:
                 raise BadMessage("no time: give each message a t, or state the feed's latency")

@@ -84,6 +84,9 @@ def readiness(
             }
         )
         found = list(_of_a_robot(plan, state, round_trip, has_begun))
+        sights = [each for name, each in state.inputs.items() if name != "pose" and each["rate"]]
+        if health and health["rate"] and has_begun and any(s["error"] is None for s in sights):
+            found.append("what it sees has not been compared with the truth yet")
         if state.hindrance == "stale pose" and "pose" not in state.inputs and has_begun:
             found.append(
                 "give it [inputs.pose], or a body with a heading in the truth under its name in "

@@ -21,7 +21,6 @@ from dome_bus.client import BEAT, new_token
 from dome_bus.transport import Transport
 
 _ASK_EVERY = 0.5
-_OPERATOR_STAYS = 10 / BEAT
 
 
 async def serve_field(plan: Plan, transport: Transport, folder: Path) -> None:
@@ -62,10 +61,6 @@ class FieldServer(Server):
         while True:
             await asyncio.sleep(BEAT)
             self.truth.poll()
-            # A day of commands would otherwise fill the roster, and shut `dome stop` out.
-            for member in list(self.roster.members.values()):
-                if member.role == "operator" and member.silent_beats > _OPERATOR_STAYS:
-                    del self.roster.members[member.peer]
             if self.roster.orchestrator and not self._has_begun:
                 self._send_orders()
 

@@ -16,7 +16,7 @@ from dome_agents.predictors.base import Prediction
 from dome_agents.predictors.onboard import Onboard
 from dome_bus.errors import BadInput, BadMessage
 from dome_bus.settings.briefing import Briefing
-from dome_bus.shares import _INTACT, HEADER
+from dome_bus.shares import HEADER, INTACT
 from dome_bus.vectors import Matrix, Number, Vec
 from dome_orchestrator.scenario.job import Job
 
@@ -118,7 +118,7 @@ class Rerun:
                 self._shares.pop(HEADER.pack(turn.robot, turn.step - OLDEST), None)
 
     def _remade(self, received: bytes) -> bytes | None:
-        if zlib.crc32(received) != _INTACT:
+        if zlib.crc32(received) != INTACT:
             return received
         return self._shares.get(received[: HEADER.size], received if self._is_live else None)
 
