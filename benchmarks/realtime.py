@@ -2,6 +2,7 @@
 
 import argparse
 import tempfile
+from pathlib import Path
 
 import numpy as np
 import psutil
@@ -13,8 +14,8 @@ def resident_megabytes() -> dict[str, float]:
     """Of the largest robot, the broker and the orchestrator."""
     sizes = {"orchestrator": psutil.Process().memory_info().rss / 1e6}
     for process in psutil.Process().children(recursive=True):
-        for file in process.open_files()[:1]:
-            role = "broker" if file.path.endswith("broker.log") else "robot"
+        logs = [Path(file.path) for file in process.open_files()]
+        for role in {log.stem.partition("-")[0] for log in logs if log.parent.name == "logs"}:
             sizes[role] = max(sizes.get(role, 0), process.memory_info().rss / 1e6)
     return {role: round(size, 1) for role, size in sizes.items()}
 

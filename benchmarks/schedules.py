@@ -31,10 +31,12 @@ def problems_of(number: int, engine: str, steps: int) -> list[str]:
     keys["faults"] = random_schedule(scenario, list(KINDS), 0, number)
     with tempfile.TemporaryDirectory() as out:
         run = dome.run(set=keys, engine=engine, out=out, report=False, check=False)
-        rows = run.telemetry_columns("x", "y", "social_ahead_x", "social_ahead_y")
+        rows = run.telemetry_columns("x", "y", "social_ahead_x", "social_ahead_y", "onboard_age")
+        # A robot that restarts in a broker's outage has no reading yet, and so no prediction.
+        predicting = np.isfinite(rows["onboard_age"])
         checks = {
             "did not finish": run["status"] != "finished",
-            "NaN": not all(np.isfinite(column).all() for column in rows.values()),
+            "NaN": not all(np.isfinite(column[predicting]).all() for column in rows.values()),
             "lost shares": run["messages"]["lost"] != 0,
             "orphan": bool(psutil.Process().children(recursive=True)),
             "engines differ": engine == "processes" and not dome.replay(run)["same"],

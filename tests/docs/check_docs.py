@@ -24,7 +24,7 @@ ONLY_PARSED = {
     r"--live": "runs for minutes; tests/report drives it",
     r"mqtts://|--scheduler": "needs a server; tests/transport and tests/studies have one",
     r"^dome reproduce( collective[\w-]*)?$|^dome sweep (search|tracking-law)": "takes many minutes",
-    r"(sweeps|models)/(search|tracking-law)": "needs such a sweep; examples/team_size.py is a small one",
+    r"(sweeps|models)/(search|tracking-law)": "needs that sweep; see examples/team_size.py",
     r"^dome init --field$": "asks questions; tests/field answers them",
     r"radio\.broadcast": "needs a radio; examples/own_radio.py has a stand-in",
     r"\.mcap --set": "needs a bag; tests/tracks makes some",
