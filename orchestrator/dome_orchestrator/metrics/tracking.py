@@ -12,6 +12,7 @@ import numpy as np
 from dome_broker.traffic import Mask
 from dome_bus.draws import Floats
 from dome_orchestrator.missions import Outcome
+from dome_orchestrator.runs.ordering import telemetry_in_order
 
 if TYPE_CHECKING:
     from dome_orchestrator.runs.folder import Run
@@ -96,7 +97,8 @@ def score_run(run: "Run") -> Outcome:
     tallies = social, local, onboard, one_step
     predicting = np.zeros(steps)
     covered = with_radius = 0
-    for rows in run.telemetry_parts("radius", *(name for t in tallies for name in t.columns)):
+    # In order, so that the sums' last digits don't depend on which robot reported first.
+    for rows in telemetry_in_order(run, "radius", *(name for t in tallies for name in t.columns)):
         errors, *_ = [tally.add(rows, scenario.fusion.loss_scale) for tally in tallies]
         np.add.at(predicting, rows["step"], np.isfinite(rows["social_ahead_x"]).astype(float))
         covered += int((errors <= rows["radius"]).sum())

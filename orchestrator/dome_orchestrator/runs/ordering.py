@@ -13,7 +13,7 @@ if TYPE_CHECKING:
 
 def telemetry_in_order(run: "Run", *names: str) -> Iterator[Columns]:
     """Blocks of whole steps. A step is held back until no later part has any of it."""
-    firsts = [int(rows["step"].min(initial=run.steps)) for rows in run.telemetry_parts("x")]
+    firsts = [int(rows["step"].min(initial=run.steps)) for rows in run.telemetry_parts("received")]
     complete_below = np.minimum.accumulate([run.steps, *firsts[:0:-1]])[::-1]
     held: list[Columns] = []
     for part, limit in zip(run.telemetry_parts(*names), complete_below, strict=False):

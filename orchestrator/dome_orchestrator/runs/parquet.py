@@ -66,13 +66,14 @@ def write_columns(path: Path, columns: Mapping[str, Any]) -> None:
     """The file appears whole or not at all. Readers of a folder skip names with a leading dot."""
     draft = path.with_name(f".{path.name}")
     table = pa.Table.from_arrays([_to_arrow(c) for c in columns.values()], names=list(columns))
-    with draft.open("wb") as file:
+    with pa.OSFile(str(draft), "wb") as file:
         pq.write_table(table, file, use_dictionary=False, write_statistics=["step"])
     draft.replace(path)
 
 
 def read_columns(path: Path, names: Sequence[str] | None = None) -> Columns:
-    with path.open("rb") as file:
+    # Not a Python file, which Arrow's threads may drop during exit, and so abort the process.
+    with pa.OSFile(str(path)) as file:
         table = pq.ParquetFile(file).read(names, use_threads=False)
     return {
         name: _from_arrow(pa.concat_arrays(column.chunks))

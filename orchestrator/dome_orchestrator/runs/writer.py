@@ -30,6 +30,7 @@ FLUSH_EVERY = 0.35
 """Seconds. With the robots' own batching, a killed run misses less than its last second."""
 _WHOLE_NUMBERS = {"step", "robot", "received", "late", "duplicated", "rejected", "heard", "ages"}
 _MOST_FAILURES = 100
+_FIRST_NAMES = {"logs", "scenario.toml", "telemetry", "world", "track.parquet"}
 
 
 def claim_folder(out: str | PathLike[str] | None, name: str) -> Path:
@@ -55,7 +56,9 @@ def claim_folder(out: str | PathLike[str] | None, name: str) -> Path:
 
 
 def _is_claimed(folder: Path) -> bool:
-    return (folder / "run.json").exists() or [p.name for p in folder.iterdir()] == ["logs"]
+    """By a run, or by one that is only just starting."""
+    names = {path.name.lstrip(".") for path in folder.iterdir()}
+    return "run.json" in names or ("logs" in names and names <= _FIRST_NAMES)
 
 
 def write_atomically(path: Path, text: str) -> None:
@@ -102,7 +105,6 @@ class RunWriter:
         self._parts = itertools.count()
         self._flushed_at = time.monotonic()
         self._faults: Any = None
-        self._write_record()
         self._write_scenario()
         for name in self._pending:
             (folder / name).mkdir()
@@ -110,6 +112,7 @@ class RunWriter:
             write_columns(
                 folder / "track.parquet", dict(zip("xyz", job.plan.track.T, strict=False))
             )
+        self._write_record()  # Last, as readers take it to mean that the folder is whole.
 
     def add_parcel(self, robot: int, parcel: dict[str, Any]) -> None:
         """A robot's telemetry. It is checked, as the robot may be anyone's program."""
