@@ -34,7 +34,7 @@ _SHOWN = (
     *("loss", "mean_error", "one_step_loss", "one_step_error", "onboard_error"),
     *("availability", "radius_coverage", "robot_errors", "unscored_steps"),
 )
-_WORTH_PROCESSES = 100_000
+_WORTH_PROCESSES = 20_000
 """Robot-steps."""
 
 
@@ -155,20 +155,25 @@ def _figures(folder: Path, job: Job, truth: Floats) -> dict[str, Any]:
     fused = [name for name in names if name.startswith("social")]
     recorded = run.telemetry_columns(*fused) if is_live else {}
     recorded |= {"key": _keys(recorded)} if recorded else {}
-    differences = [0.0]
+    differences, parts = [0.0], []
+    for robot, parcel in Rerun(job, predicts, is_live).run(turns_of(folder, job)):
+        values = np.frombuffer(parcel["values"]).reshape(-1, len(names) + len(lists))
+        rows = dict(zip(names, values.T, strict=False))
+        parts.append(
+            rows | {"step": values[:, 0].astype(int), "robot": np.full(len(values), robot)}
+        )
+        if recorded:
+            differences.append(_difference(parts[-1], recorded, fused))
 
-    def parts(*_: str) -> Iterator[Columns]:
-        for robot, parcel in Rerun(job, predicts, is_live).run(turns_of(folder, job)):
-            values = np.frombuffer(parcel["values"]).reshape(-1, len(names) + len(lists))
-            rows = dict(zip(names, values.T, strict=False))
-            rows |= {"step": values[:, 0].astype(int), "robot": np.full(len(values), robot)}
-            if recorded:
-                differences.append(_difference(rows, recorded, fused))
-            yield rows
+    def telemetry_parts(*wanted: str) -> Iterator[Columns]:
+        return ({name: part[name] for name in ("step", "robot", *wanted)} for part in parts)
 
     world = dict(zip("xyz", truth.T, strict=False))
     stand_in: Any = SimpleNamespace(
-        scenario=scenario, steps=run.steps, world_columns=lambda: world, telemetry_parts=parts
+        scenario=scenario,
+        steps=run.steps,
+        world_columns=lambda: world,
+        telemetry_parts=telemetry_parts,
     )
     figures = score_run(stand_in).figures
     shown = {"median_loss": figures["loss"]} | {name: figures[name] for name in _SHOWN}
