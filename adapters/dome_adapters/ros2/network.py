@@ -71,7 +71,7 @@ def _join() -> tuple[Domain, DomainParticipant]:
     # Fast DDS 3 describes Odometry's arrays in a way that cyclonedds cannot match to ours, and the
     # two would never connect. With one side's description gone, they match by the type's name.
     if version("cyclonedds").startswith("0."):
-        Odometry.__idl__.fill_type_data = lambda: None
+        Odometry.__idl__.fill_type_data = lambda: None  # type: ignore[method-assign]
     else:
         parts.append(_IGNORE_FAST_DDS_TYPES)
     try:
