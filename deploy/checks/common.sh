@@ -29,3 +29,18 @@ bootstrap() {
         echo "$*" > "$root.done"
     fi
 }
+
+# unpack ROOT MACHINE: readies a foreign Debian for QEMU, which it leaves as /qemu. The packages are
+# unpacked, not installed: install scripts would need QEMU registered with the kernel.
+unpack() {
+    local package library
+    if [[ ! -e $1/qemu ]]; then
+        for package in "$1"/var/cache/apt/archives/*.deb; do
+            dpkg-deb --fsys-tarfile "$package" | tar -x --keep-directory-symlink -C "$1"
+        done
+        for library in "$1"/usr/lib/*/{blas/libblas,lapack/liblapack}.so.3; do
+            ln -sfr "$library" "$(dirname "$library")/.."
+        done
+        cp "/usr/bin/qemu-$2-static" "$1/qemu"
+    fi
+}

@@ -7,15 +7,9 @@ install_packages debootstrap qemu-user-static
 root=$cache/arm64-ros2
 bootstrap arm64-ros2 --foreign --arch=arm64 \
     --include=python3,python3-zmq,python3-msgpack,python3-numpy,python3-pip,python3-venv,python3-wheel,python3-dev,gcc,cyclonedds-dev,cyclonedds-tools
+unpack "$root" aarch64
 
 if [[ ! -e $root/built ]]; then
-    for package in "$root"/var/cache/apt/archives/*.deb; do
-        dpkg-deb --fsys-tarfile "$package" | tar -x --keep-directory-symlink -C "$root"
-    done
-    for library in "$root"/usr/lib/*/{blas/libblas,lapack/liblapack}.so.3; do
-        ln -sfr "$library" "$(dirname "$library")/.."
-    done
-    cp /usr/bin/qemu-aarch64-static "$root/qemu"
     install -D "$repository/deploy/install-cyclonedds.sh" "$root/build/install-cyclonedds.sh"
     # Downloaded out here, where pip knows its index. The variable lets it do so without the library.
     BUILDING_SDIST=1 "$python" -m pip download --quiet --dest "$root/build" \

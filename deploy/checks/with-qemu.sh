@@ -9,15 +9,6 @@ for board in arm64:aarch64 armhf:arm; do
     root=$cache/$architecture
     bootstrap "$architecture" --foreign --arch="$architecture" \
         --include=python3,python3-zmq,python3-msgpack,python3-numpy
-    if [[ ! -e $root/qemu ]]; then
-        # Unpacked, not installed: install scripts would need QEMU registered with the kernel.
-        for package in "$root"/var/cache/apt/archives/*.deb; do
-            dpkg-deb --fsys-tarfile "$package" | tar -x --keep-directory-symlink -C "$root"
-        done
-        for library in "$root"/usr/lib/*/{blas/libblas,lapack/liblapack}.so.3; do
-            ln -sfr "$library" "$(dirname "$library")/.."
-        done
-        cp "/usr/bin/qemu-${board#*:}-static" "$root/qemu"
-    fi
+    unpack "$root" "${board#*:}"
 done
 DOME_BOARDS=$cache "$@"
