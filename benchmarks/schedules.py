@@ -53,14 +53,16 @@ def main() -> None:
     parser.add_argument("--processes", type=int, default=100)
     parser.add_argument("--steps", type=int, default=150)
     options = parser.parse_args()
-    problems = Counter()
+    failed = False
     for engine in ("batch", "processes"):
+        problems = Counter()
         started, count = time.perf_counter(), getattr(options, engine)
         for number in range(count):
             problems.update(problems_of(number, engine, options.steps))
         seconds = time.perf_counter() - started
         print(f"{count} schedules on {engine} in {seconds:.0f} s: {dict(problems) or 'no problem'}")
-    raise SystemExit(bool(problems))
+        failed |= bool(problems)
+    raise SystemExit(failed)
 
 
 if __name__ == "__main__":

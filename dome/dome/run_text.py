@@ -31,7 +31,8 @@ def _print_summary(summary: dict[str, Any]) -> None:
     print(f"{summary['status'].capitalize()}: {summary['method']}, {robots}, ", end="")
     print(f"{summary['steps']:,} steps at {number(summary['steps_per_second'])} a second\n")
     if summary["mission"] == "track":
-        _print_errors(summary)
+        if summary["steps"]:
+            _print_errors(summary)
     else:
         print(f"Steady OSPA   {number(summary['steady_ospa'], 'm')}")
         print(f"Unexplored    {_percent(summary['final_ei'])}")

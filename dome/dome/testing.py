@@ -25,7 +25,8 @@ class SwarmRunner:
     def __call__(self, scenario: Source = None, **options: Any) -> "Run":
         """Run with ``faults=[...]`` and ``expect={...}``. A failure or a miss fails the test."""
         __tracebackhide__ = True
-        return self.check(dome.run(scenario, **{"report": False} | self._options(**options)))
+        options.setdefault("report", False)
+        return self.check(dome.run(scenario, **self._options(**options)))
 
     async def in_background(self, scenario: Source = None, **options: Any) -> "Run":
         """The same for asyncio tests, whose loop goes on meanwhile."""

@@ -1,11 +1,11 @@
-"""Sees a run on real processes through to its end, with progress and the live view."""
+"""Sees a run through to its end: progress, the live view, and the report."""
 
 from collections.abc import Callable
 from contextlib import nullcontext
 from typing import TYPE_CHECKING
 
 from dome.console import Progress, note
-from dome_bus.errors import BadInput
+from dome_bus.errors import BadInput, RunFailed
 
 if TYPE_CHECKING:
     from dome_orchestrator.engines.processes import Swarm
@@ -33,6 +33,19 @@ def watch(
             if check:
                 raise
         return swarm.wait()
+
+
+def conclude(finished: "Run", report: bool, check: bool) -> None:
+    """Write the report if there is anything to show, and with ``check`` raise if the run failed."""
+    if report and finished.steps:
+        from dome_orchestrator.report.run import write_report
+
+        try:
+            write_report(finished)
+        except Exception as error:  # Whatever went wrong, the run itself is safe.
+            note(f"note: the report was not written ({error}); try: dome report {finished.folder}")
+    if check and finished["failures"]:
+        raise RunFailed("\n".join([*finished["failures"], f"The run is in {finished.folder}"]))
 
 
 def _listen(port: int) -> "LiveServer":

@@ -130,7 +130,9 @@ def test_in_real_time_it_survives_a_kill_and_a_disconnect(project, variant):
     project.compose("up", "--detach", "--wait")
     everyone_is_back()
     for container in project.containers():
-        users = docker("top", container["Id"], "-o", "uid,pid").stdout.split()[2::2]
+        _, *processes = docker("top", container["Id"], "-o", "uid,pid,comm").stdout.splitlines()
+        # Docker's own runc is root for a moment each time that it starts a health check.
+        users = [line.split()[0] for line in processes if not re.search(r" (runc|exe|\d+$)", line)]
         assert users
         assert "0" not in users
         assert container["State"]["Health"]["Status"] == "healthy"

@@ -1,11 +1,9 @@
 from functools import partial
 from os import PathLike
 
-from dome.api.run import _write_report
 from dome.console import Progress
-from dome.watching import watch
+from dome.watching import conclude, watch
 from dome_adapters.gazebo.process import find_gazebo
-from dome_bus.errors import RunFailed
 from dome_orchestrator.gazebo import GazeboRun, load_gazebo_job, start_in_gazebo
 from dome_orchestrator.scenario.files import Settings, Source
 
@@ -43,8 +41,5 @@ def gazebo(
         out=out,
     )
     finished = GazeboRun(watch(start, live, port, progress, check))
-    if report:
-        _write_report(finished)
-    if check and finished["failures"]:
-        raise RunFailed("\n".join([*finished["failures"], f"The run is in {finished.folder}"]))
+    conclude(finished, report, check)
     return finished

@@ -3,9 +3,8 @@ from os import PathLike
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from dome.api.run import _write_report
 from dome.console import note
-from dome_bus.errors import RunFailed
+from dome.watching import conclude
 from dome_bus.transport import DEFAULT_ADDRESS, transport_at
 from dome_orchestrator.deploy.roles import run_orchestrator
 from dome_orchestrator.deploy.running import RemoteControls
@@ -48,8 +47,5 @@ def orchestrator(
 
     with view or nullcontext():
         finished = run_orchestrator(job, transport, out, note, show)
-    if report and finished.steps:
-        _write_report(finished)
-    if check and finished["failures"]:
-        raise RunFailed("\n".join([*finished["failures"], f"The run is in {finished.folder}"]))
+    conclude(finished, report, check)
     return finished

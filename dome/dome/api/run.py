@@ -3,9 +3,9 @@ from os import PathLike
 from typing import TYPE_CHECKING
 
 from dome.api.start import start
-from dome.console import Progress, note
-from dome.watching import watch
-from dome_bus.errors import BadInput, RunFailed
+from dome.console import Progress
+from dome.watching import conclude, watch
+from dome_bus.errors import BadInput
 from dome_orchestrator.scenario.files import Settings, Source, parse_settings, read_keys
 
 if TYPE_CHECKING:
@@ -61,17 +61,5 @@ def run(
             finished = Run(folder)
     else:
         raise BadInput(f"the engine must be processes or batch, not {engine!r}")
-    if report:
-        _write_report(finished)
-    if check and finished["failures"]:
-        raise RunFailed("\n".join([*finished["failures"], f"The run is in {finished.folder}"]))
+    conclude(finished, report, check)
     return finished
-
-
-def _write_report(finished: "Run") -> None:
-    from dome_orchestrator.report.run import write_report
-
-    try:
-        write_report(finished)
-    except Exception as error:  # Whatever went wrong, the run itself is safe and is returned.
-        note(f"note: the report was not written ({error}); try: dome report {finished.folder}")

@@ -25,8 +25,8 @@ def medians_by_point(sweep: Sweep) -> tuple[Sequence[str], list[Sequence[Any]]]:
 
 
 def first_failure(sweep: Sweep) -> str | None:
-    with (sweep.folder / "results.parquet").open("rb") as file:
-        for batch in pq.ParquetFile(file).iter_batches(columns=["run", "failure"]):
+    with pq.ParquetFile(str(sweep.folder / "results.parquet")) as file:
+        for batch in file.iter_batches(columns=["run", "failure"]):
             for row in batch.drop_null().slice(0, 1).to_pylist():
                 return f"run {row['run']}: {row['failure']}"
     return None

@@ -76,8 +76,8 @@ class Sweep:
 
         path = self.folder / f"{table}.parquet"
         try:
-            with path.open("rb") as file:
-                return pq.ParquetFile(file).read(columns)
+            with pq.ParquetFile(str(path)) as file:
+                return file.read(columns)
         except FileNotFoundError:
             raise BadInput(
                 f"{self.folder}: it has no {path.name}; if the sweep was killed, resume it by "
