@@ -85,7 +85,9 @@ class Agent(Client):
         return asyncio.get_running_loop().call_later(delay, self.guarded, call)
 
     def _on_step(self, step: int, inbox: list[Any] | None, tick: list[Any] | None) -> None:
-        if self._robot is None or self._leaving:
+        if self._leaving:
+            return
+        if self._robot is None:
             raise BadMessage("out of place")
         self._pace.on_frame(step, inbox, tick)
         if tick is None and isinstance(self._pace, Lockstep):

@@ -232,7 +232,11 @@ class Server:
             self.awaited.discard(member.robot)
 
     def _on_parcel(self, member: Member, *parcel: Any) -> None:
-        self.roster.send(self.roster.orchestrator, "forwarded", member.robot, member.token, *parcel)
+        forwarded = "forwarded", member.robot, member.token, *parcel
+        try:
+            self.roster.send(self.roster.orchestrator, *forwarded)
+        except ValueError:  # Some versions of msgpack unpack deeper nesting than they pack.
+            raise BadMessage("malformed") from None
 
     def _send_report(self, *parcel: Any) -> None:
         self.roster.send(self.roster.orchestrator, "forwarded", None, self._token, *parcel)

@@ -197,6 +197,14 @@ def test_own_scenario_and_plug_in_give_the_runs_exit_status_to_root(project):
     assert len(list(project.folder.glob("runs/*-my-track/track.parquet"))) == 1
 
 
+def test_the_readmes_partition_recovers_as_it_does_locally(project, tmp_path):
+    project.use("zmq", SCENARIO="faults/partition")
+    project.compose("up", "--exit-code-from=orchestrator")
+    local = dome.run("faults/partition", engine="batch", out=tmp_path / "local", report=False)
+    assert project.run()["loss"] == pytest.approx(local["loss"], abs=1e-9)
+    assert [verdict["met"] for verdict in project.run()["expectations"]] == [True]
+
+
 def test_a_search_runs_on_the_full_image(project, tmp_path):
     project.use("zmq", SCENARIO="search", ROBOTS="2", SET="steps=30", ROBOT_IMAGE="full")
     project.compose("up", "--exit-code-from=orchestrator")

@@ -49,7 +49,7 @@ def test_recovery_time(bad_until, seconds):
 
 
 def test_the_fixture_fails_a_test_in_another_project(tmp_path):
-    example = (ROOT / "examples" / "test_recovery.py").read_text()
+    example = (ROOT / "examples" / "test_recovery.py").read_text().split("\n\n\n")[1] + "\n"
     strict = example.replace("def test_", "def test_strictly_").replace(
         "5.0}", "5.0, 'recovered_error': 1e-6}"
     )

@@ -81,7 +81,7 @@ class Digest:
         self.every = max(1, math.ceil(steps * self.frame_size / REPLAY_NUMBERS))
         """The replay has one step in this many."""
 
-        self._truth = np.full((scenario.steps, plan.dimensions), np.nan)
+        self._truth = np.full((1, plan.dimensions), np.nan)
         self._known = 0
         self._waiting: list[Columns] = []
         self._by_robot = Bins(self._robots, min(BINS, CURVE_POINTS // self._robots))
@@ -115,6 +115,9 @@ class Digest:
         self._known = max(self._known, int(steps.max(initial=-1)) + 1)
         if not self._tracking:
             return {"step": []}
+        if self._known > len(self._truth):
+            # It grows as the run goes, since a run in the field may have no set end.
+            self._truth = np.pad(self._truth, [(0, self._known), (0, 0)], constant_values=np.nan)
         self._truth[steps] = np.column_stack([rows[axis] for axis in self._axes])
         horizon = self.plan.scenario.horizon
         shown = np.arange(max(0, steps.min(initial=self._known) - horizon), self._known)
