@@ -14,6 +14,7 @@ if __name__ == "__main__":
     comparison = dome.compare(
         track=sys.argv[1] if len(sys.argv) > 1 else None,
         predictors=[AlphaBeta, "constant-velocity", "constant-acceleration", "constant-turn"],
+        set={"fusion.method": "onboard"},  # Each predictor alone, before any fusion.
         runs=10,
         out="runs/own-predictor",
     )
