@@ -162,10 +162,14 @@ class TextTable:
         padded = self.separator == " " and max(map(self._data.find, (b"  ", b"\t"))) >= 0
         if give_up and padded:
             return None
+        # Arrow's threads get nothing of Python's: dropping it during exit aborts the process.
+        owned = pa.allocate_buffer(len(body))
+        memoryview(owned).cast("B")[:] = body
+        names = [str(index) for index in range(width)]
         try:
             return pyarrow.csv.read_csv(
-                pa.py_buffer(body),
-                pyarrow.csv.ReadOptions(column_names=[str(index) for index in range(width)]),
+                owned,
+                pyarrow.csv.ReadOptions(column_names=names, use_threads=give_up),
                 pyarrow.csv.ParseOptions(
                     delimiter=self.separator, invalid_row_handler=None if give_up else skip
                 ),
