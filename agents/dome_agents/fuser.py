@@ -1,6 +1,7 @@
 """One robot's fusion as a plain library, for those who bring their own radio and clock."""
 
 from collections.abc import Iterable, Sequence
+from operator import index
 from typing import Any
 
 from dome_agents.fusion import RULES
@@ -10,7 +11,7 @@ from dome_agents.robot import Robot
 from dome_agents.tracker import Tracker
 from dome_bus.errors import BadInput, BadMessage
 from dome_bus.settings.briefing import Briefing
-from dome_bus.settings.keys import with_scale
+from dome_bus.settings.keys import with_scale, without_numpy
 from dome_bus.settings.search import Search
 from dome_bus.settings.swarm import Timeouts
 from dome_bus.settings.tracking import Control, Fusion, Sensors
@@ -39,6 +40,9 @@ class Fuser:
         predictor: str = "constant-velocity",
         **fusion: Any,
     ) -> None:
+        # NumPy's numbers don't pack, and a float32 would cost all later sums their digits.
+        robot, robots, horizon, dimensions = map(index, (robot, robots, horizon, dimensions))
+        speed, noise, dt, fusion = without_numpy([speed, noise, dt, fusion])
         if not (0 <= robot < robots and speed > 0 and dt > 0 and horizon >= 1):
             raise BadInput("robot must be 0 to robots - 1, and speed, dt and horizon positive")
         settings = with_scale(Fusion(**fusion), speed)
@@ -75,7 +79,7 @@ class Fuser:
         truth: Sequence[float] | None = None,
         truth_step: int | None = None,
     ) -> bytes:
-        """``truth`` is of ``truth_step``, or of this step. Empty until the first reading."""
+        """``truth`` is of ``truth_step``, or of this step. Empty while there is no prediction."""
         if step <= self._robot.step:
             raise BadInput(f"steps must rise from 0, and {step} follows {self._robot.step}")
         self._robot.close_step()
@@ -88,7 +92,10 @@ class Fuser:
             raise BadInput(f"step {step}: the reading or the truth is {error}") from None
 
     def fuse(self, shares: Iterable[bytes]) -> Fused | None:
-        """The prediction: ``next`` and ``ahead``. Damaged, repeated and own shares are ignored."""
+        """The prediction's ``next`` and ``ahead``, or None with no recent news of the target.
+
+        Damaged, repeated and own shares are ignored.
+        """
         robot = self._robot
         own = robot.briefing.robot.to_bytes(4, "little")
         robot.finish_with([data for data in map(bytes, shares) if data and data[:4] != own])

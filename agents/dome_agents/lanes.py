@@ -30,6 +30,19 @@ def any_lane(condition: Any) -> bool:
     return bool(condition.any() if type(condition) is _ARRAY else condition)
 
 
+class LanesDiffer(Exception):
+    """The lanes cannot go on together, so the engine must run their robots one by one."""
+
+
+def every_lane(condition: Any) -> bool:
+    """For a branch that all lanes must take alike."""
+    if type(condition) is not _ARRAY:
+        return bool(condition)
+    if condition.any() != condition.all():
+        raise LanesDiffer
+    return bool(condition.all())
+
+
 def minimum(a: Number, b: Number) -> Number:
     if type(a) is _ARRAY or type(b) is _ARRAY:
         return np.minimum(a, b)

@@ -22,7 +22,7 @@ class Mailbox:
         self._layout = layout
         self._robot, self._robots = robot, robots
         self._max_age = max_age
-        self._newest: dict[int, tuple[int, Any]] = {}
+        self._newest: dict[int, tuple[int, Any, int]] = {}
         self._seen: dict[int, tuple[int, int]] = {}
         """By sender: its newest step, and one bit for each step before that has come."""
         self._rejections = Rejections()
@@ -36,7 +36,7 @@ class Mailbox:
                 self._rejected += 1
                 self._rejections.note(str(error), log)
 
-    def _take(self, sender: int, step: int, share: Any, now: int) -> None:
+    def _take(self, sender: int, step: int, share: Any, staleness: int, now: int) -> None:
         if sender >= self._robots or sender == self._robot:
             raise BadMessage("wrongly attributed")
         if not now - OLDEST < step <= now:
@@ -44,7 +44,7 @@ class Mailbox:
         newest, seen = self._seen.get(sender, (-1, 0))
         if step > newest:
             self._seen[sender] = step, (seen << min(step - newest, OLDEST) | 1) & _WINDOW
-            self._newest[sender] = step, share
+            self._newest[sender] = step, share, staleness
         elif seen >> (newest - step) & 1:
             self._duplicated += 1
             return
@@ -57,8 +57,8 @@ class Mailbox:
         """Those with a share young enough, in robot order."""
         oldest = now - self._max_age
         found = [
-            Neighbour(sender, share, now - step)
-            for sender, (step, share) in sorted(self._newest.items())
+            Neighbour(sender, share, now - step, True, staleness)
+            for sender, (step, share, staleness) in sorted(self._newest.items())
             if oldest <= step <= now
         ]
         if not self._max_age:

@@ -44,6 +44,8 @@ class Neighbour(NamedTuple, Generic[ShareT]):
     """Steps since the share was made; 0 is fresh."""
     heard: Any = True
     """Always true on a robot. When stacked, lanes where it is false must ignore this neighbour."""
+    staleness: Any = 0
+    """0 if its sender saw the target. Else the steps by which its news was out of date then."""
 
 
 class Row(NamedTuple):
@@ -59,6 +61,8 @@ class Mission(Protocol):
     Share: type[Any]
     max_age: int
     """The age, in steps, of the oldest share that ``act`` wants."""
+    staleness: Any
+    """That of the share which ``sense`` last gave: see ``Neighbour``."""
     columns: Sequence[str]
     list_columns: Sequence[str]
 

@@ -9,15 +9,18 @@ from collections.abc import Callable, Mapping, Sequence
 from pkgutil import resolve_name
 from typing import Any, TypeAlias
 
+import numpy as np
+
 from dome_agents.bodies import Command, Pose
-from dome_agents.fusion.base import Fused
+from dome_agents.fusion.base import Fused, Rule
+from dome_agents.lanes import any_lane
 from dome_agents.mission import Neighbour, Truth
 from dome_agents.predictors.base import Prediction
 from dome_bus.errors import BadInput, RunFailed
 from dome_bus.messages import MAX_MAGNITUDE
 from dome_bus.settings.briefing import Briefing
 from dome_bus.shares import ShareLayout
-from dome_bus.vectors import Matrix, Vec
+from dome_bus.vectors import Matrix, Number, Vec
 
 Plugins: TypeAlias = Mapping[str, type[Any]]
 
@@ -50,14 +53,29 @@ def is_stackable(found: type[Any]) -> bool:
 
 
 class Guard:
-    """Builds and calls a user's class. Whatever goes wrong, the error names it."""
+    """Builds and calls a user's class. Whatever goes wrong, the error names it.
+
+    When ``stacked``, its numbers are arrays, and the engine checks them once, at the end.
+    """
 
     role = "plug-in"
 
-    def __init__(self, name: str, found: type[Any], briefing: Briefing, options: dict[str, Any]):
-        self._name = name
+    def __init__(
+        self,
+        name: str,
+        found: type[Any],
+        briefing: Briefing,
+        options: dict[str, Any],
+        stacked: bool = False,
+    ) -> None:
+        self._name, self._stacked = name, stacked
         self._dimensions = briefing.dimensions
+        self.number: Callable[[Any], Number] = _lanes_or_float if stacked else float
         self.inner = self.attempt(lambda: found(briefing, **options))
+        self.inspect()
+
+    def inspect(self) -> None:
+        """Take note of what the class offers."""
 
     def attempt(self, call: Callable[[], Any]) -> Any:
         try:
@@ -68,22 +86,26 @@ class Guard:
             ) from error
 
     def vector(self, given: Any) -> Vec:
-        vector = Vec(map(float, given))
+        vector = Vec(map(self.number, given))
         if len(vector) != self._dimensions:
             raise ValueError(f"it gave {len(vector)} coordinates, not {self._dimensions}")
-        _require_finite(*vector)
+        self.require_finite(*vector)
         return vector
 
+    def require_finite(self, *numbers: Number) -> None:
+        if not self._stacked and not math.hypot(*numbers) < MAX_MAGNITUDE:
+            raise ValueError("it gave NaN, infinity or a number beyond 1e30")
 
-def _require_finite(*numbers: float) -> None:
-    if not math.hypot(*numbers) < MAX_MAGNITUDE:
-        raise ValueError("it gave NaN, infinity or a number beyond 1e30")
+
+def _lanes_or_float(given: Any) -> Number:
+    return np.asarray(given, float) if np.ndim(given) else float(given)
 
 
 class GuardedPredictor(Guard):
     role = "predictor"
 
     def predict(self, step: int, reading: Sequence[float]) -> Prediction | None:
+        self._lanes = getattr(reading[0], "shape", ())
         given: Prediction | None = self.attempt(
             lambda: self._prediction(self.inner.predict(step, Vec(reading)))
         )
@@ -95,27 +117,34 @@ class GuardedPredictor(Guard):
         next_, ahead, *covariances = given
         return Prediction(self.vector(next_), self.vector(ahead), *map(self._spread, covariances))
 
-    def _spread(self, given: Any) -> Matrix | float | None:
+    def _spread(self, given: Any) -> Matrix | Number | None:
         if given is None:
             return None
-        if hasattr(given, "__len__"):
+        # On a stack, one variance has the axes (robot, run).
+        is_lanes = self._stacked and isinstance(given, np.ndarray) and given.shape == self._lanes
+        if hasattr(given, "__len__") and not is_lanes:
             matrix = Matrix(map(self.vector, given))
-            if len(matrix) == self._dimensions and all(r[i] > 0 for i, r in enumerate(matrix)):
+            is_square = len(matrix) == self._dimensions
+            if is_square and not any(any_lane(row[i] <= 0) for i, row in enumerate(matrix)):
                 return matrix
-        elif 0 < given < MAX_MAGNITUDE:
-            return float(given)
+        elif np.all((given > 0) & (given < MAX_MAGNITUDE)):
+            return self.number(given)
         raise ValueError("a covariance must be a positive variance, or a square matrix of them")
 
 
 class GuardedRule(Guard):
     role = "fusion rule"
 
-    def __init__(self, name: str, found: type[Any], briefing: Briefing, options: dict[str, Any]):
-        super().__init__(name, found, briefing, options)
+    def inspect(self) -> None:
         self.Share = self.attempt(lambda: self.inner.Share)
-        self.max_age = getattr(self.inner, "max_age", 0)
-        self.boast = getattr(self.inner, "boast", lambda share: share)
-        self._layout = self.attempt(lambda: ShareLayout(self.Share, briefing.dimensions))
+        for name in ("max_age", "survives_gaps", "follows_truth", "cooperates"):
+            setattr(self, name, getattr(self.inner, name, getattr(Rule, name)))
+        self._layout = self.attempt(lambda: ShareLayout(self.Share, self._dimensions))
+
+    def boast(self, share: Any) -> Any:
+        if hasattr(self.inner, "boast"):
+            return self.attempt(lambda: self._share(self.inner.boast(share)))
+        return share
 
     def learn(self, truth: Truth) -> None:
         if hasattr(self.inner, "learn"):
@@ -131,19 +160,19 @@ class GuardedRule(Guard):
         return fused
 
     def _share(self, given: Any) -> Any:
-        numbers = [float(number) for number in self._layout.flatten(given)]
-        _require_finite(*numbers)
+        numbers = list(map(self.number, self._layout.flatten(given)))
+        self.require_finite(*numbers)
         share = self._layout.build(numbers)
         self.vector(given.next), self.vector(given.ahead)
-        self._layout.check(numbers)
+        self._layout.check_count(numbers)
         return share
 
     def _fused(self, given: Fused, neighbours: int) -> Fused:
-        weights = None if given.weights is None else [float(weight) for weight in given.weights]
+        weights = None if given.weights is None else list(map(self.number, given.weights))
         if weights is not None and len(weights) != neighbours + 1:
             raise ValueError("weights must hold the robot's own, then one for each neighbour")
         next_, ahead = self.vector(given.next), self.vector(given.ahead)
-        return Fused(next_, ahead, weights, float(given.onboard_weight), float(given.radius))
+        return Fused(next_, ahead, weights, *map(self.number, given[3:]))
 
 
 class GuardedBody(Guard):
@@ -154,8 +183,8 @@ class GuardedBody(Guard):
         return moved
 
     def _pose(self, position: Any, heading: Any) -> Pose:
-        _require_finite(heading)
-        return Pose(self.vector(position), float(heading))
+        self.require_finite(heading)
+        return Pose(self.vector(position), self.number(heading))
 
 
 def build(
@@ -165,9 +194,10 @@ def build(
     guard: type[Guard],
     briefing: Briefing,
     plugins: Plugins,
+    stacked: bool = False,
 ) -> Any:
     """One robot's predictor, rule or body. Users' own come wrapped in their guard."""
     found = find_class(name, built_in, plugins)
     if name in built_in:
         return found(briefing, **options)
-    return guard(name, found, briefing, options)
+    return guard(name, found, briefing, options, stacked)

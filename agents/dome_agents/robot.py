@@ -63,7 +63,9 @@ class Robot:
         """Take a tick as it came over the wire, and return the reply."""
         share = self.mission.sense(self._checked(step, tick))
         self.step, self.is_open = step, True
-        data = None if share is None else self._layout.pack(self.briefing.robot, step, share)
+        data = None
+        if share is not None:
+            data = self._layout.pack(self.briefing.robot, step, share, self.mission.staleness)
         return "reply", step, data, self.mission.pose
 
     def close_step(self, latency: Callable[[], float] | None = None) -> None:

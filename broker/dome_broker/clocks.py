@@ -28,9 +28,7 @@ async def serve(plan: Plan, transport: Transport, server: Server | None = None) 
             realtime = plan.scenario.clock == "realtime"
             if not (realtime and server.clock_reading):
                 await _await_robots(server)
-            started = time.perf_counter()
-            await (_run_in_real_time(server) if realtime else _run_in_lockstep(server))
-            seconds = time.perf_counter() - started
+            seconds = await (_run_in_real_time(server) if realtime else _run_in_lockstep(server))
             await _see_off(server)
             await _report_and_wait(server, finished=True, seconds=seconds)
             log.info("finished after step %d", server.broker.step - 1)
@@ -73,14 +71,15 @@ def _vacate_killed(server: Server, signals: list[tuple[str, int]]) -> None:
             server.roster.vacate(robot)
 
 
-async def _await_death(server: Server, until: float | None, started: float) -> NoReturn:
+async def _await_death(server: Server, until: float | None, seconds: float = 0.0) -> NoReturn:
     log.info("step %d: asking to be killed", server.broker.step)
-    server.report(crash=[until], seconds=time.perf_counter() - started)
+    server.report(crash=[until], seconds=seconds)
     await server.until(lambda: False, server.plan.scenario.timeouts.join)
     raise RunFailed("the orchestrator did not carry out the broker's crash")
 
 
-async def _run_in_lockstep(server: Server) -> None:
+async def _run_in_lockstep(server: Server) -> float:
+    """Returns the seconds that this broker spent stepping."""
     broker, roster, patience = server.broker, server.roster, server.plan.scenario.timeouts.step
     started = time.perf_counter()
     for request in lockstep(broker):
@@ -101,11 +100,15 @@ async def _run_in_lockstep(server: Server) -> None:
             await _report_and_wait(server, signals=request.signals)
             await _await_robots(server)
         else:
-            await _await_death(server, 0.0, started)
+            await _await_death(server, 0.0, time.perf_counter() - started)
+    return time.perf_counter() - started
 
 
 def _silence(server: Server, robot: int) -> str:
     scenario = server.plan.scenario
+    step, why = server.refused_replies.get(robot, (None, ""))
+    if step == server.broker.step - 1:
+        return f"its reply was rejected as {why}"
     names = [scenario.search.method]
     if scenario.mission == "track":
         predictor, _ = scenario.predictors.of_robot(robot)
@@ -118,11 +121,12 @@ def _silence(server: Server, robot: int) -> str:
     )
 
 
-async def _run_in_real_time(server: Server) -> None:
+async def _run_in_real_time(server: Server) -> float:
+    """Returns the seconds since step 0, those of earlier brokers and their outages included."""
     broker, roster, scenario = server.broker, server.roster, server.plan.scenario
     dt = scenario.dt
     steps_gone, read_at = server.clock_reading or (0.0, time.monotonic())
-    origin, started = read_at - steps_gone * dt, time.perf_counter()
+    origin = read_at - steps_gone * dt
 
     # Each moment is reckoned from the origin, so lateness never adds up.
     while True:
@@ -131,9 +135,9 @@ async def _run_in_real_time(server: Server) -> None:
             lambda: broker.step >= broker.last_step, origin + broker.step * dt
         )
         if broker.step >= broker.last_step:
-            return
+            return time.monotonic() - origin
         if crash := broker.must_crash():
-            await _await_death(server, crash.until, started)
+            await _await_death(server, crash.until)
         step, start = broker.step, origin + broker.step * dt
         if signals := broker.changes():
             _vacate_killed(server, signals)

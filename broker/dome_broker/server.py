@@ -39,6 +39,8 @@ class Server:
         self.frames: dict[int, tuple[Any, ...]] = {}
         """In lockstep, the frames to send again to a robot that missed its own."""
         self.answered_at: dict[int, tuple[int, float]] = {}
+        self.refused_replies: dict[int, tuple[int, str]] = {}
+        """By robot: the step of its last reply that was rejected, and why."""
         self.left: set[int] = set()
         self.ending = False
         self.clock_reading: tuple[float, float] | None = None
@@ -220,7 +222,11 @@ class Server:
                 return  # A frame that was sent twice is answered twice.
             self._resent[robot] = 0
             raise BadMessage("repeated or too old")
-        self.broker.accept(robot, step, share, pose)
+        try:
+            self.broker.accept(robot, step, share, pose)
+        except BadMessage as error:
+            self.refused_replies[robot] = step, str(error)
+            raise
         member.credit += 1
         self.answered_at[robot] = step, time.monotonic()
         if step == self.broker.step - 1:

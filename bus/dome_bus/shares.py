@@ -1,4 +1,4 @@
-"""A share on the wire: sender, step, numbers and a checksum.
+"""A share on the wire: sender, step, numbers, its staleness if it has any, and a checksum.
 
 A rule declares its share as a NamedTuple. The annotations fix the layout, so shares are checked
 here without knowing the rule or the mission. The broker passes them on unopened.
@@ -20,6 +20,7 @@ MAX_SHARE_BYTES = 1 << 16
 HEADER = struct.Struct("<II")
 """The sender and the step."""
 _CHECKSUM = struct.Struct("<I")
+_STALENESS = struct.Struct("<I")
 _OVERHEAD = HEADER.size + _CHECKSUM.size
 # The CRC-32 of any bytes followed by their own CRC-32.
 INTACT = 0x2144DF1C
@@ -79,27 +80,30 @@ class ShareLayout:
             fields.append(make(numbers[place]) if make else numbers[place])
         return tuple.__new__(self._type, fields)
 
-    def check(self, numbers: Sequence[Any]) -> None:
+    def check_count(self, numbers: Sequence[Any]) -> None:
         extra = len(numbers) - self._count
         if extra and not (self._open_ended and extra > 0 and extra % self._dimensions == 0):
             raise BadMessage("malformed")
-        check_numbers(numbers)
 
-    def pack(self, sender: int, step: int, share: Sequence[Any]) -> bytes:
+    def pack(self, sender: int, step: int, share: Sequence[Any], staleness: int = 0) -> bytes:
         numbers = self.flatten(share)
         body = _format(len(numbers)).pack(sender, step, *numbers)
+        if staleness:
+            body += _STALENESS.pack(staleness)
         return body + _CHECKSUM.pack(zlib.crc32(body))
 
-    def unpack(self, data: object) -> tuple[int, int, Any]:
-        """The sender, the step and the share."""
+    def unpack(self, data: object) -> tuple[int, int, Any, int]:
+        """The sender, the step, the share and its staleness."""
         if type(data) is not bytes or not _OVERHEAD <= len(data) <= MAX_SHARE_BYTES:
             raise BadMessage("malformed")
         count, spare = divmod(len(data) - _OVERHEAD, 8)
-        if spare or zlib.crc32(data) != INTACT:
+        if spare not in (0, _STALENESS.size) or zlib.crc32(data) != INTACT:
             raise BadMessage("corrupt")
         sender, step, *numbers = _format(count).unpack_from(data)
-        self.check(numbers)
-        return sender, step, self.build(numbers)
+        self.check_count(numbers)
+        check_numbers(numbers)
+        staleness = _STALENESS.unpack_from(data, HEADER.size + 8 * count)[0] if spare else 0
+        return sender, step, self.build(numbers), staleness
 
 
 @lru_cache(maxsize=64)

@@ -66,9 +66,10 @@ def _print_errors(summary: dict[str, Any]) -> None:
         ],
     )
     own, one_step = number(summary["onboard_loss"]), number(summary["one_step_loss"])
-    print(
-        f"\nLoss          {number(summary['loss'])} (own predictors {own}; one step on {one_step})"
-    )
+    steps, scored = summary["steps"], summary["steps"] - summary["unscored_steps"]
+    print(f"\nLoss          {number(summary['loss'])}", end=" ")
+    print(f"(own predictors {own}; one step on {one_step})")
+    print(f"Scored        {scored:,} of {steps:,} steps ({_percent(scored / steps)})")
     print(f"Availability  {_percent(summary['availability'])}")
 
 

@@ -46,6 +46,9 @@ class Mission(Protocol):
     def score(self, run: "Run") -> Outcome:
         """From a run folder, read part by part."""
 
+    def why_unscored(self, plan: Plan, figures: dict[str, Any]) -> str | None:
+        """The cause, if a run that could have been scored has nothing to show."""
+
     def record_fast(self, job: "Job", writer: "RunWriter", on_step: Callable[[int], None]) -> bool:
         """Write one run and return True, if the mission has a quicker way than one by one."""
 

@@ -57,11 +57,29 @@ class Tracking:
     def score(self, run: "Run") -> Outcome:
         return score_run(run)
 
+    def why_unscored(self, plan: Plan, figures: dict[str, Any]) -> str | None:
+        scenario = plan.scenario
+        if scenario.field and not scenario.field.truth:
+            return None
+        if scenario.steps <= scenario.horizon:
+            return f"its {scenario.steps} steps end before horizon = {scenario.horizon} is reached"
+        if figures["loss"] is None:
+            steps = scenario.horizon + 1
+            remedy = "the truth's feed" if scenario.field else "the track's gaps with `dome track`"
+            return f"the truth was never known for {steps} steps in a row; check {remedy}"
+        if figures["mean_error"] is None:
+            return "no robot had a prediction in a step that could be scored"
+        if figures.get("onboard_error", 0.0) is None:
+            return "no robot's own predictor gave a prediction; check the sensors and the predictor"
+        return None
+
     def record_fast(self, job: "Job", writer: "RunWriter", on_step: Callable[[int], None]) -> bool:
-        from dome_orchestrator.engines.stacked import can_stack
+        from dome_orchestrator.engines.stacked import can_stack, sees_alike
         from dome_orchestrator.engines.stacked_telemetry import record_stacked
 
-        if job.scenario.swarm.robots < _STACK_FROM or job.plugins or not can_stack(job):
+        if job.scenario.swarm.robots < _STACK_FROM or job.plugins:
+            return False
+        if not (can_stack(job) and sees_alike(job)):
             return False
         record_stacked(job, writer, on_step)
         return True

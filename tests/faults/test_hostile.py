@@ -59,8 +59,8 @@ def test_the_decoder_refuses(data):
 
 
 def test_mutated_messages_raise_nothing_else_and_no_damaged_share_passes():
-    dice, share = random.Random(5), LAYOUT.pack(1, 7, SHARE)
-    assert LAYOUT.unpack(share) == (1, 7, SHARE)
+    dice, share = random.Random(5), LAYOUT.pack(1, 7, SHARE, 0)
+    assert LAYOUT.unpack(share) == (1, 7, SHARE, 0)
     frame, refused = encode(["step", 8, [share], [[8, 1.0, 2.0], [0.5] * 6, None, None, None]]), 0
     for _ in range(20_000):
         damaged = bytearray(frame)
@@ -68,7 +68,7 @@ def test_mutated_messages_raise_nothing_else_and_no_damaged_share_passes():
             damaged[dice.randrange(len(damaged))] = dice.randrange(256)
         try:
             for arrived in decode(bytes(damaged))[2] or ():
-                assert LAYOUT.unpack(arrived) == (1, 7, SHARE)
+                assert LAYOUT.unpack(arrived) == (1, 7, SHARE, 0)
         except BadMessage:
             refused += 1
     assert 10_000 < refused < 20_000

@@ -59,14 +59,13 @@ def _briefing():
 
 
 def make_rule(dimensions=2, horizon=10):
-    """Its briefing has no usable length, so a rule that read one would give NaN."""
+    """Its briefing has no usable length but S, so a rule that read another would give NaN."""
     briefing = _briefing()
     return DomePlus(
         replace(
             briefing,
             dimensions=dimensions,
             horizon=horizon,
-            scale=np.nan,
             sensor_noise=np.nan,
             fusion=replace(briefing.fusion, loss_scale=np.nan),
         )

@@ -56,10 +56,12 @@ def test_the_arc_is_exact_on_a_steady_turn_however_the_truth_comes(every, delay)
 
 @pytest.mark.parametrize("size", [0.0, 0.3, 30.0])
 def test_the_truths_noise_is_found_at_uneven_steps(size):
-    rng, noise, found = np.random.default_rng(0), TruthNoise(Tuning()), []
+    rng, noise, found = np.random.default_rng(0), TruthNoise(Tuning(), 10.0), []
     for step in np.cumsum(rng.integers(1, 4, 400)).tolist():
         error, own_error = rng.normal(size=(2, 3)) / 3**0.5 * [[size], [1.0]]
-        found.append(noise.measure(Truth(step, helix(step) + vec(error)), vec(error - own_error)))
+        found.append(
+            noise.measure(Truth(step, helix(step) + vec(error)), vec(error - own_error), True)
+        )
     assert np.mean(found[50:]) ** 0.5 == pytest.approx(size, rel=0.15, abs=0.01)
 
 
@@ -68,7 +70,7 @@ def test_the_radius_settles_at_the_ninth_decile_of_heavy_tailed_errors(stated_va
     errors = np.random.default_rng(0).standard_t(2, size=(3000, 2))
     radius, radii = Radius(horizon=10), []
     for step, error in enumerate(errors):
-        radius.learn(Truth(step, vec(error)))
+        radius.learn(Truth(step, vec(error)), True)
         radii.append(radius.around(step, Estimate(vec([0, 0]), stated_variance)))
     decile = np.quantile(np.linalg.norm(errors, axis=1), 0.9)
     assert np.median(radii[1000:]) == pytest.approx(decile, rel=0.15)

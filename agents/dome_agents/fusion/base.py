@@ -37,6 +37,12 @@ class Rule(Generic[ShareT]):
     """A NamedTuple. Its ``next`` and ``ahead`` are the local prediction."""
     max_age = 0
     """The age, in steps, of the oldest share to be given. With 0, only fresh ones are."""
+    survives_gaps = False
+    """Unless it is true, the rule is built anew when the robot's prediction has expired."""
+    follows_truth = False
+    """Whether the truth is a source to it, so that a blind robot can go by the truth alone."""
+    cooperates = True
+    """False for a reference, whose robot goes by others only when it has no prediction at all."""
 
     def __init__(self, briefing: Briefing) -> None:
         self.briefing = briefing

@@ -11,10 +11,12 @@ from dome_bus.settings.briefing import Briefing
 
 
 class DeadReckoning(Rule[PlainShare]):
-    """Until the first truth comes it has nothing to go on, and gives the onboard prediction."""
+    """Before the first truth, and in a long silence, it gives the onboard prediction."""
 
     Share = PlainShare
     stackable = True
+    survives_gaps = True
+    follows_truth = True
 
     def __init__(self, briefing: Briefing) -> None:
         self._briefing = briefing
@@ -27,8 +29,9 @@ class DeadReckoning(Rule[PlainShare]):
             self._bank = TurnBank(self._briefing, truth)
 
     def fuse_locally(self, step: int, onboard: Prediction) -> PlainShare:
-        self._own = PlainShare(*(self._bank.forecast(step) if self._bank else onboard[:2]))
+        self._reckoned = self._bank.forecast(step) if self._bank else None
+        self._own = PlainShare(*(self._reckoned or onboard[:2]))
         return self._own
 
     def fuse_socially(self, neighbours: Sequence[Neighbour[PlainShare]]) -> Fused:
-        return Fused(*self._own, [1.0] + [0.0] * len(neighbours), 0.0 if self._bank else 1.0)
+        return Fused(*self._own, [1.0] + [0.0] * len(neighbours), 0.0 if self._reckoned else 1.0)

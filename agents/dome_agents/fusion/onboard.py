@@ -17,6 +17,7 @@ class PlainShare(NamedTuple):
 class OnboardOnly(Rule[PlainShare]):
     Share = PlainShare
     stackable = True
+    cooperates = False
 
     def fuse_locally(self, step: int, onboard: Prediction) -> PlainShare:
         self._own = PlainShare(onboard.next, onboard.ahead)

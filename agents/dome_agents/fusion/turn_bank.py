@@ -74,16 +74,15 @@ class TurnBank:
             self._earlier.append((truth, self._motion))
         self._blend, self._just_told = self._blended(), True
 
-    def forecast(self, step: int) -> tuple[Vec, Vec]:
-        """One step, and ``horizon`` steps, after ``step``. In a long silence it comes to rest."""
+    def forecast(self, step: int) -> tuple[Vec, Vec] | None:
+        """One step, and ``horizon`` steps, after ``step``. After a long silence there is none."""
         age = step - self._newest.step
         if self._just_told:
             self._just_told, self._delay = False, age
-        coasted = min(age, self._delay + max(self._coast, self._gap))
+        if age > self._delay + max(self._coast, self._gap):
+            return None
         position, motion = self._newest.position, self._blend
-        return position + motion.after(coasted + 1), position + motion.after(
-            coasted + self._horizon
-        )
+        return position + motion.after(age + 1), position + motion.after(age + self._horizon)
 
     def _gains(self, steps: int) -> tuple[Floats, Floats]:
         """Those of straight flight, for a noise of variance 1. All lanes share them."""

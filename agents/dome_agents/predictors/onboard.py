@@ -8,15 +8,26 @@ from dome_bus.settings.briefing import Briefing
 from dome_bus.vectors import Number
 
 
+def lifetime(dt: float) -> int:
+    """The steps for which a prediction outlives its reading."""
+    return max(round(FORGET_AFTER / dt), 5)
+
+
+def coasted(prediction: Prediction, steps: Number, horizon: int) -> Prediction:
+    """Moved on at its own velocity. With a horizon of 1 it shows none."""
+    shift = (prediction.ahead - prediction.next) * (steps / max(horizon - 1, 1))
+    return prediction._replace(next=prediction.next + shift, ahead=prediction.ahead + shift)
+
+
 class Onboard:
-    """Without a fresh prediction it coasts: the last one is moved on, for a few seconds at most."""
+    """Without a fresh prediction it coasts on the last one, until that expires."""
 
     def __init__(self, briefing: Briefing, predictor: Predictor) -> None:
         self._predictor = predictor
         self._horizon = briefing.horizon
-        self._longest_coast = FORGET_AFTER / briefing.dt
+        self._lifetime = lifetime(briefing.dt)
         self._newest: Prediction | None = None
-        self._made_at = 0
+        self._made_at = -self._lifetime - 1
         self._step = -1
 
     @property
@@ -31,11 +42,9 @@ class Onboard:
             if fresh := self.ask(step, reading):
                 self._made_at, self._newest = fresh
         newest = self._newest
-        if newest is None or step == self._made_at or self._horizon == 1:
+        if newest is None or step == self._made_at:
             return newest
-        steps = min(self.age, self._longest_coast)
-        shift = (newest.ahead - newest.next) * (steps / (self._horizon - 1))
-        return newest._replace(next=newest.next + shift, ahead=newest.ahead + shift)
+        return coasted(newest, self.age, self._horizon) if self.age <= self._lifetime else None
 
     def ask(self, step: int, reading: Sequence[Number] | None) -> tuple[int, Prediction] | None:
         """A new prediction, if there is one, and the step that it was made for."""

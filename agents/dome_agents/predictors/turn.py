@@ -20,7 +20,8 @@ _WIDEST_TURN = 0.3
 
 def along_arc(velocity: Vec, turn_rate: Number, seconds: float) -> tuple[Vec, Vec]:
     """The displacement and the new velocity after a level turn. The climb rate is kept."""
-    half_angle = turn_rate * (seconds / 2) + 1e-30
+    half_angle = turn_rate * (seconds / 2)
+    half_angle = half_angle + 1e-30 * (half_angle == 0)
     cos, sin = cos_sin(half_angle)
     midway = rotate(velocity, cos, sin)
     chord = sin / half_angle * seconds

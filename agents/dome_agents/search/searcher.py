@@ -39,7 +39,7 @@ class FreshScans:
         positions: list[float] = []
         detections: list[Vec] = []
         stops = []
-        for robot, scan, age, _ in sorted(heard, key=lambda neighbour: neighbour.key):
+        for robot, scan, age, *_ in sorted(heard, key=lambda neighbour: neighbour.key):
             if scan.looked and step - age > self._newest.get(robot, -1):
                 self._newest[robot] = int(step - age)
                 positions.extend(scan.position)
@@ -55,6 +55,7 @@ def _pairs(numbers: Sequence[float]) -> Floats:
 
 class Searcher:
     Share = Scan
+    staleness = 0
     columns: Sequence[str] = ("x", "y", "looked")
     list_columns: Sequence[str] = ("detections", "estimates")
     """Both are flat: x, y, x, y and so on."""

@@ -5,6 +5,7 @@ metadata. Robots use them as they are, so boards need no pydantic.
 """
 
 import math
+from collections.abc import Mapping
 from dataclasses import MISSING, field, fields, is_dataclass, replace
 from typing import Any, ClassVar, TypeVar
 
@@ -63,3 +64,12 @@ def with_scale(settings: Settings, scale: float) -> Settings:
             filled[item.name] = factor * scale**power
     resolved: Settings = replace(table, **filled)
     return resolved
+
+
+def without_numpy(value: Any) -> Any:
+    """Settings given from Python, with NumPy's numbers and arrays as Python's own."""
+    if isinstance(value, Mapping):
+        return {name: without_numpy(item) for name, item in value.items()}
+    if isinstance(value, list | tuple):
+        return [without_numpy(item) for item in value]
+    return value.tolist() if type(value).__module__ == "numpy" else value

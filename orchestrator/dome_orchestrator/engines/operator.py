@@ -7,6 +7,7 @@ from typing import Any
 from dome_bus.client import Client
 from dome_bus.errors import BadInput, RunFailed
 from dome_bus.process import run_loop
+from dome_bus.settings.keys import without_numpy
 from dome_bus.transport import Transport
 
 _PATIENCE = 5.0
@@ -18,7 +19,7 @@ class _Operator(Client):
     def __init__(self, transport: Transport, verb: str, arguments: dict[str, Any]) -> None:
         super().__init__(transport, _PATIENCE)
         self.answer: dict[str, Any] = {}
-        self._command = "command", verb, arguments
+        self._command = "command", verb, without_numpy(arguments)
         self._sent = False
         self._deadline = time.monotonic() + 2 * _PATIENCE
         self.handlers |= {"welcome": self._on_welcome, "answer": self._on_answer}

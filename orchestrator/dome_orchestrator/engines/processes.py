@@ -49,6 +49,7 @@ class Swarm:
             raise
         self._writer.record["notes"] += self._supervisor.notes
         self._writer.record["address"] = self._supervisor.transport_for("operator").address
+        self._writer.flush()
         bus = self._supervisor.transport_for("orchestrator")
         self._orchestrator = Orchestrator(bus, self._writer, self._supervisor)
         self._result: Future[Run] = Future()

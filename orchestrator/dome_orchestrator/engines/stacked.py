@@ -12,6 +12,7 @@ import numpy as np
 
 from dome_agents.bodies import BODIES
 from dome_agents.fusion import RULES
+from dome_agents.lanes import LanesDiffer, every_lane
 from dome_agents.mission import Lie, Neighbour, Row, Tick, Truth
 from dome_agents.plugins import find_class, is_stackable
 from dome_agents.tracker import Tracker
@@ -22,6 +23,7 @@ from dome_broker.tracking.inputs import Inputs
 from dome_broker.tracking.target import start_poses
 from dome_broker.traffic import Links
 from dome_bus.errors import RunFailed
+from dome_bus.settings.tracking import DRIFT
 from dome_bus.shares import ShareLayout
 from dome_bus.vectors import Vec
 from dome_orchestrator.engines.stacked_cohorts import (
@@ -32,7 +34,7 @@ from dome_orchestrator.engines.stacked_cohorts import (
 )
 from dome_orchestrator.engines.stacked_links import StackedLinks, Wiring, degrees_of
 from dome_orchestrator.engines.stacked_places import ALL_PAIRS_UP_TO, Places
-from dome_orchestrator.engines.stacked_predictors import LanesDiffer, has_plain_predictor
+from dome_orchestrator.engines.stacked_predictors import has_plain_predictor, predictor_groups
 from dome_orchestrator.engines.stacked_tally import Tally
 from dome_orchestrator.engines.watchdog import Pulse
 from dome_orchestrator.missions import Outcome
@@ -117,7 +119,7 @@ class Stack:
         self.links = StackedLinks(self.scenario, self._schedule, groups, wiring)
         self.cohorts = [Cohort(n, robots, self.shape[0]) for n, robots in enumerate(groups)]
         self._shares: list[dict[int, Any]] = [{} for _ in jobs]
-        """For each job: all robots' shares, of this step and of those still on their way."""
+        """For each job: all robots' shares with their staleness, by the step of their making."""
         self._counts_bytes = _has(job, cuts.Bandwidth)
 
     def _wire(self, job: Job, seeds: Sequence[int]) -> tuple[list[Ints], Wiring | None]:
@@ -142,12 +144,15 @@ class Stack:
         for job, shares in enumerate(self._shares):
             self.pulse.beat()
             made = [
-                (cohort, share)
+                (cohort, (share, cohort.trackers[job].staleness))
                 for cohort, tick in zip(present, ticks, strict=True)
                 if (share := cohort.trackers[job].sense(tick)) is not None
             ]
             if job == 0:
                 self._open_links(step, made)
+                sharing = [cohort for cohort, _ in made]
+            elif [cohort for cohort, _ in made] != sharing:
+                raise LanesDiffer  # The jobs share their links, and so who sends on them.
             if made:
                 shares[step] = joined(made, self.shape)
             acted = []
@@ -176,7 +181,7 @@ class Stack:
     def _open_links(self, step: int, made: Sequence[tuple[Cohort, Any]]) -> None:
         sharing, size = None, 0
         if made and self._counts_bytes:
-            size = _packed_size(made[0][1], self._jobs[0].plan.dimensions)
+            size = _packed_size([share for _, share in made], self._jobs[0].plan.dimensions)
         if len(made) < len(self.cohorts):
             sharing = np.zeros(self.shape[0], bool)
             for cohort, _ in made:
@@ -202,9 +207,20 @@ class Stack:
         return ticks
 
 
-def _packed_size(share: Any, dimensions: int) -> int:
-    layout = ShareLayout(type(share), dimensions)
-    return len(layout.pack(0, 0, layout.build([0.0] * len(layout.flatten(share)))))
+def _packed_size(shares: Sequence[tuple[Any, Any]], dimensions: int) -> int:
+    """Of the cohorts' shares, each with its staleness."""
+    is_stale = every_lane(np.concatenate([np.ravel(staleness) > 0 for _, staleness in shares]))
+    layout = ShareLayout(type(shares[0][0]), dimensions)
+    blank = layout.build([0.0] * len(layout.flatten(shares[0][0])))
+    return len(layout.pack(0, 0, blank, is_stale))
+
+
+def sees_alike(job: Job) -> bool:
+    """Whether all robots are sure to lose sight together. If not, lanes may come to differ."""
+    if job.plan.track is None or np.isfinite(job.plan.track).all():
+        return True
+    models = [model for model, *_ in predictor_groups(job, np.arange(job.scenario.swarm.robots))]
+    return not job.plan.faults and len({model == DRIFT for model in models}) == 1
 
 
 def can_share_world(job: Job) -> bool:
@@ -222,7 +238,7 @@ def stack_size(job: Job) -> int:
 
 
 def score_stacked(jobs: Sequence[Job], seeds: Sequence[int]) -> list[list[Outcome]] | None:
-    """None if the jobs share no world, or a user's predictor does not treat all lanes alike."""
+    """None if the jobs share no world, or some lanes have a prediction while others have none."""
     if len(jobs) > 1 and not can_share_world(jobs[0]):
         return None
     outcomes: list[list[Outcome]] = [[] for _ in jobs]

@@ -9,9 +9,6 @@ from typing import Any
 
 import numpy as np
 
-from dome_agents.bodies import BODIES
-from dome_agents.fusion import RULES
-from dome_agents.plugins import find_class
 from dome_agents.predictors import PREDICTORS
 from dome_agents.predictors.onboard import Onboard
 from dome_agents.tracker import Tracker
@@ -93,13 +90,10 @@ class Cohort:
         """As new processes do: at these poses, and knowing nothing."""
         briefings = [job.plan.briefing(int(self.robots[0]), list(poses)) for job in jobs]
         onboard = Onboard(briefings[0], build_predictor(jobs[0], self.robots, seeds, poses, pulse))
-        self.trackers = []
-        for job, briefing in zip(jobs, briefings, strict=True):
-            fusion, control, body = briefing.fusion, briefing.control, None
-            rule = find_class(fusion.method, RULES, job.plugins)(briefing, **fusion.options)
-            if with_bodies:
-                body = find_class(control.body, BODIES, job.plugins)(briefing, **control.options)
-            self.trackers.append(Tracker(briefing, onboard, rule, body))
+        self.trackers = [
+            Tracker(briefing, onboard, job.plugins, stacked=True, has_body=with_bodies)
+            for job, briefing in zip(jobs, briefings, strict=True)
+        ]
         self.mailboxes = [StackedMailbox(links, self.index, t.max_age) for t in self.trackers]
         links.max_age = max(tracker.max_age for tracker in self.trackers)
 

@@ -169,13 +169,13 @@ class StackedMailbox:
         """By slot: the newest shares, and the steps that they were made in."""
 
     def neighbours(self, step: int, shares: dict[int, Any]) -> list[Neighbour[Any]]:
-        """``shares`` has all robots' shares, by the step that they were made in."""
+        """``shares`` has all robots' shares with their staleness, by the step of their making."""
         wiring, cohort = self._links.wiring, self._cohort
         if not self._max_age:
             if step not in shares:
                 return []
             ups = enumerate(wiring.by_slot(self._links.arrivals[-1].links, cohort))
-            return [Neighbour(n, wiring.fetch(shares[step], cohort, n), 0, up) for n, up in ups]
+            return [_neighbour(n, wiring.fetch(shares[step], cohort, n), 0, up) for n, up in ups]
         for made_at, links in self._links.arrivals:
             for slot, up in enumerate(wiring.by_slot(links, cohort)) if made_at in shares else ():
                 share = wiring.fetch(shares[made_at], cohort, slot)
@@ -183,6 +183,11 @@ class StackedMailbox:
                 newer = up & (held_at < made_at)
                 self._held[slot] = where(newer, share, held), np.where(newer, made_at, held_at)
         return [
-            Neighbour(slot, share, step - made_at, made_at >= step - self._max_age)
+            _neighbour(slot, share, step - made_at, made_at >= step - self._max_age)
             for slot, (share, made_at) in self._held.items()
         ]
+
+
+def _neighbour(slot: int, sent: tuple[Any, Any], age: Any, heard: Any) -> Neighbour[Any]:
+    share, staleness = sent
+    return Neighbour(slot, share, age, heard, staleness)

@@ -5,7 +5,8 @@ from typing import Any
 
 import numpy as np
 
-from dome_agents.plugins import GuardedPredictor, find_class, is_stackable
+from dome_agents.lanes import LanesDiffer
+from dome_agents.plugins import GuardedPredictor, build, find_class, is_stackable
 from dome_agents.predictors import PREDICTORS
 from dome_agents.predictors.base import Prediction, Predictor
 from dome_broker.topology import Ints
@@ -13,10 +14,6 @@ from dome_bus.draws import Floats
 from dome_bus.vectors import Vec
 from dome_orchestrator.engines.watchdog import Pulse
 from dome_orchestrator.scenario.job import Job
-
-
-class LanesDiffer(Exception):
-    """A user's predictor gave some lanes an answer of another form, such as None."""
 
 
 def predictor_groups(job: Job, robots: Ints) -> list[tuple[str, dict[str, Any], list[int]]]:
@@ -45,11 +42,10 @@ def build_predictor(job: Job, robots: Ints, seeds: Ints, poses: Floats, pulse: P
         if not is_stackable(found):
             return LaneByLane(job, robots, seeds, poses, pulse)
         briefing = job.plan.briefing(int(robots[places[0]]), list(poses[:, places]))
-        built.append((found(briefing, **options), np.array(places)))
-    if len(built) > 1:
-        return Mixed(built)
+        predictor = build(model, options, PREDICTORS, GuardedPredictor, briefing, job.plugins, True)
+        built.append((predictor, np.array(places)))
     only: Predictor = built[0][0]
-    return only if groups[0][0] in PREDICTORS else Coerced(only)
+    return only if len(built) == 1 else Mixed(built)
 
 
 class Mixed:
@@ -66,17 +62,6 @@ class Mixed:
             for row, value in zip(numbers, (*next_, *ahead, *variances), strict=True):
                 row[robots] = value
         return Prediction(Vec(numbers[:width]), Vec(numbers[width:-2]), *numbers[-2:])
-
-
-class Coerced:
-    """A user's stackable predictor takes and gives what it does on a robot."""
-
-    def __init__(self, inner: Any) -> None:
-        self._inner = inner
-
-    def predict(self, step: int, reading: Any) -> Prediction | None:
-        given = self._inner.predict(step, Vec(reading))
-        return None if given is None else Prediction(Vec(given[0]), Vec(given[1]), *given[2:])
 
 
 class LaneByLane:

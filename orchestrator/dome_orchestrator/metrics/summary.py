@@ -1,6 +1,7 @@
 """A run's summary: the mission's figures, and those that every run has."""
 
 from collections import Counter
+from collections.abc import Iterator
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -16,6 +17,7 @@ if TYPE_CHECKING:
 
 _LATENCY_BINS = np.geomspace(1e-6, 1e3, 4001)
 """Seconds. Percentiles come from a histogram, in bounded memory and to half a per cent."""
+_SHARE_FAULTS = {"wrongly attributed", "oversized", "not finite", "from the future"}
 
 
 def outcome_of(run: "Run") -> Outcome:
@@ -51,9 +53,12 @@ def outcome_of(run: "Run") -> Outcome:
 def summarise(run: "Run") -> dict[str, Any]:
     scenario, record, outcome = run.scenario, run.record, run.outcome
     verdicts = judge(run.plan, outcome)
+    status, failures = record["status"], record["failures"]
+    if status == "finished" and (failures := list(_hollow_results(run))):
+        status = "failed"
     return {
         "run": str(run.folder),
-        "status": record["status"],
+        "status": status,
         "mission": scenario.mission,
         "method": mission_of(scenario).method(scenario),
         "engine": record["engine"],
@@ -63,10 +68,27 @@ def summarise(run: "Run") -> dict[str, Any]:
         **outcome.figures,
         "steps_per_second": figure(ratio(run.steps, record["seconds"])),
         "notes": record["notes"],
-        "failures": record["failures"],
+        "failures": failures,
         "expectations": [verdict._asdict() for verdict in verdicts],
-        "passed": record["status"] == "finished" and all(verdict.met for verdict in verdicts),
+        "passed": status == "finished" and all(verdict.met for verdict in verdicts),
     }
+
+
+def _hollow_results(run: "Run") -> Iterator[str]:
+    """Why a run that came to its end shows nothing."""
+    figures = run.outcome.figures
+    if why := mission_of(run.scenario).why_unscored(run.plan, figures):
+        yield f"nothing was scored: {why}"
+    messages = figures["messages"]
+    if messages["delivered"]:
+        return
+    if messages["rejected"]:
+        yield (
+            f"all {messages['rejected']:,} shares that reached a robot were rejected; "
+            "the run's logs say why"
+        )
+    elif not messages["sent"] and (causes := _SHARE_FAULTS & messages["rejected_by_broker"].keys()):
+        yield f"the broker rejected every share, as {' or '.join(sorted(causes))}"
 
 
 def _messages(record: dict[str, Any], counts: Counter[str]) -> dict[str, Any]:

@@ -53,6 +53,9 @@ class Searching:
     def score(self, run: "Run") -> Outcome:
         return score_run(run)
 
+    def why_unscored(self, plan: Plan, figures: dict[str, Any]) -> str | None:
+        return None  # Every step is scored, even if no robot reports.
+
     def run_fast(self, jobs: Sequence["Job"], seeds: Sequence[int]) -> list[list[Outcome]] | None:
         scenario = jobs[0].scenario
         if not has_perfect_links(scenario) or scenario.expect.min_distance is not None:

@@ -78,6 +78,13 @@ class Far:
     def skip(self) -> None:
         self._coast.skip(self._tuning.far_coast_handicap)
 
+    def forget(self, lanes: Any) -> None:
+        """In these lanes, learn afresh."""
+        candidates = self._onboard, self._calibrated, self._coasted, self._arc, self._extrapolated
+        regressions = self._extrapolation, self._calibration
+        for part in (*candidates, *regressions, self._foresight, self._social_error):
+            part.forget(lanes)
+
     def learn(self, step: int) -> None:
         """Score what was predicted for this step."""
         predicted = self._predicted.take(step)

@@ -18,8 +18,10 @@ from dome_agents.fusion.plus.weighing import (
     fuse,
     squared,
 )
+from dome_agents.fusion.truth_gate import TruthGate
 from dome_agents.lanes import add_scaled, maximum, where
 from dome_agents.mission import Truth
+from dome_bus.settings.briefing import Briefing
 from dome_bus.vectors import Number, Vec
 
 _WARM_UP = 3
@@ -33,17 +35,19 @@ class _Predicted(NamedTuple):
 
 
 class Near:
-    def __init__(self, tuning: Tuning, trail: Trail, dimensions: int) -> None:
-        self._tuning, self._trail = tuning, trail
-        self._truth_noise = TruthNoise(tuning)
+    def __init__(self, tuning: Tuning, trail: Trail, gate: TruthGate, briefing: Briefing) -> None:
+        self._tuning, self._trail, self._gate = tuning, trail, gate
+        self._truth_noise = TruthNoise(tuning, briefing.scale)
         self._predicted = History[_Predicted]()
-        self._truths = 0
-        self._onboard_record = NearRecord(tuning, dimensions)
+        self._truths = self._truth_at = 0
+        self._onboard_record = NearRecord(tuning, briefing.dimensions)
 
     def start(self, step: int, first: Vec, velocity: Vec) -> None:
         self._coast = Coast(first, velocity, self._tuning.near_velocity_gain)
         self._trail.start(step, self._coast.position)
-        self._started_at, self._coast_at = step, step
+        self._started_at = self._coast_at = step
+        if not self._truths:
+            self._truth_at = step
         self._onboard, self._onboard_at, self._onboard_velocity = first, step - 1, first * 0.0
         self._roughness = RunningMean(self._tuning.onboard_noise_rate)
 
@@ -57,26 +61,38 @@ class Near:
         """The variance of the onboard prediction's jitter. It takes no truth to see that."""
         return self._roughness.value
 
-    def learn(self, truth: Truth) -> None:
-        predicted = self._predicted.take(truth.step)
+    @property
+    def trail_variance(self) -> Number:
+        """Of the trail's newest position."""
+        return self._coast.variance
+
+    def learn(self, told: Truth) -> tuple[Truth, Any] | None:
+        """Returns the truth as the gate let it through, and whether it was sound."""
+        predicted = self._predicted.take(told.step)
         if predicted is None:
-            return
+            return None
+        fix, sound = self._gate.admit(told, predicted.social, predicted.onboard)
+        truth = Truth(told.step, fix)
+        gap, self._truth_at = truth.step - self._truth_at, truth.step
         self._truths += 1
-        miss = truth.position - predicted.social
-        noise = self._truth_noise.measure(truth, miss)
-        self._onboard_record.learn(truth.position - predicted.onboard, noise, True)
+        miss = fix - predicted.social
+        noise = self._truth_noise.measure(truth, miss, sound)
+        self._onboard_record.learn(fix - predicted.onboard, noise, sound)
         for sender, position, heard in predicted.offers:
-            sender.near.learn(truth.position - position, noise, heard & (sender.since < truth.step))
+            sender.near.learn(fix - position, noise, sound & heard & (sender.since < truth.step))
 
         tuning, coast = self._tuning, self._coast
         proven = miss.dot(miss) - noise * tuning.significance
         variance = maximum(coast.variance, proven) * tuning.anchor
-        gain = variance / (variance + noise + TINY)  # eq. 3
+        gain = variance / (variance + noise + TINY) * sound  # eq. 3
         anchored = add_scaled(predicted.social, miss, gain)
         self._trail.correct(truth.step, anchored)
         if truth.step == self._coast_at:
             coast.position, coast.variance = anchored, coast.variance * (1.0 - gain)
-            coast.velocity = add_scaled(coast.velocity, miss, gain * tuning.anchor_velocity_gain)
+            # The miss built up over all the steps since the last truth.
+            velocity_gain = gain * tuning.anchor_velocity_gain / gap
+            coast.velocity = add_scaled(coast.velocity, miss, velocity_gain)
+        return truth, sound
 
     def fuse_locally(self, step: int, onboard: Vec) -> Estimate:
         """Of the onboard prediction, the same less its offset, and the coast (eq. 5)."""

@@ -1,11 +1,11 @@
 """A robot's own candidates for the horizon, and what it has learned about mixing them."""
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from dome_agents.fusion.plus.records import FarRecord
 from dome_agents.fusion.plus.tuning import Tuning
 from dome_agents.fusion.plus.weighing import TINY, Estimate, fuse, squared
-from dome_agents.lanes import clip, maximum, minimum, sqrt
+from dome_agents.lanes import clip, maximum, minimum, sqrt, where
 from dome_bus.vectors import Number, Vec
 
 
@@ -15,6 +15,10 @@ class Candidate:
         self.handicap = handicap
         self.tilt: Number = 1.0
         """A further handicap, learned from what its weight does to the blend's error."""
+
+    def forget(self, lanes: Any) -> None:
+        self.record.forget(lanes)
+        self.tilt = where(lanes, 1.0, self.tilt)
 
 
 class Entry(NamedTuple):
@@ -87,6 +91,9 @@ class Foresight:
         scaled = apart / (typical_error + TINY)
         self._borne_out = self._borne_out + (scaled.dot(outcome - arc) - self._borne_out) * rate
         self._parted = self._parted + (scaled.dot(apart) - self._parted) * rate
+
+    def forget(self, lanes: Any) -> None:
+        self._borne_out, self._parted = where(lanes, (0.0, 0.0), (self._borne_out, self._parted))
 
     def warning(self, arc: Vec, others: Estimate) -> Number:
         """The variance to add to the arc's."""

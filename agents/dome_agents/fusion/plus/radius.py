@@ -1,5 +1,7 @@
 """The 90% radius of the horizon prediction."""
 
+from typing import Any
+
 from dome_agents.fusion.base import History
 from dome_agents.fusion.plus.weighing import Estimate
 from dome_agents.lanes import clip, distance, exp, sqrt
@@ -29,7 +31,7 @@ class Radius:
         self._scored = self._scored_at = 0
         self._just_told = False
 
-    def learn(self, truth: Truth) -> None:
+    def learn(self, truth: Truth, sound: Any) -> None:
         self._just_told = True
         promised = self._promised.take(truth.step)
         if promised is None:
@@ -41,7 +43,7 @@ class Radius:
         gain = _GAIN * gap + 1 / (self._scored + 3)
         gain = min(gain, _LARGEST_GAIN) * min(10 / self._horizon, 1.0) ** 0.5
         missed = distance(truth.position, centre) > radius
-        self._log_factor = clip(self._log_factor + (missed - misses) * gain, _WIDEST)
+        self._log_factor = clip(self._log_factor + (missed - misses) * gain * sound, _WIDEST)
         self._scored_at = truth.step
 
     def around(self, step: int, ahead: Estimate) -> Number:

@@ -1,10 +1,10 @@
 """Ridge regression of one vector on a few others, with one coefficient for all axes of each."""
 
 from collections.abc import Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from dome_agents.fusion.plus.weighing import TINY, RunningMean, squared
-from dome_agents.lanes import add_scaled, maximum
+from dome_agents.lanes import add_scaled, maximum, where
 from dome_bus.vectors import Number, Vec
 
 _SCALE_RATE = 0.01
@@ -59,6 +59,11 @@ class Regression:
             row[:] = [old * kept + dot(new) for old, new in zip(row, columns[index:], strict=True)]
         if self._usual.count <= _SOLVE_FIRST or self._usual.count % _SOLVE_EVERY == 0:
             self._solve()
+
+    def forget(self, lanes: Any) -> None:
+        """The coefficients stand until the next solution."""
+        self._sums = [[where(lanes, 0.0, old) for old in row] for row in self._sums]
+        self._usual.forget(lanes)
 
     def _solve(self) -> None:
         """Gaussian elimination on the upper triangle. LAPACK's bits would differ on a stack."""

@@ -52,6 +52,10 @@ class Roster:
         known.heard_at = where(neighbour.heard, step, known.heard_at)
         return known
 
+    def forget_far(self, lanes: Any) -> None:
+        for known in self._known.values():
+            known.far.forget(lanes)
+
     def _tidy(self, step: int) -> None:
         """This only frees memory: ``meet`` would wipe these records anyway."""
         self._tidied_at = step

@@ -2,27 +2,40 @@
 
 from collections import deque
 from math import prod
+from typing import Any
 
 from dome_agents.fusion.plus.tuning import Tuning
 from dome_agents.fusion.plus.weighing import TINY, excess
-from dome_agents.lanes import add_scaled, distance, maximum, minimum, norm
+from dome_agents.lanes import add_scaled, distance, maximum, minimum, norm, where
 from dome_agents.mission import Truth
 from dome_bus.vectors import Number, Vec
 
 
 class _Size:
-    """A running mean that starts afresh at a surge: noise taken for motion does great harm."""
+    """A running mean that starts afresh at a surge, as noise taken for motion does great harm.
 
-    def __init__(self, tuning: Tuning) -> None:
-        self._tuning = tuning
+    It also starts afresh when the noise ends, or a sound truth would be doubted for minutes.
+    """
+
+    def __init__(self, tuning: Tuning, floor: float) -> None:
+        self._tuning, self._floor = tuning, floor
+        self._last: Number = 0.0
+        self._before: Number = 0.0
         self._rate: Number = 1.0
         self._mean: Number = 0.0
 
-    def add(self, sample: Number) -> Number:
+    def add(self, sample: Number, counts: Any) -> Number:
         tuning = self._tuning
         surge = excess(sample, self._mean * tuning.truth_noise_surge) / (sample + TINY)
-        self._rate = maximum(maximum(self._rate / (1 + self._rate), surge), tuning.truth_noise_rate)
-        self._mean = self._mean + (sample - self._mean) * self._rate
+        rate = maximum(maximum(self._rate / (1 + self._rate), surge), tuning.truth_noise_rate)
+        mean = self._mean + (sample - self._mean) * rate
+        recent = maximum(maximum(sample, self._last), self._before)
+        has_fallen = (recent + self._floor) * tuning.truth_noise_fall < mean
+        rate, mean = where(has_fallen, (1 / 3, recent), (rate, mean))
+        kept = self._rate, self._mean, self._last, self._before
+        self._rate, self._mean, self._last, self._before = where(
+            counts, (rate, mean, sample, self._last), kept
+        )
         return self._mean
 
 
@@ -33,20 +46,24 @@ class TruthNoise:
     includes its own noise. Sizes are averaged, not squares, so that one jolt counts for little.
     """
 
-    def __init__(self, tuning: Tuning) -> None:
+    def __init__(self, tuning: Tuning, scale: float) -> None:
         self._handicap = tuning.truth_noise_handicap
-        self._roughness = _Size(tuning)
-        self._jitter = _Size(tuning)
+        self._roughness = _Size(tuning, scale * tuning.least_fall)
+        self._jitter = _Size(tuning, scale * tuning.least_fall)
         self._truths: deque[Truth] = deque(maxlen=3)
         self._miss: Vec | None = None
+        self._sound_in_a_row: Any = 0
 
-    def measure(self, truth: Truth, miss: Vec) -> Number:
+    def measure(self, truth: Truth, miss: Vec, sound: Any) -> Number:
         """Take a truth and how far it was from the prediction; return the noise's variance."""
         size = norm(miss)
+        self._sound_in_a_row = (self._sound_in_a_row + 1) * sound
         if self._miss is not None:
-            size = self._jitter.add(distance(miss, self._miss) * 0.5**0.5)
+            size = self._jitter.add(distance(miss, self._miss) * 0.5**0.5, sound)
         if len(self._truths) == 3:
-            size = minimum(size, self._roughness.add(self._off_parabola(truth)))
+            all_sound = self._sound_in_a_row > 3
+            roughness = self._roughness.add(self._off_parabola(truth), all_sound)
+            size = where(all_sound, minimum(size, roughness), size)
         self._miss = miss
         self._truths.append(truth)
         return size * size * self._handicap

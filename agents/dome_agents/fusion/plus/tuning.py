@@ -12,6 +12,10 @@ class Tuning:
     truth_noise_rate: float = 0.025
     truth_noise_surge: float = 2.5
     """A sample this many times the mean begins to restart the mean."""
+    truth_noise_fall: float = 4.0
+    """The mean also restarts if it is this many times each of the last three samples."""
+    least_fall: float = 0.005
+    """In S. Noise smaller than this did no harm, so its end changes nothing."""
     truth_noise_handicap: float = 1.2
     anchor: float = 0.5
     """How readily the trail follows a noisy truth."""
@@ -21,6 +25,10 @@ class Tuning:
     least_bias_gain: float = 0.02
     bias_drift: float = 0.1
     """The part of a source's squared jumps that is put down to a change of its bias."""
+
+    recovery_fall: float = 9.0
+    """A bad spell is over when the trail's variance falls this far below its mean."""
+    recovery_rate: float = 0.1
 
     # The next step: eqs. 5 and 6.
     onboard_noise_rate: float = 0.4

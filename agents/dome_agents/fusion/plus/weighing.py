@@ -1,9 +1,9 @@
 """How candidates become one prediction. A *variance* is a whole squared error, over all axes."""
 
 from collections.abc import Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
-from dome_agents.lanes import minimum
+from dome_agents.lanes import maximum, minimum, where
 from dome_bus.vectors import Number, Vec
 
 TINY = 1e-60
@@ -72,9 +72,16 @@ class RunningMean:
     def __init__(self, rate: float, haste: int = 1) -> None:
         self.value: Number = 0.0
         self.count = 0
+        self._held: Any = 0
+        """The samples since it last forgot."""
         self._rate, self._haste = rate, haste
 
     def add(self, sample: Number) -> None:
         self.count += 1
-        rate = max(self._rate, self._haste / (self.count + self._haste - 1))
+        self._held = self._held + 1
+        rate = maximum(self._rate, self._haste / (self._held + self._haste - 1))
         self.value = self.value + (sample - self.value) * rate
+
+    def forget(self, lanes: Any) -> None:
+        """The value stands until the next sample."""
+        self._held = where(lanes, 0, self._held)
