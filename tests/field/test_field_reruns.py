@@ -66,6 +66,12 @@ def test_a_rerun_keeps_to_the_recorded_deliveries_on_one_core_or_several(tmp_pat
     assert dome.compare(run.folder, methods="kcf,acf,onboard")["methods"] == result["methods"]
 
 
+@pytest.mark.parametrize("vary", [{"fusion.loss_scale": [1, 2]}, {"fusion": [{"loss_scale": 0.3}]}])
+def test_a_rerun_keeps_the_scale_of_the_loss(tmp_path, vary):
+    with pytest.raises(dome.BadInput, match="loss_scale cannot change"):
+        dome.compare(record(tmp_path, links=()).folder, vary=vary)
+
+
 def test_a_late_reading_is_predicted_from_its_own_step(tmp_path):
     rows = record(tmp_path, links=()).telemetry_columns()
     late = (rows["robot"] == 1) & (rows["step"] > 50)

@@ -11,6 +11,7 @@ from scipy import stats
 import dome
 from dome_orchestrator.scenario.job import load_job
 from dome_orchestrator.studies import workers
+from dome_orchestrator.studies.compare_tables import gaps, tables
 from dome_orchestrator.studies.runner import run_jobs
 from dome_orchestrator.studies.statistics import paired_difference, verdict
 
@@ -57,6 +58,89 @@ def test_any_key_and_labelled_sets_of_keys_can_be_compared():
     losses = {name: values.tolist() for name, values in found.values("loss").items()}
     assert losses["full, network.drop=1"] == losses["deaf, network.drop=0"]
     assert losses["full, network.drop=0"] < losses["full, network.drop=1"]
+
+
+def verdicts(comparison):
+    """By table and row, for the rows that have one."""
+    return {
+        caption: {row[0]: row[-1] for row in rows if row[-1]}
+        for caption, _, rows in tables(comparison, str)
+    }
+
+
+@pytest.mark.parametrize(
+    ("key", "values"),
+    [("target.speed", [10, 1]), ("steps", [120, 60]), ("horizon", [20, 2]), ("dt", [0.2, 0.1])],
+)
+def test_methods_are_compared_within_each_setting(key, values):
+    asked = {"scenario": "paper", "methods": "dome,acf", "runs": 6}
+    found = dome.compare(**asked, set=SHORT, vary={key: values})
+    assert list(found["differences"]) == [f"acf, {key}={value}" for value in values]
+    for value in values:
+        alone = dome.compare(**asked, set=SHORT | {key: value})
+        name, reference = f"acf, {key}={value}", f"dome, {key}={value}"
+        for figure, label in (("loss", "Loss"), ("mean_error", "Mean error (m)")):
+            expected = alone["differences"]["acf"][figure] | {"reference": reference}
+            assert found["differences"][name][figure] == expected
+            assert verdicts(found)[f"{label} with {key}={value}"] == {name: verdict(expected)}
+
+
+@pytest.mark.parametrize(
+    ("vary", "unlike", "error"),
+    [
+        ("target.speed=10,1", "fusion.loss_scale", "lower"),
+        ("horizon=20,2", "horizon", "lower"),
+        ("steps=60,30", "steps", None),
+        ("fusion.loss_scale=5,500", "fusion.loss_scale", None),
+    ],
+)
+def test_losses_on_different_scales_get_no_verdict(vary, unlike, error):
+    found = dome.compare("paper", set=SHORT, vary=vary, runs=6)
+    ((name, differences),) = found["differences"].items()
+    assert (differences["loss"]["mean"], differences["loss"]["unlike"]) == (None, [unlike])
+    assert verdicts(found)["Loss"] == {name: "not comparable"}
+    assert differences["mean_error"]["pairs"] == 6
+    assert error in (None, verdicts(found)["Mean error (m)"][name])
+
+
+def test_ospas_with_different_cutoffs_get_no_verdict():
+    found = dome.compare("search", set={"steps": 20}, vary="search.ospa_cutoff=10,1", runs=2)
+    assert list(verdicts(found)["Steady OSPA (m)"].values()) == ["not comparable"]
+    assert found["differences"]["search.ospa_cutoff=1"]["final_ei"]["pairs"] == 2
+
+
+@pytest.mark.parametrize(
+    ("second", "first_setting"),
+    [
+        ("fusion.method=dome,acf", "network.drop=0"),
+        ("fusion.social_rate=1,9", "network.drop=0"),
+        ("swarm.robots=3,4", "swarm.robots=3"),
+    ],
+)
+def test_with_one_method_a_varied_key_is_compared(second, first_setting):
+    found = dome.compare("paper", set=SHORT, vary=["network.drop=0,1", second], runs=2)
+    assert next(iter(found["settings"])) == first_setting
+    assert len(found["differences"]) == 2
+
+
+def test_the_page_ranks_only_what_is_alike(tmp_path):
+    asked = {"scenario": "paper", "vary": "steps=120,30", "runs": 3}
+    both = dome.compare(**asked, methods="acf,dome", out=tmp_path / "both")
+    page = (both.folder / "report.html").read_text()
+    for steps in (120, 30):
+        best = both["methods"][f"dome, steps={steps}"]["median_loss"]
+        assert f"Loss with steps={steps}: the lowest median is {best:.4g}, by dome," in page
+    assert len(list(both.folder.glob("figures/loss*.svg"))) == 2
+    one = dome.compare(**asked, out=tmp_path / "one")
+    assert "Mean error (m): the lowest median" in (one.folder / "report.html").read_text()
+    assert not list(one.folder.glob("figures/loss*"))
+
+
+def test_availability_that_only_the_setting_changes_is_no_gap():
+    crash = [{"kind": "crash", "robots": [0], "at": 1.0}]
+    vary = {"faults": {"calm": [], "crash": crash}}
+    assert gaps(dome.compare("paper", set=SHORT, vary=vary, runs=1))
+    assert not gaps(dome.compare("paper", set=SHORT, methods="dome,acf", vary=vary, runs=1))
 
 
 def test_a_search_compares_strategies():

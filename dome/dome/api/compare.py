@@ -36,7 +36,8 @@ def compare(
 
     ``methods`` (fusion rules, or a search's strategies) and ``predictors`` are lists of names and
     classes, or dicts from a label to one of those or to dotted keys. ``vary`` gives any other key's
-    values. All combinations run, and the first is the reference. ``out`` gets a page and figures.
+    values. All combinations run, and each method is held against the first in the same setting of
+    ``vary``. ``out`` gets a page and figures.
 
     In place of a scenario, a field run's folder reruns them on its recording, and gives a dict.
     ``truth`` is then a better track to score against, which began at ``truth_start`` of the run.
@@ -52,15 +53,17 @@ def compare(
     if truth is not None or truth_start is not None:
         raise BadInput("--truth is for a field run's folder; a scenario follows --track")
     base = Base.read(scenario, track, set)
-    jobs = jobs_to_compare(base, methods, predictors, vary)
+    jobs, settings = jobs_to_compare(base, methods, predictors, vary)
     seeds = seeds_to_compare(jobs, runs)
     if out is None:
-        return compare_jobs(jobs, seeds, progress=progress, workers=workers)
+        return compare_jobs(jobs, settings, seeds, progress=progress, workers=workers)
     from dome_orchestrator.studies.compare_page import save_comparison
 
     folder = claim_folder(out, base.name)
     try:
-        comparison = compare_jobs(jobs, seeds, curves=True, progress=progress, workers=workers)
+        comparison = compare_jobs(
+            jobs, settings, seeds, curves=True, progress=progress, workers=workers
+        )
         save_comparison(comparison, folder)
     finally:
         (folder / "logs").rmdir()  # It was only the claim.

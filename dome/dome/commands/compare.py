@@ -26,7 +26,10 @@ def command(
     ] = None,
     vary: Annotated[
         list[str] | None,
-        typer.Option(metavar="KEY=A,B", help="Any other key's values. May be repeated."),
+        typer.Option(
+            metavar="KEY=A,B",
+            help="Any other key's values. Methods are compared within each. May be repeated.",
+        ),
     ] = None,
     runs: Annotated[int, typer.Option(help="How many seeds each method gets.")] = 20,
     out: Annotated[

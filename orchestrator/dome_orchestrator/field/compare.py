@@ -63,7 +63,7 @@ def compare_on_recording(
     asked = [("fusion.method", methods), ("predictors.model", predictors), *parse_varied(vary)]
     axes = [(key, values) for key, values in asked if values is not None]
     variants = variants_of(axes or [("fusion.method", list(dict.fromkeys([live, *RULES])))])
-    jobs = {name: _job(run, changes | keys) for name, keys in variants.items()}
+    jobs = {name: _job(run, changes | variant.keys) for name, variant in variants.items()}
     path, notes = _truth(run, truth, truth_start, reading)
 
     from joblib import Parallel, delayed
@@ -101,7 +101,7 @@ def save_table(result: dict[str, Any], out: str | PathLike[str]) -> dict[str, An
 
 def _job(run: Run, changes: dict[str, Any]) -> Job:
     for name in changes:
-        if name.partition(".")[0] not in _FREE_TABLES or name == "fusion.loss_scale":
+        if name.partition(".")[0] not in _FREE_TABLES:
             raise BadInput(
                 f"{name} cannot change on a recording; the keys of a method or a predictor can"
             )
@@ -114,6 +114,8 @@ def _job(run: Run, changes: dict[str, Any]) -> Job:
     keys = with_settings(run.keys, cleared | changes | {"steps": max(run.steps, 1)})
     folder, recording = Path(run.record["scenario_folder"]), Recording(None, run.plan.scale)
     job = make_job(keys, str(run.folder), folder, recording)
+    if job.scenario.fusion.loss_scale != run.scenario.fusion.loss_scale:
+        raise BadInput("fusion.loss_scale cannot change on a recording, as losses are scored by it")
     if job.scenario.predictors.model == DRIFT:
         raise BadInput("the drift predictor knows the future, so it cannot run on a recording")
     return job

@@ -1,7 +1,7 @@
 """Runs methods on the same seeds, and says how they differ."""
 
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from numbers import Integral
@@ -35,6 +35,8 @@ class Comparison:
     """``comparison["methods"]`` is short for ``comparison.summary["methods"]``."""
 
     jobs: dict[str, Job]
+    settings: dict[str, list[str]]
+    """The names of the jobs in each setting. The others are held against the first."""
     seeds: Sequence[int]
     outcomes: dict[str, list[Outcome]]
     curve_every: int
@@ -49,8 +51,18 @@ class Comparison:
 
     @property
     def reference(self) -> str:
-        """The first method. Differences are each other's figure minus its figure."""
+        """The first method, in the first setting."""
         return next(iter(self.jobs))
+
+    @property
+    def references(self) -> dict[str, str]:
+        """For each method that has differences, the one whose figures are taken from its own."""
+        return {name: first for first, *others in self.settings.values() for name in others}
+
+    def unlike(self, figure: str, names: Collection[str]) -> list[str]:
+        """The keys that give the figure another meaning in some of these jobs than in others."""
+        first, *others = (scale_of(figure, self.jobs[name]) for name in names)
+        return [key for key in first if any(other[key] != first[key] for other in others)]
 
     @property
     def measures(self) -> Measures:
@@ -84,13 +96,16 @@ class Comparison:
         methods: dict[str, dict[str, Any]] = {
             name: {"median_loss": None, "mean_error": None} for name in self.jobs
         }
-        differences: dict[str, dict[str, Any]] = {name: {} for name in [*self.jobs][1:]}
+        differences: dict[str, dict[str, Any]] = {name: {} for name in self.references}
         for figure in self.measures.figures:
             values = self.values(figure)
             for name, entry in methods.items():
                 entry |= spread(figure, values[name])
-            for name, entry in differences.items() if figure in self.measures.ranked else ():
-                entry[figure] = paired_difference(values[name], values[self.reference])
+            for name, other in self.references.items() if figure in self.measures.ranked else ():
+                unlike = self.unlike(figure, [name, other])
+                paired = slice(0) if unlike else slice(None)
+                found = paired_difference(values[name][paired], values[other][paired])
+                differences[name][figure] = found | {"reference": other, "unlike": unlike}
         first = self.jobs[self.reference]
         work = sum(job.scenario.steps * job.scenario.swarm.robots for job in self.jobs.values())
         return {
@@ -100,6 +115,7 @@ class Comparison:
             "first_seed": self.seeds[0],
             "methods": methods,
             "reference": self.reference,
+            "settings": self.settings,
             "confidence": CONFIDENCE,
             "differences": differences,
             "seconds": self.seconds,
@@ -111,35 +127,63 @@ class Comparison:
     def _notes(self) -> list[str]:
         jobs = self.jobs.values()
         notes = list(dict.fromkeys(note for job in jobs for note in job.notes))
-        scales = {(job.scenario.steps, job.scenario.fusion.loss_scale) for job in jobs}
-        if len(scales) > 1 and "loss" in self.measures.figures:
-            notes.append("steps or fusion.loss_scale differ, so go by the errors, not the losses")
+        for figure in self.measures.ranked:
+            if unlike := self.unlike(figure, self.jobs):
+                notes.append(f"{figure} is not compared across values of {', '.join(unlike)}")
         return notes
+
+
+def scale_of(figure: str, job: Job) -> dict[str, Any]:
+    """The keys that define a figure. It can be ranked only among runs in which they agree."""
+    scenario, search = job.scenario, job.scenario.search
+    length = {"steps": scenario.steps, "dt": scenario.dt}
+    if figure == "loss":
+        # It is a sum over the steps that are scored, and a track's gaps are not.
+        return length | {
+            "fusion.loss_scale": scenario.fusion.loss_scale,
+            "horizon": scenario.horizon,
+            "target.track": scenario.target.track,
+        }
+    duration = {"steps * dt": round(scenario.steps * scenario.dt, 9)}
+    if figure == "steady_ospa":
+        return duration | {
+            "search.ospa_cutoff": search.ospa_cutoff,
+            "search.ospa_order": search.ospa_order,
+            "search.steady_window": search.steady_window,
+        }
+    return duration if figure == "final_ei" else {}
 
 
 def jobs_to_compare(
     base: Base, methods: Choices, predictors: Choices, vary: Varied
-) -> dict[str, Job]:
-    """With nothing to vary, all the mission's built-in methods, the scenario's own first."""
+) -> tuple[dict[str, Job], dict[str, list[str]]]:
+    """The jobs by name, and the names in each setting.
+
+    With nothing to vary, they are all the mission's built-in methods, the scenario's own first.
+    """
     searching = base.keys.get("mission") == "search"
     table = "search" if searching else "fusion"
+    asked: list[tuple[str, Choices]] = []
     choices = parse_varied(vary)
     if predictors is not None:
         if searching:
             raise BadInput("a search has no predictors; name its strategies with --methods")
-        choices.insert(0, ("predictors.model", predictors))
-    if methods is None and not choices:
+        asked.append(("predictors.model", predictors))
+    if methods is None and not asked and not choices:
         own = getattr(base.job({}).scenario, table).method
         methods = list(dict.fromkeys([own, *_built_in(searching)]))
         if isinstance(given := base.keys.get(table, {}).get("method"), type):
             methods[0] = given
     if methods is not None:
-        choices.insert(0, (f"{table}.method", methods))
-    variants = variants_of(choices)
-    jobs = {name: base.job(settings) for name, settings in variants.items()}
-    varied = {key for settings in variants.values() for key in settings}
+        asked.insert(0, (f"{table}.method", methods))
+    variants = variants_of([*asked, *choices], methods=[key for key, _ in asked])
+    jobs = {name: base.job(variant.keys) for name, variant in variants.items()}
+    varied = {key for variant in variants.values() for key in variant.keys}
     check_all_accepted(base.keys, varied, jobs.values())
-    return jobs
+    settings: dict[str, list[str]] = {}
+    for name, variant in variants.items():
+        settings.setdefault(variant.setting, []).append(name)
+    return jobs, settings
 
 
 def _built_in(searching: bool) -> Sequence[str]:
@@ -158,6 +202,7 @@ def seeds_to_compare(jobs: dict[str, Job], runs: int) -> Sequence[int]:
 
 def compare_jobs(
     jobs: dict[str, Job],
+    settings: dict[str, list[str]],
     seeds: Sequence[int],
     curves: bool = False,
     progress: Callable[[int, int], None] | None = None,
@@ -169,4 +214,5 @@ def compare_jobs(
     with Workers(workers) as pool:
         outcomes = run_jobs([*jobs.values()], seeds, curves=every, progress=progress, workers=pool)
     seconds = time.perf_counter() - started
-    return Comparison(jobs, seeds, dict(zip(jobs, outcomes, strict=True)), every, seconds)
+    by_name = dict(zip(jobs, outcomes, strict=True))
+    return Comparison(jobs, settings, seeds, by_name, every, seconds)

@@ -2,6 +2,7 @@
 
 import json
 import warnings
+from collections.abc import Iterator
 from pathlib import Path
 
 import numpy as np
@@ -13,9 +14,10 @@ from dome_orchestrator.report.page import Block, Heading, Picture, Table, write_
 from dome_orchestrator.runs.writer import write_atomically
 from dome_orchestrator.scenario.writing import plain_keys
 from dome_orchestrator.studies.compare import Comparison
-from dome_orchestrator.studies.compare_tables import explanation, gaps, tables
+from dome_orchestrator.studies.compare_tables import caption_of, explanation, gaps, tables
 
 _MOST_CURVES = 12
+_MOST_HEADLINES = 4
 
 
 def save_comparison(comparison: Comparison, folder: Path) -> None:
@@ -30,9 +32,7 @@ def save_comparison(comparison: Comparison, folder: Path) -> None:
     blocks: list[Block] = [explanation(comparison), *comparison["notes"]]
     blocks += filter(None, [gaps(comparison)])
     for figure in measures.ranked:
-        values, label = comparison.values(figure), measures.figures[figure]
-        picture = figures.box_plot(values, label, log=spans_decades([*values.values()]))
-        blocks.append(Picture(figure, picture, f"{label} in {len(comparison.seeds):,} runs."))
+        blocks += _boxes(comparison, figure)
     if len(comparison.jobs) <= _MOST_CURVES:
         blocks.append(_over_time(comparison, *next(iter(measures.curves.items()))))
     for caption, header, rows in tables(comparison, lambda value: f"{value:,.4g}"):
@@ -40,16 +40,39 @@ def save_comparison(comparison: Comparison, folder: Path) -> None:
     write_page(folder / "report.html", "Comparison", _headline(comparison), blocks)
 
 
+def _boxes(comparison: Comparison, figure: str) -> Iterator[Picture]:
+    """Boxes share an axis only if the figure means the same in all of them."""
+    values, label = comparison.values(figure), comparison.measures.figures[figure]
+    split = comparison.unlike(figure, comparison.jobs)
+    for setting, names in (comparison.settings if split else {"": [*comparison.jobs]}).items():
+        if not comparison.unlike(figure, names):
+            boxes = {name: values[name] for name in names}
+            picture = figures.box_plot(boxes, label, log=spans_decades([*boxes.values()]))
+            runs = f" in {len(comparison.seeds):,} runs."
+            file_name = f"{figure} {setting}".strip()
+            yield Picture(file_name, picture, caption_of(comparison, figure, setting) + runs)
+
+
 def _headline(comparison: Comparison) -> str:
-    figure = comparison.measures.ranked[0]
-    medians = {name: found[f"median_{figure}"] for name, found in comparison["methods"].items()}
+    if len(comparison.settings) > _MOST_HEADLINES:
+        return f"Each of the {len(comparison.settings)} settings has its own tables below."
+    return " ".join(_lowest(comparison, setting) for setting in comparison.settings)
+
+
+def _lowest(comparison: Comparison, setting: str) -> str:
+    """Which is lowest in one setting, by the first figure that means the same in all its rows."""
+    names = comparison.settings[setting]
+    alike = [one for one in comparison.measures.ranked if not comparison.unlike(one, names)]
+    if not alike:
+        return f"{'; '.join(names)} are scored on different scales, so they are not ranked."
+    medians = {name: comparison["methods"][name][f"median_{alike[0]}"] for name in names}
     known = {name: median for name, median in medians.items() if median is not None}
-    label = comparison.measures.figures[figure]
+    label = caption_of(comparison, alike[0], setting)
     if not known:
         return f"{label} could not be measured."
     best = min(known.values())
-    names = " and ".join(name for name, median in known.items() if median == best)
-    return f"{label}: the lowest median is {best:,.4g}, by {names}."
+    winners = " and ".join(name for name, median in known.items() if median == best)
+    return f"{label}: the lowest median is {best:,.4g}, by {winners}."
 
 
 def _over_time(comparison: Comparison, curve: str, label: str) -> Picture:

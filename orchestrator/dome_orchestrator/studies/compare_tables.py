@@ -1,6 +1,8 @@
 """A comparison's tables, as both the terminal and the page show them."""
 
+import math
 from collections.abc import Callable, Iterator, Sequence
+from itertools import product
 from typing import Any
 
 from dome_orchestrator.studies.compare import Comparison
@@ -12,7 +14,7 @@ Rows = list[Sequence[Any]]
 def tables(
     comparison: Comparison, number: Callable[[float], str]
 ) -> Iterator[tuple[str, Sequence[str], Rows]]:
-    """A caption, a header and the rows of each."""
+    """A caption, a header and the rows of each: one for each figure and setting."""
 
     def between(ends: Sequence[float | None] | None) -> str | None:
         if not ends or ends[0] is None or ends[1] is None:
@@ -20,34 +22,58 @@ def tables(
         return f"{number(ends[0])} to {number(ends[1])}"
 
     methods, differences = comparison["methods"], comparison["differences"]
-    for figure in comparison.measures.ranked:
+    for figure, (setting, names) in product(
+        comparison.measures.ranked, comparison.settings.items()
+    ):
         header = ["", "Median", "Quartiles", "Mean"]
         if differences:
             header += ["Difference", f"{CONFIDENCE:.0%} interval", "Lower in", "Verdict"]
         rows: Rows = []
-        for name, found in methods.items():
+        for name in names:
+            found = methods[name]
             row = [name, found[f"median_{figure}"], between(found[f"{figure}_quartiles"])]
             row.append(found[figure])
             if name in differences:
                 paired = differences[name][figure]
                 row += [paired["mean"], between((paired["low"], paired["high"]))]
-                row += [f"{paired['lower']} of {paired['pairs']}", verdict(paired)]
+                row.append(f"{paired['lower']} of {paired['pairs']}" if paired["pairs"] else None)
+                row.append(_verdict(comparison, name, paired))
             rows.append(row + [""] * (len(header) - len(row)))
-        yield comparison.measures.figures[figure], header, rows
+        yield caption_of(comparison, figure, setting), header, rows
+
+
+def caption_of(comparison: Comparison, figure: str, setting: str) -> str:
+    return comparison.measures.figures[figure] + (f" with {setting}" if setting else "")
+
+
+def _verdict(comparison: Comparison, name: str, paired: dict[str, Any]) -> str:
+    """On another target or look-ahead, a lower figure shows an easier task, not a better method."""
+    one, other = (comparison.jobs[each].scenario for each in (name, paired["reference"]))
+    word = verdict(paired)
+    if one.target == other.target and math.isclose(one.horizon * one.dt, other.horizon * other.dt):
+        return word
+    return {"better": "lower", "worse": "higher"}.get(word, word)
 
 
 def gaps(comparison: Comparison) -> str | None:
     """Errors count only the steps that have a prediction, so a method with gaps looks too good."""
     shares = {name: found["availability"] for name, found in comparison["methods"].items()}
-    if len(set(shares.values())) < 2:
+    listed = "; ".join(
+        f"{name} {100 * (shares[name] or 0):.4g}%"
+        for names in comparison.settings.values()
+        if len({shares[name] for name in names}) > 1
+        for name in names
+    )
+    if not listed:
         return None
-    listed = "; ".join(f"{name} {100 * (share or 0):.4g}%" for name, share in shares.items())
     return f"Availability differs, and errors count only the steps with an answer: {listed}."
 
 
 def explanation(comparison: Comparison) -> str:
     seeds = comparison.seeds
     text = f"Each ran on seeds {seeds[0]} to {seeds[-1]}. Lower is better."
-    if len(comparison.jobs) > 1:
+    if len(comparison.settings) > 1:
+        text += " Differences are from the first row of the same setting, seed by seed."
+    elif len(comparison.jobs) > 1:
         text += f" Differences are from {comparison.reference}, seed by seed."
     return text

@@ -41,6 +41,8 @@ def paired_difference(values: Floats, reference: Floats) -> dict[str, Any]:
 
 def verdict(difference: dict[str, Any]) -> str:
     """For a figure in which lower is better."""
+    if difference.get("unlike"):
+        return "not comparable"
     if difference["pairs"] and not difference["lower"] + difference["higher"]:
         return "the same"
     if difference["low"] is None or difference["low"] <= 0 <= difference["high"]:

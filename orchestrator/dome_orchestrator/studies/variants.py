@@ -2,8 +2,8 @@
 
 import itertools
 import tomllib
-from collections.abc import Iterable, Mapping
-from typing import Any, TypeAlias
+from collections.abc import Collection, Iterable, Mapping
+from typing import Any, NamedTuple, TypeAlias
 
 from dome_bus.errors import BadInput
 from dome_orchestrator.scenario.files import parse_settings
@@ -14,15 +14,24 @@ Choices: TypeAlias = str | type | Iterable[Any] | Mapping[str, Any] | None
 """Names or classes; one text with commas between names; or a dict that gives each a label."""
 Varied: TypeAlias = Mapping[str, Choices] | Iterable[str] | None
 """Values by dotted key, or texts of the form KEY=A,B."""
-Variants: TypeAlias = dict[str, dict[str, Any]]
+Axis: TypeAlias = dict[str, dict[str, Any]]
+"""For each of a key's values, its name and the dotted keys that it sets."""
 
 MAX_VARIANTS = 200
 _NAMED_BY_VALUE = "fusion.method", "search.method", "predictors.model"
 
 
-def variants_of(choices: Iterable[tuple[str, Choices]]) -> Variants:
-    """Every combination of the keys' values, by name."""
-    axes: dict[str, Variants] = {}
+class Variant(NamedTuple):
+    keys: dict[str, Any]
+    setting: str
+    """Names the values that it shares with the variants that it is compared with."""
+
+
+def variants_of(
+    choices: Iterable[tuple[str, Choices]], methods: Collection[str] = ()
+) -> dict[str, Variant]:
+    """Every combination of the keys' values, by name. ``methods`` are the keys to compare."""
+    axes: dict[str, Axis] = {}
     count = 1
     for key, given in choices:
         if key in axes:
@@ -33,10 +42,23 @@ def variants_of(choices: Iterable[tuple[str, Choices]]) -> Variants:
         count *= len(axes[key])
     if count > MAX_VARIANTS:
         raise BadInput(f"that is {count:,} things to compare, over {MAX_VARIANTS}; use dome sweep")
-    return {
-        ", ".join(name for name, _ in parts): {k: v for _, keys in parts for k, v in keys.items()}
-        for parts in itertools.product(*(axis.items() for axis in axes.values()))
-    }
+    several = [key for key, axis in axes.items() if len(axis) > 1]
+    compared = [key for key in several if key in methods] or sorted(several, key=_preference)[:1]
+    variants = {}
+    for names in itertools.product(*axes.values()):
+        chosen = dict(zip(axes, names, strict=True))
+        keys = {k: v for key, name in chosen.items() for k, v in axes[key][name].items()}
+        setting = ", ".join(chosen[key] for key in several if key not in compared)
+        variants[", ".join(names)] = Variant(keys, setting)
+    return variants
+
+
+def _preference(key: str) -> int:
+    """With one method, a varied key is compared: first a choice of method, then its tuning."""
+    if key in _NAMED_BY_VALUE:
+        return 0
+    tunes = (key.startswith("fusion.") and key != "fusion.loss_scale") or ".options" in key
+    return 1 if tunes else 2
 
 
 def parse_varied(varied: Varied) -> list[tuple[str, Choices]]:
@@ -51,7 +73,7 @@ def parse_varied(varied: Varied) -> list[tuple[str, Choices]]:
     return pairs
 
 
-def _axis(key: str, given: Choices) -> Variants:
+def _axis(key: str, given: Choices) -> Axis:
     if isinstance(given, Mapping):
         axis = {
             str(label): dotted(value) if isinstance(value, Mapping) else {key: value}
