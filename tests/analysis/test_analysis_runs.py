@@ -38,6 +38,8 @@ def test_a_search_sweep_gives_a_law_for_each_strategy_with_no_set_up(search):
     assert search["variables"]["robot_density"] == "item/m^2"
     assert search["test_r2"] > 0.7
     assert {"robots", "robot_density"} <= set(search["unidentifiable"])
+    assert search["constants"] == ["radius"]
+    assert "radius" not in "".join(group["formula"] for group in search["groups"])
     ospa = [
         dome.predict(search["model"], {"robots": robots, "targets": 10, "method": "pso"}, at=35)
         for robots in (3, 16)

@@ -69,12 +69,15 @@ def test_a_time_column_makes_curves_even_when_each_has_its_own_times(tmp_path):
     assert answer["predictions"]["gain"]["value"] == pytest.approx([5 * np.exp(-0.6) + 1], rel=0.01)
 
 
-def test_a_constant_column_is_named_and_still_carries_its_unit(tmp_path):
+def test_a_constant_column_carries_its_unit_and_is_no_finding(tmp_path):
     columns = measurements()
     columns["speed"], columns["force"] = columns["speed"] * columns["force"], np.ones(40)
     found = analyze(write(tmp_path, columns))
     assert any("force is constant" in note for note in found["input_notes"])
-    assert found["groups"][0]["exponents"] == pytest.approx(EXPONENTS)
+    assert found["groups"][0]["exponents"] == pytest.approx(EXPONENTS | {"force": None})
+    assert (found["groups"][0]["formula"], found["constants"]) == ("power · speed^-1", ["force"])
+    changed = dome.predict(found["model"], {"power": 1, "speed": 1, "force": 1.2})
+    assert changed["outside"] == ["force = 1.2 is outside the data's 1 to 1"]
 
 
 def test_where_picks_rows(tmp_path):

@@ -45,7 +45,8 @@ def _print(answer: Mapping[str, Any]) -> None:
     value, low, high = (console.number(predicted[key]) for key in ("value", "low", "high"))
     forecast = f"{value} (90% interval {low} to {high})"
     if answer["robots"] is None:
-        print(f"No team of up to {answer['most']} robots reaches {goal}.")
+        sizes = "up" if answer["least"] == 1 else answer["least"]
+        print(f"No team of {sizes} to {answer['most']} robots reaches {goal}.")
         print(f"The nearest is {forecast}, with {predicted['robots']}.")
     else:
         print(f"{answer['robots']} robots reach {goal}: {forecast}.")

@@ -48,7 +48,7 @@ class Response(Saved):
     time_unit: str | None = None
     """None for single values."""
     scaled: bool = False
-    """Whether the variables set its size and pace. In a sweep, fixed keys do."""
+    """Whether the variables set its size and pace. In a sweep, only an error in metres is so."""
 
     def clip(self, values: Floats) -> Floats:
         largest = np.finfo(float).max

@@ -2,7 +2,8 @@
 
 A fit's raw exponents are arbitrary in three ways. Any power of a group that is constant in the
 data can be multiplied in. A group's scale and sign are free, since the polynomial absorbs them.
-And several groups can be mixed. Only what survives all three is reported.
+And several groups can be mixed. Only what survives all three is reported. A variable that never
+varied has whatever exponent cancels the others' units, which is no finding either.
 """
 
 from collections.abc import Sequence
@@ -37,6 +38,8 @@ class Readable:
     """Labels by names."""
     factors: list[str]
     """The variable that stands for each label in a formula."""
+    varying: NDArray[np.bool_]
+    """By label."""
 
     @classmethod
     def of(cls, names: Sequence[str], logs: Floats, frozen: Floats) -> "Readable":
@@ -49,26 +52,28 @@ class Readable:
             rows[np.flatnonzero(tied)[pivot]] = row @ np.eye(len(names))[tied]
         order = sorted(rows)
         weights = np.array([rows[index] for index in order]).reshape(len(order), len(names))
-        return cls(names, [_sum(names, row) for row in weights], weights, [names[i] for i in order])
+        labels, varying = [_sum(names, row) for row in weights], np.ptp(logs, axis=0)[order] > 0
+        return cls(names, labels, weights, [names[i] for i in order], varying)
 
     def describe(self, samples: Floats, shown: bool = True) -> dict[str, Any]:
         """One product, from its exponents by label: the best fit's, then the resamples'."""
         best = samples[0]
         low, high = np.quantile(samples[1:], [0.025, 0.975], axis=0)
         low, high = np.minimum(low, best), np.maximum(high, best)
-        known = np.flatnonzero(shown & (high - low <= np.maximum(WIDEST, np.abs(best))))
+        narrow = shown & (high - low <= np.maximum(WIDEST, np.abs(best)))
+        known = np.flatnonzero(narrow & self.varying)
         values = {self.labels[i]: round(float(best[i]), 4) + 0.0 for i in known}
         intervals = {
             self.labels[i]: [round(float(x[i]), 4) + 0.0 for x in (low, high)] for i in known
         }
         fractions = {label: simple_fraction(values[label], *intervals[label]) for label in values}
-        factors = dict(zip(self.labels, self.factors, strict=True))
+        factors = {self.factors[i]: self.labels[i] for i in np.flatnonzero(self.varying)}
         return {
             "exponents": {name: values.get(name) for name in self.names},
             "sums": {label: values[label] for label in values if label not in self.names},
             "intervals": intervals,
             "fractions": fractions,
-            "formula": formula({factors[label]: values.get(label, "?") for label in self.labels}),
+            "formula": formula({name: values.get(label, "?") for name, label in factors.items()}),
         }
 
 
@@ -101,11 +106,15 @@ def bootstrap(problem: Problem, fit: Fit) -> list[Law]:
     return [law, *(problem.law(sample.solve(fit, 1.0 * counts, steps)) for counts in draws)]
 
 
-def canonical(groups: Floats, varying: NDArray[np.bool_] | bool = True) -> tuple[Floats, list[int]]:
+def canonical(
+    groups: Floats,
+    varying: NDArray[np.bool_] | bool = True,
+    preferred: NDArray[np.bool_] | bool = False,
+) -> tuple[Floats, list[int]]:
     """How to mix each span's groups so that each has exponent 1 on a column that the rest lack.
 
     ``groups`` are samples by groups by columns, the best fit first. The columns taken are the
-    first ``varying`` ones with a large and well-determined exponent.
+    first ``varying`` ones with a large and well-determined exponent, ``preferred`` ones first.
     """
     spans = np.linalg.qr(groups.transpose(0, 2, 1))[0]
     projections = spans @ spans.transpose(0, 2, 1)
@@ -116,7 +125,8 @@ def canonical(groups: Floats, varying: NDArray[np.bool_] | bool = True) -> tuple
         weight = np.linalg.norm(rest, axis=0)
         clarity = weight / (doubt + 1e-6) * np.where(varying, 1, 1e-7)
         clear = clarity >= min(8, clarity.max() / 2)
-        pivots.append(int(np.argmax(clear & (weight >= 0.25 * weight[clear].max()))))
+        suitable = clear & (weight >= 0.25 * weight[clear].max())
+        pivots.append(int(np.argmax(suitable * np.where(preferred, 2, 1))))
         pivot = rest[:, pivots[-1]] / weight[pivots[-1]]
         rest -= np.outer(pivot, pivot @ rest)
     pivots.sort()
@@ -139,21 +149,29 @@ def find_exponents(problem: Problem, laws: Sequence[Law], shown: bool = True) ->
     """The w form, eq. 9a, of ``laws[0]``, with intervals from the rest."""
     readable = _by_variable(problem)
     raw = np.array([law.groups for law in laws]) @ readable.weights.T
-    mixing, pivots = canonical(
-        raw, np.ptp(problem.data.logs, axis=0) @ np.abs(readable.weights.T) > 0
-    )
+    kept = {
+        name: _unit_to_keep(readable, getattr(problem.space, name)) for name in ("size", "pace")
+    }
+    mixing, pivots = canonical(raw, readable.varying, preferred=kept["size"] != 0)
     groups = mixing @ raw
     described = [readable.describe(groups[:, row], shown) for row in range(len(pivots))]
     scales, taken_out = {}, {}
     for name in ("size", "pace"):
         products = np.array([getattr(law, name) for law in laws]) @ readable.weights.T
         # Any power of a group could move between a scale and the polynomial: take it out.
-        taken_out[name] = products[:, pivots]
+        taken_out[name] = (products - kept[name])[:, pivots]
         if products.any():
             products -= np.einsum("sg,sgc->sc", taken_out[name], groups)
             scales[name] = readable.describe(products, shown)
     unknown = undetermined([*described, *scales.values()])
     return Findings(described, scales, unknown, mixing[0], taken_out["size"][0])
+
+
+def _unit_to_keep(readable: Readable, product: Floats | None) -> Floats:
+    """The exponents that a scale keeps, or a constant would carry its unit and not be shown."""
+    if product is None or readable.varying.all():
+        return np.zeros(len(readable.labels))
+    return np.asarray(readable.weights @ product)
 
 
 def paper_forms(problem: Problem, laws: Sequence[Law]) -> dict[str, Any]:

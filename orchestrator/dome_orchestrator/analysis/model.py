@@ -11,6 +11,7 @@ from dome_orchestrator.analysis.arrays import Saved, SavedFloats
 from dome_orchestrator.analysis.band import Band
 from dome_orchestrator.analysis.data import Variable
 from dome_orchestrator.analysis.law import Law
+from dome_orchestrator.analysis.measured import Measured
 
 FORMAT = 1
 FILE_NAME = "model.json"
@@ -46,6 +47,7 @@ class Predictor(Saved):
     duration: float
     sample: Sample
     findings: dict[str, Any]
+    measured: Measured | None = None
 
     @model_validator(mode="after")
     def _parts_agree(self) -> Self:
@@ -54,6 +56,7 @@ class Predictor(Saved):
             self.law.centre.shape == self.least.shape == self.most.shape == shape
             and self.frozen.size % len(self.variables) == 0
             and all(v.powers.keys() <= self.ranges.keys() for v in self.variables)
+            and (self.measured is None or self.ranges.keys() <= self.measured.inputs.keys())
         ):
             raise ValueError("the variables do not match the law")
         return self

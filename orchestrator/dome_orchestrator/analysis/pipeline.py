@@ -14,6 +14,7 @@ from dome_orchestrator.analysis.data import Dataset
 from dome_orchestrator.analysis.exponents import Findings, bootstrap, find_exponents, paper_forms
 from dome_orchestrator.analysis.fitting import Fit, Problem
 from dome_orchestrator.analysis.law import MOST_GROUPS, Law
+from dome_orchestrator.analysis.measured import Measured
 from dome_orchestrator.analysis.model import Predictor, Sample
 from dome_orchestrator.analysis.space import Space
 from dome_orchestrator.analysis.validation import (
@@ -106,6 +107,13 @@ def analyze(data: Dataset, options: Options, case: dict[str, Any] | None = None)
             "Each is shown with exponent 1 on a variable that the others lack."
         )
     names = [variable.name for variable in data.variables]
+    spreads = dict(zip(names, np.ptp(data.logs, axis=0), strict=True))
+    constants = [name for name in names if spreads[name] == 0]
+    if constants:
+        notes.append(
+            f"Never varied: {', '.join(constants)}. A constant only supplies its unit, so it has "
+            "no exponent here, and the law is known only at its one value."
+        )
     if len(problem.space.frozen):
         held = "; ".join(units.formulas(names, problem.space.frozen))
         notes.append(
@@ -117,6 +125,7 @@ def analyze(data: Dataset, options: Options, case: dict[str, Any] | None = None)
         "unit": data.response.unit,
         "case": case or {},
         "variables": {variable.name: variable.unit for variable in data.variables},
+        "constants": constants,
         "configurations": {"train": len(train), "test": len(test)},
         **law.form.model_dump(include={"curve", "degree", "pure_counts", "link", "relative"}),
         "basis": [dict(zip(names, row, strict=True)) for row in problem.space.basis.tolist()],
@@ -150,6 +159,7 @@ def analyze(data: Dataset, options: Options, case: dict[str, Any] | None = None)
         duration=data.times.max(),
         sample=_sample(data.at_most(500), law, found),
         findings=findings,
+        measured=Measured.of(data),
     )
 
 

@@ -10,6 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from dome_bus.errors import BadInput
+from dome_orchestrator.analysis import rounding
 from dome_orchestrator.analysis.arrays import Floats
 from dome_orchestrator.analysis.forecast import (
     ask,
@@ -20,6 +21,7 @@ from dome_orchestrator.analysis.forecast import (
     times_for,
 )
 from dome_orchestrator.analysis.model import Model
+from dome_orchestrator.analysis.trials import TEAM
 
 LARGEST_TEAM = 100_000
 
@@ -29,13 +31,14 @@ class Goal:
     response: str
     below: bool
     limit: float
+    or_equal: bool = False
 
     @classmethod
     def parse(cls, text: str) -> "Goal":
-        found = re.fullmatch(r"\s*(\S.*?)\s*([<>])=?\s*([-+]?[\d.]+(?:[eE][-+]?\d+)?)\s*", text)
+        found = re.fullmatch(r"\s*(\S.*?)\s*([<>]=?)\s*([-+]?[\d.]+(?:[eE][-+]?\d+)?)\s*", text)
         try:
             if found and math.isfinite(float(found[3])):
-                return cls(found[1], found[2] == "<", float(found[3]))
+                return cls(found[1], "<" in found[2], float(found[3]), "=" in found[2])
         except ValueError:
             pass
         raise BadInput(
@@ -43,14 +46,16 @@ class Goal:
         )
 
     def met_by(self, values: Floats) -> NDArray[np.bool_]:
-        return values < self.limit if self.below else values > self.limit
+        beyond = values < self.limit if self.below else values > self.limit
+        return np.asarray(beyond | (self.or_equal & (values == self.limit)))
 
     def best(self, values: Floats) -> Floats:
         """The best value along the last axis."""
         return np.asarray(values.min(axis=-1) if self.below else values.max(axis=-1))
 
     def __str__(self) -> str:
-        return f"{self.response} {'<' if self.below else '>'} {self.limit:g}"
+        sign = ("<" if self.below else ">") + ("=" if self.or_equal else "")
+        return f"{self.response} {sign} {self.limit:g}"
 
 
 def plan(
@@ -77,30 +82,43 @@ def plan(
     if not 1 <= most <= LARGEST_TEAM:
         raise BadInput(f"--most must be from 1 to {LARGEST_TEAM}, and is {most}.")
     deadline = float(times_for(predictor, [] if within is None else [within])[-1])
+    scenario = model.defaults | predictor.case | question.inputs
+    tracking = scenario.get("mission") == "track" and team == TEAM
+    measured = min(math.ceil(least), most)
+    smallest, notes = _smallest_tracking_team(scenario, measured, most) if tracking else (1, [])
+    notes += doubts(predictor)
     teams = np.arange(1.0, most + 1)
     found = forecast(predictor, {**question.inputs, team: teams}, np.array([deadline]))
-    values, worst = found.values[:, 0], (found.high if goal.below else found.low)[:, 0]
-    first = min(math.ceil(least), most) - 1
-    robots = _fewest(goal.met_by(values), first)
-    nearest = first + int(np.argmax(values[first:] == goal.best(values[first:])))
+    values = by_law = found.values[:, 0]
+    if predictor.measured is not None:  # Where the law and the data disagree, the data win.
+        values = np.clip(by_law, *predictor.measured.bounds(question.inputs, deadline, team, teams))
+    low, high = np.minimum(found.low[:, 0], values), np.maximum(found.high[:, 0], values)
+    first = max(measured, smallest) - 1
+    robots = _fewest(goal.met_by(values), first, smallest)
+    tied = first + np.flatnonzero(values[first:] == goal.best(values[first:]))
+    nearest = int(tied[np.argmax(by_law[tied] == goal.best(by_law[tied]))])
     shown = nearest if robots is None else robots - 1
     outside = departures(predictor, {**question.inputs, team: teams[shown]}, deadline)
-    notes = doubts(predictor)
-    if robots is None and goal.met_by(found.low if goal.below else found.high)[shown, 0]:
+    if robots is None and goal.met_by(low if goal.below else high)[shown]:
         notes.append("The goal lies inside the interval, so a team may yet meet it. Simulate it.")
+    if tracking and robots == least > 1:
+        notes.append(f"The data have no team under {robots}. To learn if fewer do, sweep them.")
+    if tracking and robots:
+        notes += rounding.rounded_down(scenario, robots)
     return {
         "goal": str(goal),
         "response": predictor.law.response.name,
         "within": deadline if predictor.duration else None,
         "team": team,
         "robots": robots,
-        "safe_robots": _fewest(goal.met_by(worst), first),
+        "safe_robots": _fewest(goal.met_by(high if goal.below else low), first, smallest),
+        "least": smallest,
         "most": most,
         "predicted": {
             "robots": shown + 1,
             "value": float(values[shown]),
-            "low": float(found.low[shown, 0]),
-            "high": float(found.high[shown, 0]),
+            "low": float(low[shown]),
+            "high": float(high[shown]),
         },
         "inputs": question.inputs | predictor.case,
         "assumed": question.assumed,
@@ -110,11 +128,24 @@ def plan(
     }
 
 
-def _fewest(met: NDArray[np.bool_], first: int) -> int | None:
+def _smallest_tracking_team(
+    scenario: Mapping[str, Any], measured: int, most: int
+) -> tuple[int, list[str]]:
+    """No law reaches below the data: smaller teams lose links, predictors and faulty robots."""
+    whole, share = rounding.smallest_team(scenario)
+    if whole <= measured:
+        return measured, []
+    reason = f"{share} can round to no robot in a team of under {whole}"
+    if whole > most:
+        raise BadInput(f"{reason}, and this plan goes up to {most}. It needs larger teams.")
+    return whole, [f"Smaller teams are left out, whatever they measured: {reason}."]
+
+
+def _fewest(met: NDArray[np.bool_], first: int, smallest: int) -> int | None:
     """The first team that does, looking below the data only while every team on the way does."""
     if not met[first:].any():
         return None
     index = first + int(met[first:].argmax())
-    while 0 < index <= first and met[index - 1]:
+    while smallest <= index <= first and met[index - 1]:
         index -= 1
     return index + 1

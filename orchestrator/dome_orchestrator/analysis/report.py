@@ -76,7 +76,9 @@ def _collapse(predictor: Predictor) -> Figure:
     formulas = [group["formula"] for group in findings["groups"]]
     measured, fitted = np.array([sample.measured, sample.fitted]) / sample.sizes
     size = findings["scales"].get("size")
-    label = _label(predictor) + (f"\nover {size['formula']}" if size else "")
+    label = _label(predictor) + (
+        f"\nover {size['formula']}" if size and size["formula"] != "1" else ""
+    )
     if len(formulas) == 2:
         figure, axes = figures.new_axes(*formulas)
         dots = axes.scatter(

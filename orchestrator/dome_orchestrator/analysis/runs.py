@@ -15,10 +15,17 @@ from dome_bus.settings.keys import with_scale
 from dome_bus.settings.scenario import Scenario
 from dome_orchestrator.analysis.data import Source
 from dome_orchestrator.analysis.forecast import full_name
-from dome_orchestrator.analysis.trials import CURVES, Trial, Trials, source_of, with_loss_rate
+from dome_orchestrator.analysis.trials import (
+    CURVES,
+    Trial,
+    Trials,
+    following_speed,
+    source_of,
+    with_loss_rate,
+)
 from dome_orchestrator.runs.folder import Run
 from dome_orchestrator.scenario.files import with_settings
-from dome_orchestrator.scenario.writing import declared_keys, plain_keys
+from dome_orchestrator.scenario.writing import plain_keys
 from dome_orchestrator.studies.axes import dotted
 from dome_orchestrator.studies.base import MEASURES
 from dome_orchestrator.studies.folder import Sweep, is_sweep
@@ -55,13 +62,6 @@ def _left_out(finished: int, total: int, where: Path) -> list[str]:
     return [f"Left out: {total - finished} runs that did not finish."] if finished < total else []
 
 
-def _following_speed() -> dict[str, tuple[float, int]]:
-    """The keys that follow the target's speed unless they are set."""
-    return {
-        key: item.metadata["scaled"] for key, item in declared_keys() if "scaled" in item.metadata
-    }
-
-
 def _read_sweep(sweep: Sweep) -> Trials:
     rows = [row for row in sweep.results.to_pylist() if row["status"] == "finished"]
     notes = _left_out(len(rows), sweep.record["runs"], sweep.folder)
@@ -72,7 +72,7 @@ def _read_sweep(sweep: Sweep) -> Trials:
     own = dotted(plain_keys(with_scale(base, scale)))
     defaults = {key: value for key, value in dotted(sweep.resolved).items() if key not in varied}
     if any(key.startswith("target.") for key in varied):
-        for key in _following_speed().keys() - dotted(sweep.keys).keys():
+        for key in following_speed().keys() - dotted(sweep.keys).keys():
             defaults.pop(key, None)
     defaults |= {key: own[key] for key in varied if key in own}
 
@@ -132,7 +132,7 @@ def _read_folders(paths: Sequence[Path]) -> Trials:
         trials.append(Trial(settings[-1], figures, np.arange(run.steps) * scenario.dt, curves))
     notes = _left_out(len(trials), len(folders), paths[0])
     # A run records even the lengths that only follow the target's speed. They are no variables.
-    for key, (factor, power) in _following_speed().items() if len(set(scales)) > 1 else ():
+    for key, (factor, power) in following_speed().items() if len(set(scales)) > 1 else ():
         if all(one[key] == factor * s**power for one, s in zip(settings, scales, strict=True)):
             for one in settings:
                 del one[key]

@@ -18,7 +18,7 @@ def headline(findings: Findings) -> str:
     name, size = findings["response"], findings["scales"].get("size")
     if not findings["explained"]:
         return f"No law was found for {name}"
-    if size:
+    if size and size["formula"] != "1":
         name = f"{name} / ({size['formula']})"
     if not groups:
         pace = findings["scales"].get("pace")
@@ -38,6 +38,7 @@ def exponent_table(findings: Findings) -> Table:
     rows = [
         [label, *(exponent_text(product, label) for product in products.values())]
         for label in [*findings["variables"], *sums]
+        if label not in findings.get("constants", ())
     ]
     return Table(["exponent of", *products], rows, "With 95% intervals and the nearest fractions")
 

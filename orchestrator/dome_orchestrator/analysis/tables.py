@@ -108,7 +108,7 @@ def read_measurements(
     if response not in unit_of:
         notes.append(f"{response} has no unit in {where}, so it is taken as a pure number.")
     notes += [
-        f"{name} is constant, so only the units, and not the data, can fix its exponent."
+        f"{name} is constant, so the data cannot tell what it does."
         for name, column in inputs.items()
         if np.ptp(column) == 0
     ]

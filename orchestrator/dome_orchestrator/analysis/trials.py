@@ -51,6 +51,13 @@ def with_loss_rate(figures: Mapping[str, Any], steps: int, horizon: int) -> Mapp
     return {"loss_rate": figures["loss"] / (steps - horizon), **figures}
 
 
+def following_speed() -> dict[str, tuple[float, int]]:
+    """The keys that follow the target's speed unless they are set."""
+    return {
+        key: item.metadata["scaled"] for key, item in declared_keys() if "scaled" in item.metadata
+    }
+
+
 def source_of(found: Trials, response: str | None) -> Source:
     trials, scenario, defaults = found.trials, found.scenario, found.defaults
     keys = dict.fromkeys(key for trial in trials for key in trial.settings)
@@ -58,8 +65,7 @@ def source_of(found: Trials, response: str | None) -> Source:
         key
         for key in keys
         if key.partition(".")[0] not in _NO_EFFECT
-        # A longer run is the same configuration, except to the total loss.
-        and (key != "steps" or (response or "").endswith("loss"))
+        and (key != "steps" or _length_matters(response, trials[0]))
         and any(trial.settings.get(key) != trials[0].settings.get(key) for trial in trials)
     ]
     if "mission" in varied:
@@ -96,7 +102,20 @@ def source_of(found: Trials, response: str | None) -> Source:
     if not datasets:
         raise BadInput(skipped[0])
     notes = [*found.notes, *(f"Left out: {reason}." for reason in skipped)]
+    following = [key for key in following_speed() if key not in defaults and key not in keys]
+    if following and "target.speed" in numeric:
+        notes.append(
+            f"Left unset, these followed target.speed, so its effect includes theirs: "
+            f"{', '.join(following)}."
+        )
     return Source(datasets, notes, TEAM, scenario, defaults)
+
+
+def _length_matters(response: str | None, trial: Trial) -> bool:
+    """A longer run is the same configuration, except to a total or to a figure of its end."""
+    if response is None:
+        return "final_ei" in trial.figures and not trial.curves
+    return response.endswith("loss") or response in ("steady_ospa", "final_ei")
 
 
 def _dataset(
@@ -128,12 +147,14 @@ def _response(
         high = float(np.max(inputs.get("search.ospa_cutoff", defaults["search.ospa_cutoff"])))
     elif name in ("ei", "final_ei", "loss_rate", "availability", "radius_coverage"):
         high = 1.0
+    in_metres = name.endswith(("ospa", "error", "distance"))
     return Response(
         name=name,
-        unit="m" if name.endswith(("ospa", "error", "distance")) else "",
+        unit="m" if in_metres else "",
         low=0.0 if values.min() >= 0 else None,
         high=high,
         time_unit="s" if name in CURVES else None,
+        scaled=in_metres and high is None,  # OSPA's length is its cutoff.
     )
 
 
@@ -172,7 +193,7 @@ def _variables(inputs: Mapping[str, Floats], defaults: Mapping[str, Any]) -> lis
     if not searching:
         found = [variable(key) for key in inputs]
         needed = {base for one in found for base in units.dimension_of(one.unit)}
-        for base, unit, key in (("[length]", "m", "fusion.loss_scale"), ("[time]", "s", "dt")):
+        for base, unit, key in (("[time]", "s", "dt"), ("[length]", "m", "fusion.loss_scale")):
             if base in needed and key not in inputs and key in defaults:
                 found.append(variable(key))
             elif base in needed:

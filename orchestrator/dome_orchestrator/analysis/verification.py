@@ -61,6 +61,7 @@ def verify(
     """Simulate the planned team, then others until the goal is met by one and missed by the next.
 
     ``simulate`` gives each trial's value for a team size. A team meets the goal if the median does.
+    Teams that the plan left out as too small are not tried.
     """
     tried: dict[int, dict[str, Any]] = {}
 
@@ -82,7 +83,8 @@ def verify(
         return bool(tried[robots]["met"])
 
     planned = robots = answer["predicted"]["robots"]
-    missed, enough, stride = 0, None, 0.05
+    least = answer.get("least", 1)
+    missed, enough, stride = least - 1, None, 0.05
     while len(tried) < MOST_SIMULATED:
         if meets(robots):
             enough = robots
@@ -96,7 +98,7 @@ def verify(
         elif enough - missed <= max(1, round(0.02 * enough)):
             break
         else:
-            robots = (enough + missed) // 2 if missed else max(1, robots - step)
+            robots = (enough + missed) // 2 if missed >= least else max(least, robots - step)
     if answer["robots"] is None or enough is None:
         agrees = answer["robots"] == enough
     else:
