@@ -1,48 +1,43 @@
-"""The ``dome`` command. It finds its subcommands in ``dome.commands``."""
+"""The ``dome`` command. However a subcommand ends, the user gets a message and an exit status."""
 
-import pkgutil
-import signal
 import sys
-from importlib import import_module
-from typing import Annotated
+from contextlib import suppress
+from typing import NoReturn
 
-import typer
-
-from dome import commands
-from dome_bus import VERSION
+from dome.ctrl_c import CtrlC
 from dome_bus.errors import DomeError
 
-
-def _show_version(wanted: bool) -> None:
-    if wanted:
-        print(f"dome {VERSION}")
-        raise typer.Exit
-
-
-def _dome(
-    version: Annotated[
-        bool, typer.Option("--version", help="Show the version.", callback=_show_version)
-    ] = False,
-) -> None:
-    """Cooperative target tracking for robot swarms. Try: dome run paper"""
+_TYPER_INTERRUPTED = 130
 
 
 def main() -> None:
-    app = typer.Typer(
-        callback=_dome,
-        no_args_is_help=True,
-        add_completion=False,
-        pretty_exceptions_enable=False,
-        rich_markup_mode=None,
-    )
-    names = [module.name for module in pkgutil.iter_modules(commands.__path__)]
-    for name in set(sys.argv[1:2]).intersection(names) or names:
-        app.command(name)(import_module(f"dome.commands.{name}").command)
-    # Both stop a run in good order, even where a shell told a background job to ignore Ctrl-C.
-    for number in (signal.SIGINT, signal.SIGTERM):
-        signal.signal(number, signal.default_int_handler)
+    ctrl_c = CtrlC()
     try:
-        app(prog_name="dome")
+        try:
+            from dome.app import make_app  # Only now, as Ctrl-C may come while it loads.
+
+            make_app()(prog_name="dome")
+        finally:
+            ctrl_c.ignore()
+            print(end="", flush=True)  # Standard output may be on a full disk too.
+    except SystemExit as ending:
+        if ending.code == _TYPER_INTERRUPTED:
+            _exit("Interrupted.", 1)
+        raise
     except DomeError as error:
-        print(f"error: {error}", file=sys.stderr)
-        sys.exit(error.exit_status)
+        _exit(f"error: {error}", error.exit_status)
+    except OSError as error:
+        with suppress(OSError):
+            sys.stdout.close()  # Or Python would try to flush it again.
+        place = f"{error.filename}: " if error.filename else ""
+        _exit(f"error: {place}{error.strerror or error}", 1)
+    except BaseException:
+        # A library may have wrapped the interrupt in an error of its own.
+        if ctrl_c.was_pressed:
+            _exit("Interrupted.", 1)
+        raise
+
+
+def _exit(message: str, status: int) -> NoReturn:
+    print(message, file=sys.stderr)
+    sys.exit(status)

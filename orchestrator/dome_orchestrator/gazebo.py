@@ -25,6 +25,7 @@ from dome_bus.settings.field import Limits
 from dome_bus.settings.keys import Section, key, scaled, with_scale
 from dome_orchestrator.engines.launcher import Launcher
 from dome_orchestrator.engines.processes import Swarm
+from dome_orchestrator.files import DiskError, write_file
 from dome_orchestrator.runs.folder import Run
 from dome_orchestrator.scenario.files import (
     Settings,
@@ -209,9 +210,9 @@ class _GazeboSwarm(Swarm):
         log = self.folder / "logs" / "gazebo.log"
         if self._gazebo.has_ended:
             self._writer.fail(f"Gazebo has gone; see {log}")
-        with suppress(OSError):  # The run's own files matter more, and are written next.
-            (self.folder / "world.sdf").write_text(self._world)
-            log.write_text(self._gazebo.log())
+        with suppress(OSError, DiskError):  # The run's own files matter more, and come next.
+            write_file(self.folder / "world.sdf", self._world)
+            write_file(log, self._gazebo.log())
 
 
 class GazeboRun(Run):

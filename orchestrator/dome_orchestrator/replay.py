@@ -15,11 +15,13 @@ import numpy as np
 from dome_agents.predictors import PREDICTORS
 from dome_agents.robot import Robot
 from dome_agents.tracker import Tracker
-from dome_bus.errors import BadInput
+from dome_bus.errors import BadInput, RunFailed
 from dome_orchestrator.engines.batch import run_batch
 from dome_orchestrator.engines.processes import Swarm
-from dome_orchestrator.field.rerun import Parcels, RecordedOnboard, Rerun, recorded_events, turns_of
+from dome_orchestrator.field.rerun import Parcels, RecordedOnboard, Rerun, turns_of
+from dome_orchestrator.runs.completeness import check_inputs
 from dome_orchestrator.runs.folder import Run
+from dome_orchestrator.runs.inputs import recorded_events
 from dome_orchestrator.runs.parquet import Columns, Ragged
 from dome_orchestrator.runs.writer import RunWriter, claim_folder
 from dome_orchestrator.scenario.job import Job
@@ -42,6 +44,7 @@ def replay(run: Run, engine: str | None = None) -> dict[str, Any]:
     if job.scenario.clock == "realtime":
         if engine == "processes":
             raise BadInput("a real-time run is replayed from its recorded inputs, in one process")
+        check_inputs(run)
         engine = "recorded inputs"
     elif engine is None:
         small = job.scenario.swarm.robots <= _MOST_PROCESSES
@@ -55,6 +58,8 @@ def replay(run: Run, engine: str | None = None) -> dict[str, Any]:
             again = run_batch(job, claim_folder(scratch, "replay"))
         else:
             again = _from_inputs(run, job, claim_folder(scratch, "replay"))
+        if again.steps < run.steps and again.record["failures"] and not run.record["failures"]:
+            raise RunFailed(f"the replay failed: {again.record['failures'][0]}")
         recorded, replayed = run.telemetry_columns(), again.telemetry_columns()
     if not recorded:
         raise BadInput(f"{run.folder}: it holds no telemetry to replay")
@@ -118,7 +123,7 @@ def _from_inputs(run: Run, job: Job, folder: Path) -> Run:
         writer.add_parcel(index, parcel)
     writer.step = run.steps
     writer.flush()
-    return Run(folder)
+    return Run(folder, check=False)
 
 
 def _simulated(run: Run, job: Job) -> Parcels:

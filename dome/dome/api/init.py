@@ -3,6 +3,7 @@ from pathlib import Path
 from typing import Any
 
 from dome_bus.errors import BadInput
+from dome_orchestrator.files import write_file
 from dome_orchestrator.scenario.writing import commented_scenario
 
 
@@ -22,10 +23,5 @@ def init(path: str | PathLike[str] | None = None, *, field: bool = False, **site
         raise BadInput(f"{min(site).replace('_', '-')} is for real robots; add --field")
     file = Path(path or "scenario.toml")
     file = file / "scenario.toml" if file.is_dir() else file
-    try:
-        file.parent.mkdir(parents=True, exist_ok=True)
-        with file.open("x", encoding="utf-8") as opened:
-            opened.write(commented_scenario())
-    except OSError as error:
-        raise BadInput(f"{file}: {error.strerror}; name another file") from None
+    write_file(file, commented_scenario(), overwrite=False, parents=True)
     return file

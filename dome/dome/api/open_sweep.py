@@ -5,4 +5,7 @@ from dome_orchestrator.studies.folder import Sweep
 
 def open_sweep(folder: str | PathLike[str]) -> Sweep:
     """Open a sweep folder: ``sweep.results``, ``sweep.curves``."""
-    return Sweep(folder)
+    sweep = Sweep(folder)
+    if sweep["status"] == "finished":
+        sweep.check("results")
+    return sweep

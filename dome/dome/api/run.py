@@ -6,6 +6,7 @@ from dome.api.start import start
 from dome.console import Progress
 from dome.watching import conclude, watch
 from dome_bus.errors import BadInput
+from dome_orchestrator.files import DiskError
 from dome_orchestrator.scenario.files import Settings, Source, parse_settings, read_keys
 
 if TYPE_CHECKING:
@@ -55,8 +56,8 @@ def run(
         folder = claim_folder(out, job.name)
         try:
             finished = run_batch(job, folder, lambda step: tell(step, job.scenario.steps))
-        except KeyboardInterrupt:
-            if check:
+        except (KeyboardInterrupt, DiskError):
+            if check or not (folder / "summary.json").exists():
                 raise
             finished = Run(folder)
     else:

@@ -1,7 +1,9 @@
+from contextlib import ExitStack
 from os import PathLike
 from typing import TYPE_CHECKING
 
 from dome_orchestrator.engines.launcher import Launcher
+from dome_orchestrator.interrupts import uninterrupted
 from dome_orchestrator.scenario.files import Settings, Source
 
 if TYPE_CHECKING:
@@ -30,4 +32,9 @@ def start(
     except BaseException:
         launcher.close()
         raise
-    return Swarm(job, out, transport, launcher)
+    with ExitStack() as stack:
+        # Ctrl-C waits until there is a swarm, and then stops it in good order.
+        with uninterrupted():
+            swarm = stack.enter_context(Swarm(job, out, transport, launcher))
+        stack.pop_all()
+    return swarm

@@ -9,6 +9,7 @@ from typing import Any
 from dome_bus.errors import BadInput
 from dome_orchestrator.analysis.model import FILE_NAME, Model, Predictor
 from dome_orchestrator.analysis.pipeline import Options, analyze
+from dome_orchestrator.files import writing_to
 
 
 def analyze_sources(
@@ -73,11 +74,8 @@ def _save(model: Model, out: Path) -> Path:
             )
         )
         path = (place if named else place / FILE_NAME).absolute()
-        try:
+        with writing_to(path):
             if not path.exists():
-                path.parent.mkdir(parents=True, exist_ok=True)
                 model.save(path)
                 break
-        except OSError as error:
-            raise BadInput(f"{path}: cannot be written: {error.strerror}.") from None
     return path

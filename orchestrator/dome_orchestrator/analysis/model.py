@@ -12,6 +12,7 @@ from dome_orchestrator.analysis.band import Band
 from dome_orchestrator.analysis.data import Variable
 from dome_orchestrator.analysis.law import Law
 from dome_orchestrator.analysis.measured import Measured
+from dome_orchestrator.files import write_file
 
 FORMAT = 1
 FILE_NAME = "model.json"
@@ -73,8 +74,7 @@ class Model(Saved):
     """That scenario's values by dotted key, for what a question leaves unsaid."""
 
     def save(self, path: Path) -> None:
-        with path.open("x", encoding="utf-8") as file:
-            file.write(self.model_dump_json(indent=1) + "\n")
+        write_file(path, self.model_dump_json(indent=1) + "\n", overwrite=False, parents=True)
 
 
 def load_model(path: Path) -> Model:

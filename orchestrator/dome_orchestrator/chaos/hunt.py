@@ -14,6 +14,7 @@ from dome_bus.settings.scenario import Expect, Scenario
 from dome_orchestrator.chaos.schedules import FaultTables, random_schedule, usable_kinds
 from dome_orchestrator.chaos.shrinking import shrink
 from dome_orchestrator.engines.processes import Swarm
+from dome_orchestrator.files import write_file
 from dome_orchestrator.metrics.expectations import judge
 from dome_orchestrator.missions import Outcome
 from dome_orchestrator.runs.writer import claim_folder
@@ -128,7 +129,7 @@ def hunt(
     found = with_faults(search.job, smallest)
     folder = claim_folder(out, f"chaos-{job.name}")
     path = folder / "failing.toml"
-    path.write_text(to_toml(_differences(found)), "utf-8")
+    write_file(path, to_toml(_differences(found)))
     with Swarm(found, folder / "run") as swarm:
         run = swarm.wait()
     return result | {

@@ -10,6 +10,7 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 from dome_bus.errors import BadInput
+from dome_orchestrator.files import draft_of
 
 _OURS = ("dome_agents", "dome_bus", "dome_adapters", "dome_broker")
 """A robot that shares with its peers directly applies the broker's link faults itself."""
@@ -46,17 +47,11 @@ def write_bundle(path: Path, include: Iterable[Path] = ()) -> bool:
         if taken := sources.keys() & files.keys():
             raise BadInput(f"{extra}: the bundle has a {min(taken)} already; rename yours")
         files |= sources
-    try:
+    with draft_of(path, parents=True) as draft:
         if path.exists() and not path.read_bytes().endswith(_MARK):
             raise BadInput(f"{path} exists, and is not a bundle; give another name with --out")
-        archive = _archive(files)
-        path.parent.mkdir(parents=True, exist_ok=True)
-        draft = path.with_name(f".{path.name}")
-        draft.write_bytes(archive)
+        draft.write_bytes(_archive(files))
         draft.chmod(0o755)
-        draft.replace(path)
-    except OSError as error:
-        raise BadInput(f"{path}: {error.strerror}") from None
     return has_mqtt
 
 

@@ -13,6 +13,7 @@ import zmq
 from dome_bus.errors import BadInput
 from dome_bus.keys import KEY_FORMAT, SWARM_NAME, Key
 from dome_orchestrator.deploy import mosquitto
+from dome_orchestrator.files import writing_to
 
 MAX_ROBOTS = 1000
 
@@ -60,7 +61,7 @@ def write_keys(folder: Path, robots: int, swarm: str | None = None) -> list[Key]
 
 def write_privately(folder: Path, files: dict[str, str]) -> None:
     """The folder appears whole or not at all, and is open to this user alone."""
-    try:
+    with writing_to(folder):
         if folder.exists() and (not folder.is_dir() or any(folder.iterdir())):
             raise BadInput(
                 f"{folder} exists, and keys are never overwritten; give another folder with --out"
@@ -77,5 +78,3 @@ def write_privately(folder: Path, files: dict[str, str]) -> None:
             draft.rename(folder)
         finally:
             shutil.rmtree(draft, ignore_errors=True)
-    except OSError as error:
-        raise BadInput(f"{folder}: cannot write the keys: {error.strerror}") from None

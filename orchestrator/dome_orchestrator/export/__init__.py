@@ -5,6 +5,7 @@ from importlib import import_module
 from pathlib import Path
 
 from dome_bus.errors import BadInput
+from dome_orchestrator.files import draft_of
 from dome_orchestrator.runs.folder import Run
 
 FORMATS = ("csv", "mcap")
@@ -27,17 +28,8 @@ def export_run(run: Run, format: str | None = None, out: Path | None = None) -> 
             f'{name} needs {error.name}. In a clone, run: pip install ".[export]"'
         ) from None
     path = out.absolute() if out and suffix else _free_name((out or run.folder).absolute(), name)
-    try:
-        path.parent.mkdir(parents=True, exist_ok=True)
-        with path.open("xb") as file:
-            try:
-                write(run, file)
-                file.flush()
-            except BaseException:
-                path.unlink()
-                raise
-    except OSError as error:
-        raise BadInput(f"{path}: cannot be written: {error.strerror}; give another --out") from None
+    with draft_of(path, overwrite=False, parents=True) as draft, draft.open("wb") as file:
+        write(run, file)
     return path
 
 

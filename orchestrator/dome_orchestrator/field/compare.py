@@ -20,10 +20,13 @@ from dome_bus.errors import BadInput
 from dome_bus.settings.target import Target
 from dome_bus.settings.tracking import DRIFT
 from dome_orchestrator.field.rerun import Rerun, turns_of
+from dome_orchestrator.files import draft_of, write_file
+from dome_orchestrator.interrupts import starting_workers
 from dome_orchestrator.metrics.tracking import score_run
+from dome_orchestrator.runs.completeness import check_inputs
 from dome_orchestrator.runs.folder import Run
 from dome_orchestrator.runs.parquet import Columns
-from dome_orchestrator.runs.writer import claim_folder, write_atomically
+from dome_orchestrator.runs.writer import claim_folder
 from dome_orchestrator.scenario.files import Settings, parse_settings, with_settings
 from dome_orchestrator.scenario.job import Job, Recording, make_job
 from dome_orchestrator.studies.variants import Choices, Varied, parse_varied, variants_of
@@ -55,6 +58,7 @@ def compare_on_recording(
         )
     if truth_start is not None and truth is None:
         raise BadInput("--truth-start places the track that --truth names")
+    check_inputs(run)
     changes = parse_settings(settings)
     reading = {
         k.removeprefix("target."): changes.pop(k) for k in [*changes] if k.startswith("target.")
@@ -70,8 +74,11 @@ def compare_on_recording(
 
     started, robot_steps = time.perf_counter(), len(jobs) * run.steps * run.scenario.swarm.robots
     processes = min(workers or len(jobs), len(jobs)) if robot_steps > _WORTH_PROCESSES else 1
-    rerun = Parallel(-1 if workers is None and processes > 1 else processes)
-    figures = rerun(delayed(_figures)(run.folder, job, path) for job in jobs.values())
+    with Parallel(-1 if workers is None and processes > 1 else processes) as rerun:
+        if processes > 1:
+            with starting_workers():
+                rerun([delayed(int)()])  # The first task starts them all.
+        figures = rerun(delayed(_figures)(run.folder, job, path) for job in jobs.values())
     return {
         "run": str(run.folder),
         "live_method": live,
@@ -93,8 +100,9 @@ def save_table(result: dict[str, Any], out: str | PathLike[str]) -> dict[str, An
         {"method": name} | {figure: each[figure] for figure in _SHOWN if figure != "robot_errors"}
         for name, each in result["methods"].items()
     ]
-    pyarrow.csv.write_csv(pyarrow.Table.from_pylist(rows), folder / "comparison.csv")
-    write_atomically(folder / "comparison.json", json.dumps(result, indent=2) + "\n")
+    with draft_of(folder / "comparison.csv") as draft:
+        pyarrow.csv.write_csv(pyarrow.Table.from_pylist(rows), draft)
+    write_file(folder / "comparison.json", json.dumps(result, indent=2) + "\n")
     (folder / "logs").rmdir()  # It was only the claim.
     return result | {"table": str(folder / "comparison.csv")}
 
@@ -147,7 +155,7 @@ def _believed(run: Run) -> Floats:
 
 
 def _figures(folder: Path, job: Job, truth: Floats) -> dict[str, Any]:
-    run, scenario = Run(folder), job.scenario
+    run, scenario = Run(folder, check=False), job.scenario
     predicts = (scenario.predictors, scenario.sensors) != (
         run.scenario.predictors,
         run.scenario.sensors,

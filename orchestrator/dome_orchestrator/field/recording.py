@@ -2,12 +2,14 @@
 
 import math
 from collections import Counter
+from contextlib import suppress
 from typing import Any
 
 import numpy as np
 
 from dome_bus.errors import BadMessage
 from dome_orchestrator.engines.orchestrator import Orchestrator
+from dome_orchestrator.files import DiskError
 from dome_orchestrator.runs.folder import Run
 from dome_orchestrator.runs.writer import RunWriter
 
@@ -52,7 +54,8 @@ class FieldWriter(RunWriter):
         """Being stopped is how such a run ends, so its scenario is cut to the steps taken."""
         if self.step:
             self.job = self.job.changed(steps=self.step)
-            self._write_scenario()
+            with suppress(DiskError):  # It is among the run's failures.
+                self._write_scenario()
         self.record["steps_without_truth"] = self._without_truth
         if self._without_truth:
             self.note(

@@ -8,8 +8,6 @@ from itertools import groupby
 from pathlib import Path
 from typing import Any, NamedTuple
 
-import msgpack
-
 from dome_adapters.field.robot import FieldRobot, Step
 from dome_agents.mailbox import OLDEST
 from dome_agents.predictors.base import Prediction
@@ -18,6 +16,7 @@ from dome_bus.errors import BadInput, BadMessage
 from dome_bus.settings.briefing import Briefing
 from dome_bus.shares import HEADER, INTACT
 from dome_bus.vectors import Matrix, Number, Vec
+from dome_orchestrator.runs.inputs import inputs_path, recorded_events
 from dome_orchestrator.scenario.job import Job
 
 Parcels = Iterator[tuple[int, dict[str, Any]]]
@@ -39,14 +38,6 @@ class RecordedOnboard(Onboard):
         return made_at, Prediction(Vec(next_), Vec(ahead), *spreads)
 
 
-def recorded_events(path: Path) -> Iterator[list[Any]]:
-    with path.open("rb") as file:
-        try:
-            yield from msgpack.Unpacker(file)
-        except ValueError:
-            raise BadInput(f"{path}: it is damaged") from None
-
-
 class Turn(NamedTuple):
     step: int
     robot: int
@@ -58,7 +49,7 @@ class Turn(NamedTuple):
 
 def turns_of(folder: Path, job: Job) -> Iterator[Turn]:
     """Every robot's steps, in order of step and robot."""
-    paths = (folder / "inputs" / f"robot-{n}.msgpack" for n in range(job.scenario.swarm.robots))
+    paths = (inputs_path(folder, n) for n in range(job.scenario.swarm.robots))
     each = [_turns(path, robot) for robot, path in enumerate(paths) if path.exists()]
     if not each:
         raise BadInput(f"{folder}: no robot recorded any input")

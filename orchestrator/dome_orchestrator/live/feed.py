@@ -30,7 +30,7 @@ _MOST_PARTS_AT_ONCE = 100
 
 class Feed:
     def __init__(self, folder: Path) -> None:
-        self._run = run = Run(folder)
+        self._run = run = Run(folder, check=False)
         self._scenario = scenario = run.scenario
         self._digest = digest = Digest(run.plan, scenario.steps)
         if scenario.clock == "realtime":
@@ -71,7 +71,7 @@ class Feed:
         self._rest_until = 0.0
 
     def _refresh(self) -> None:
-        run, digest, behind = Run(self._run.folder), self._digest, False
+        run, digest, behind = Run(self._run.folder, check=False), self._digest, False
         for table, done in self._read.items():
             parts = run.parts(table)[done:]
             behind |= len(parts) > _MOST_PARTS_AT_ONCE

@@ -15,9 +15,11 @@ import matplotlib as mpl
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
+from matplotlib.text import Text
 from matplotlib.ticker import FuncFormatter, LogFormatter, LogLocator, MaxNLocator
 from numpy.typing import ArrayLike
 
+from dome_orchestrator.markup import legible
 from dome_orchestrator.report.palette import COLOURS, GRID, INK
 
 DASHES = ("-", "--", "-.", ":")
@@ -84,9 +86,12 @@ def render(figure: Figure, kind: str) -> bytes:
     """The figure as an "svg" or a "png" file."""
     file = io.BytesIO()
     with style():
+        for text in figure.findobj(Text):
+            text.set_text(legible(text.get_text()))
         metadata = {"Date": None, "Creator": None} if kind == "svg" else {"Software": None}
         figure.savefig(file, format=kind, dpi=200, metadata=metadata)
-    return file.getvalue()
+    # Tick labels are made only as the figure is drawn.
+    return legible(file.getvalue().decode()).encode() if kind == "svg" else file.getvalue()
 
 
 @style()
@@ -223,7 +228,7 @@ def polar(spokes: Sequence[str], series: Mapping[str, ArrayLike], *, title: str 
     everything = np.concatenate([[0.0], *(np.asarray(one.y) for one in closed)])
     low, high = np.nanmin(everything), np.nanmax(everything)
     margin = 0.15 * (high - low) or 1.0
-    axes.set_xticks(angles[:-1], spokes)
+    axes.set_xticks(angles[:-1], [legible(spoke) for spoke in spokes])
     axes.set_yticks(MaxNLocator(5).tick_values(low, high))
     axes.set_ylim(low - 2 * margin, high + margin)
     axes.tick_params(axis="y", labelsize=8)
@@ -290,5 +295,5 @@ def _name_ticks(axes: Axes, names: Sequence[object], first: int = 0) -> None:
 
 def _text(value: object) -> str:
     if not isinstance(value, float):
-        return str(value)
+        return legible(str(value))
     return f"{value:,.0f}" if 1e3 <= abs(value) < 1e6 else f"{value:.3g}"

@@ -7,13 +7,13 @@ import numbers
 import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from html import escape
 from importlib.resources import files
 from itertools import groupby
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from dome_bus.errors import BadInput
+from dome_orchestrator.files import write_file
+from dome_orchestrator.markup import escape
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -67,16 +67,8 @@ def write_page(
             for block in group
         )
         parts.append(f'<div class="grid">{inner}</div>' if are_pictures else inner)
-    save(path, document(title, "".join(parts)).encode())
+    write_file(path, document(title, "".join(parts)), parents=True)
     return path
-
-
-def save(path: Path, content: bytes) -> None:
-    try:
-        path.parent.mkdir(parents=True, exist_ok=True)
-        path.write_bytes(content)
-    except OSError as error:
-        raise BadInput(f"{path}: cannot be written: {error.strerror}.") from None
 
 
 def asset(name: str) -> str:
@@ -168,7 +160,7 @@ def _picture(picture: Picture, folder: Path, used: set[str]) -> str:
     sources = {}
     for kind, media in (("svg", "image/svg+xml"), ("png", "image/png")):
         content = render(picture.figure, kind)
-        save(folder / f"{name}.{kind}", content)
+        write_file(folder / f"{name}.{kind}", content, parents=True)
         sources[kind] = f"data:{media};base64,{base64.b64encode(content).decode()}"
         # The first drawing settled the layout, which is the slow part.
         picture.figure.set_layout_engine("none")

@@ -1,10 +1,11 @@
 """A run's report. Python writes the words, and the browser draws from embedded data."""
 
 import json
-from html import escape
 from pathlib import Path
 from typing import Any
 
+from dome_orchestrator.files import write_file
+from dome_orchestrator.markup import escape
 from dome_orchestrator.report.digest import Digest
 from dome_orchestrator.report.page import (
     Heading,
@@ -15,7 +16,6 @@ from dome_orchestrator.report.page import (
     block_html,
     document,
     number,
-    save,
 )
 from dome_orchestrator.report.palette import COLOURS
 from dome_orchestrator.runs.folder import Run
@@ -40,7 +40,7 @@ def write_report(run: Run, path: Path | None = None) -> Path:
     summary = run.summary
     top = banner(title_of(run), *headline_of(summary)) + block_html(_stats(summary))
     path = path or run.folder / "report.html"
-    save(path, viewer_page(run, digest, top, _details(run), update).encode())
+    write_file(path, viewer_page(run, digest, top, _details(run), update), parents=True)
     return path
 
 

@@ -10,10 +10,11 @@ import numpy as np
 
 from dome_bus import VERSION
 from dome_bus.errors import BadInput
+from dome_orchestrator.files import write_file
 from dome_orchestrator.report.page import Block, Heading, Table, write_page
 from dome_orchestrator.reproduce import catalogue
 from dome_orchestrator.reproduce.bench import Bench, Finding
-from dome_orchestrator.runs.writer import claim_folder, write_atomically
+from dome_orchestrator.runs.writer import claim_folder
 from dome_orchestrator.scenario.files import Settings, parse_settings
 from dome_orchestrator.studies.workers import Workers
 
@@ -63,7 +64,7 @@ def reproduce(
                     "checks": _plain([check._asdict() for check in finding.checks]),
                     "data": _plain(finding.data),
                 }
-                write_atomically(folder / "results.json", json.dumps(result, allow_nan=False))
+                write_file(folder / "results.json", json.dumps(result, allow_nan=False))
                 blocks += _section(name, module.TITLE, finding)
                 if on_entry:
                     on_entry(name, entry)

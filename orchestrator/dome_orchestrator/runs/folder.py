@@ -1,6 +1,6 @@
 """Opens a run folder: finished, failed, killed, or still being written."""
 
-import json
+import os
 import tomllib
 from collections.abc import Iterator
 from functools import cached_property
@@ -15,37 +15,52 @@ from dome_broker.plan import Plan
 from dome_broker.validation import validate
 from dome_bus.errors import BadInput
 from dome_bus.settings.scenario import Scenario
+from dome_orchestrator.files import Shape, check_shape, damaged, read_record, read_versioned
 from dome_orchestrator.metrics.summary import outcome_of, summarise
 from dome_orchestrator.missions import Outcome
 from dome_orchestrator.runs import FORMAT_VERSION
+from dome_orchestrator.runs.completeness import check_tables
 from dome_orchestrator.runs.parquet import Columns, concatenate, read_columns
 from dome_orchestrator.scenario.job import Job, Recording, make_job
 
-_RECORD_KEYS = {"status", "engine", "scale", "scenario_folder", "steps", "sent", "failures"}
+_RECORD: Shape = {
+    **dict.fromkeys(("status", "engine", "scenario_folder"), str),
+    **dict.fromkeys(("steps", "sent"), int),
+    **dict.fromkeys(("scale", "seconds"), int | float),
+    **dict.fromkeys(("notes", "failures"), list),
+    **dict.fromkeys(("dropped", "rejected"), dict),
+}
+_FIGURE = int | float | None
+_SUMMARY: Shape = {
+    **dict.fromkeys(("status", "mission", "method", "engine"), str),
+    **dict.fromkeys(("seed", "robots", "steps", "passed"), int),
+    **dict.fromkeys(("notes", "failures", "expectations"), list),
+    "messages": dict,
+    "availability": _FIGURE,
+}
+_MISSION_FIGURES = {
+    "track": ("loss", "mean_error", "onboard_error", "radius_coverage"),
+    "search": ("steady_ospa", "final_ei"),
+}
 
 
 class Run:
-    """``run["loss"]`` is short for ``run.summary["loss"]``. Opening a run loads no plug-in."""
+    """``run["loss"]`` is short for ``run.summary["loss"]``. Opening a run loads no plug-in.
 
-    def __init__(self, folder: str | PathLike[str]) -> None:
+    A folder that has lost a part is refused. ``check=False`` saves looking at every part.
+    """
+
+    def __init__(self, folder: str | PathLike[str], *, check: bool = True) -> None:
         self.folder = Path(folder).absolute()
-        try:
-            self.record: dict[str, Any] = json.loads((self.folder / "run.json").read_bytes())
-            version = self.record["format"]
-            self.keys = tomllib.loads((self.folder / "scenario.toml").read_text("utf-8"))
-        except FileNotFoundError as error:
-            name = Path(error.filename).name
-            raise BadInput(f"{folder}: not a run folder, as it has no {name}") from None
-        except (OSError, ValueError, LookupError, TypeError) as error:
-            raise BadInput(f"{folder}: not a readable run folder: {error}") from None
-        if version != FORMAT_VERSION:
-            raise BadInput(
-                f"{folder}: it has format {version}, and this DOME reads {FORMAT_VERSION}; upgrade"
-            )
-        if missing := _RECORD_KEYS - self.record.keys():
-            raise BadInput(f"{folder}: its run.json is damaged, as it has no {min(missing)}")
+        for name in ("run.json", "scenario.toml"):
+            if not os.path.lexists(self.folder / name):
+                raise BadInput(f"{folder}: not a run folder, as it has no {name}")
+        self.record = read_versioned(self.folder / "run.json", FORMAT_VERSION, _RECORD)
+        self.keys = _read_keys(self.folder / "scenario.toml")
         self.steps: int = self.record["steps"]
         """Those recorded: fewer than the scenario's, if the run was cut short."""
+        if check:
+            check_tables(self)
 
     def __getitem__(self, name: str) -> Any:
         return self.summary[name]
@@ -58,13 +73,17 @@ class Run:
 
     @cached_property
     def scenario(self) -> Scenario:
-        return validate(Scenario, self.keys)
+        try:
+            return validate(Scenario, self.keys)
+        except BadInput as error:
+            raise damaged(self.folder / "scenario.toml", error) from None
 
     @cached_property
     def plan(self) -> Plan:
         scenario, scale, path = self.scenario, self.record["scale"], self.folder / "track.parquet"
         faults = tuple(parse_fault(table, scenario, scale, "fault") for table in scenario.faults)
-        track = np.column_stack(list(read_columns(path).values())) if path.exists() else None
+        has_track = scenario.target.track is not None
+        track = np.column_stack(list(read_columns(path).values())) if has_track else None
         return Plan(scenario, faults, scale, track)
 
     def job(self) -> Job:
@@ -79,10 +98,20 @@ class Run:
 
     @cached_property
     def summary(self) -> dict[str, Any]:
+        return self.saved_summary or summarise(self)
+
+    @cached_property
+    def saved_summary(self) -> dict[str, Any] | None:
+        """None if it is missing or damaged. The telemetry gives the same figures again."""
         path = self.folder / "summary.json"
-        if not path.exists():
-            return summarise(self)
-        return dict(json.loads(path.read_bytes()), run=str(self.folder))
+        try:
+            saved = read_record(path)
+            figures = _MISSION_FIGURES[self.keys["mission"]]
+            check_shape(path, saved, {**_SUMMARY, **dict.fromkeys(figures, _FIGURE)})
+            check_shape(path, saved["messages"], {"sent": int, "delivered": int})
+        except (BadInput, KeyError):
+            return None
+        return saved | {"run": str(self.folder)}
 
     def parts(self, table: str) -> list[Path]:
         """The files of ``telemetry`` or ``world``, oldest first."""
@@ -94,7 +123,7 @@ class Run:
         Each robot's rows come in step order, but one step's rows may be spread over parts.
         """
         for path in self.parts("telemetry"):
-            rows = self._read(path, ["step", "robot", *names] if names else None)
+            rows = read_columns(path, ["step", "robot", *names] if names else None)
             recorded = np.flatnonzero(rows["step"] < self.steps)
             if len(recorded) < len(rows["step"]):
                 rows = {name: column.take(recorded) for name, column in rows.items()}
@@ -115,13 +144,16 @@ class Run:
 
     @cached_property
     def _world(self) -> Columns:
-        parts = [self._read(path, None) for path in self.parts("world")]
+        parts = [read_columns(path) for path in self.parts("world")]
         empty = {name: np.empty(0) for name in ("step", *"xyz"[: self.plan.dimensions])}
         return concatenate(parts) if parts else empty
 
-    @staticmethod
-    def _read(path: Path, names: list[str] | None) -> Columns:
-        try:
-            return read_columns(path, names)
-        except (OSError, ValueError) as error:
-            raise BadInput(f"{path}: it is damaged: {error}") from None
+
+def _read_keys(path: Path) -> dict[str, Any]:
+    try:
+        keys = tomllib.loads(path.read_text("utf-8"))
+    except (OSError, ValueError) as error:
+        raise damaged(path, error) from None
+    # A file that was cut short may still parse, and defaults would stand in for the rest.
+    check_shape(path, keys, {"mission": str, "expect": dict})
+    return keys

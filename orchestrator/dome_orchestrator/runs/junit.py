@@ -4,7 +4,8 @@ from pathlib import Path
 from typing import Any
 from xml.etree import ElementTree
 
-from dome_bus.errors import BadInput
+from dome_orchestrator.files import write_file
+from dome_orchestrator.markup import legible
 
 
 def write_junit(summary: dict[str, Any], path: Path) -> None:
@@ -22,8 +23,5 @@ def write_junit(summary: dict[str, Any], path: Path) -> None:
         case = ElementTree.SubElement(suite, "testcase", classname="dome", name=name)
         if problem is not None:
             ElementTree.SubElement(case, "failure", message=problem).text = summary["run"]
-    try:
-        path.parent.mkdir(parents=True, exist_ok=True)
-        ElementTree.ElementTree(root).write(path, "utf-8", xml_declaration=True)
-    except OSError as error:
-        raise BadInput(f"{path}: {error.strerror}") from None
+    text = ElementTree.tostring(root, "unicode")
+    write_file(path, f'<?xml version="1.0" encoding="utf-8"?>\n{legible(text)}', parents=True)

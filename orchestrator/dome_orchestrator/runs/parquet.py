@@ -4,7 +4,9 @@
 short run does, so these go through buffers.
 """
 
-from collections.abc import Mapping, Sequence
+import os
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -12,6 +14,9 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.parquet as pq
 from numpy.typing import NDArray
+
+from dome_bus.errors import BadInput
+from dome_orchestrator.files import damaged, draft_of
 
 
 class Ragged(NamedTuple):
@@ -62,19 +67,40 @@ def _from_arrow(array: Any) -> Any:
     return array.to_numpy(zero_copy_only=False) if array.null_count else np.from_dlpack(array)
 
 
+def part_name(number: int) -> str:
+    return f"part-{number:08d}.parquet"
+
+
 def write_columns(path: Path, columns: Mapping[str, Any]) -> None:
     """The file appears whole or not at all. Readers of a folder skip names with a leading dot."""
-    draft = path.with_name(f".{path.name}")
     table = pa.Table.from_arrays([_to_arrow(c) for c in columns.values()], names=list(columns))
-    with pa.OSFile(str(draft), "wb") as file:
-        pq.write_table(table, file, use_dictionary=False, write_statistics=["step"])
-    draft.replace(path)
+    with draft_of(path) as draft, pa.OSFile(os.fsencode(draft), "wb") as file:
+        pq.write_table(
+            table, file, use_dictionary=False, write_statistics=["step"], write_page_checksum=True
+        )
+
+
+@contextmanager
+def open_parquet(path: Path) -> Iterator[Any]:
+    """Damage that reading in the block comes upon is reported with the file's name."""
+    try:
+        # Not a Python file, which Arrow's threads may drop during exit, and so abort the process.
+        with pa.OSFile(os.fsencode(path)) as file:
+            yield pq.ParquetFile(file, page_checksum_verification=True)
+    except (FileNotFoundError, PermissionError) as error:
+        raise BadInput(f"{path}: cannot be read: {os.strerror(error.errno or 0)}") from None
+    except (OSError, ValueError, pa.ArrowException) as error:
+        raise damaged(path, str(error).strip()) from None
+
+
+def count_rows(path: Path) -> int:
+    with open_parquet(path) as file:
+        return int(file.metadata.num_rows)
 
 
 def read_columns(path: Path, names: Sequence[str] | None = None) -> Columns:
-    # Not a Python file, which Arrow's threads may drop during exit, and so abort the process.
-    with pa.OSFile(str(path)) as file:
-        table = pq.ParquetFile(file).read(names, use_threads=False)
+    with open_parquet(path) as file:
+        table = file.read(names, use_threads=False)
     return {
         name: _from_arrow(pa.concat_arrays(column.chunks))
         for name, column in zip(table.column_names, table.columns, strict=True)

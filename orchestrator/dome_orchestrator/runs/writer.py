@@ -6,6 +6,8 @@ import platform
 import re
 import time
 from collections import Counter
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from dataclasses import replace
 from os import PathLike
 from pathlib import Path
@@ -18,11 +20,14 @@ import zmq
 
 from dome_agents.robot import telemetry_columns
 from dome_bus import VERSION
-from dome_bus.errors import BadInput, BadMessage
+from dome_bus.errors import BadMessage
+from dome_orchestrator.files import DiskError, release_room, reserve_room, write_file, writing_to
+from dome_orchestrator.interrupts import uninterrupted
 from dome_orchestrator.missions import mission_of
 from dome_orchestrator.runs import FORMAT_VERSION
 from dome_orchestrator.runs.folder import Run
-from dome_orchestrator.runs.parquet import Columns, Ragged, concatenate, write_columns
+from dome_orchestrator.runs.inputs import inputs_path
+from dome_orchestrator.runs.parquet import Columns, Ragged, concatenate, part_name, write_columns
 from dome_orchestrator.scenario.job import Job
 from dome_orchestrator.scenario.writing import plain_keys, to_toml
 
@@ -37,7 +42,7 @@ def claim_folder(out: str | PathLike[str] | None, name: str) -> Path:
     """A folder that no other run has. Making its ``logs`` is the claim, as only one can do that."""
     dated = f"{time.strftime('%Y%m%d-%H%M%S')}-{re.sub(r'[^A-Za-z0-9_.-]+', '-', name)[:40]}"
     base = Path("runs" if out is None else out).absolute()
-    try:
+    with writing_to(base):
         holds_other_things = base.is_dir() and any(base.iterdir()) and not _is_claimed(base)
         if out is None or holds_other_things:
             base /= dated
@@ -50,21 +55,13 @@ def claim_folder(out: str | PathLike[str] | None, name: str) -> Path:
                     break
                 except FileExistsError:
                     continue
-    except OSError as error:
-        raise BadInput(f"{base}: cannot make the run folder: {error.strerror}") from None
     return folder
 
 
 def _is_claimed(folder: Path) -> bool:
     """By a run, or by one that is only just starting."""
-    names = {path.name.lstrip(".") for path in folder.iterdir()}
+    names = {path.name for path in folder.iterdir() if not path.name.startswith(".")}
     return "run.json" in names or ("logs" in names and names <= _FIRST_NAMES)
-
-
-def write_atomically(path: Path, text: str) -> None:
-    draft = path.with_name(f".{path.name}")
-    draft.write_text(text, "utf-8")
-    draft.replace(path)
 
 
 class RunWriter:
@@ -94,6 +91,7 @@ class RunWriter:
             "dropped": Counter(),
             "rejected": Counter(),
             "failures": [],
+            "stored": {"telemetry": 0, "world": 0, "inputs": Counter()},
         }
         self.step = 0
         """Steps that the broker has reported."""
@@ -102,16 +100,19 @@ class RunWriter:
         )
         self._newest = np.full(job.scenario.swarm.robots, -1)
         self._pending: dict[str, list[Columns]] = {"telemetry": [], "world": []}
-        self._parts = itertools.count()
+        self._parts: Counter[str] = Counter()
+        self._has_disk_failed = False
         self._flushed_at = time.monotonic()
         self._faults: Any = None
         self._write_scenario()
-        for name in self._pending:
-            (folder / name).mkdir()
+        with writing_to(folder):
+            for name in self._pending:
+                (folder / name).mkdir()
         if job.plan.track is not None:
             write_columns(
                 folder / "track.parquet", dict(zip("xyz", job.plan.track.T, strict=False))
             )
+        reserve_room(folder)
         self._write_record()  # Last, as readers take it to mean that the folder is whole.
 
     def add_parcel(self, robot: int, parcel: dict[str, Any]) -> None:
@@ -133,11 +134,16 @@ class RunWriter:
             _require(isinstance(inputs, bytes))
         except (LookupError, TypeError, ValueError):
             raise BadMessage("malformed telemetry") from None
+        if inputs:  # First, so that no row is stored without them.
+            self._add_inputs(inputs_path(self.folder, robot), inputs)
         self.add_rows({"step": steps, "robot": np.full(len(steps), robot)} | rows)
-        if inputs:
-            (self.folder / "inputs").mkdir(exist_ok=True)
-            with (self.folder / "inputs" / f"robot-{robot}.msgpack").open("ab") as file:
+
+    def _add_inputs(self, path: Path, inputs: bytes) -> None:
+        with self._failing_with_the_disk(), writing_to(path):
+            path.parent.mkdir(exist_ok=True)
+            with path.open("ab") as file:
                 file.write(inputs)
+        self.record["stored"]["inputs"][path.name] += len(inputs)
 
     def add_rows(self, rows: Columns) -> None:
         self._newest[rows["robot"]] = rows["step"]
@@ -164,25 +170,49 @@ class RunWriter:
             self._write_scenario()
 
     def fail(self, reason: str) -> None:
-        if len(self.record["failures"]) < _MOST_FAILURES:
-            self.record["failures"].append(reason)
+        failures = self.record["failures"]
+        if len(failures) < _MOST_FAILURES and reason not in failures:
+            failures.append(reason)
+
+    @contextmanager
+    def _failing_with_the_disk(self) -> Iterator[None]:
+        try:
+            yield
+        except DiskError as error:
+            if not self._has_disk_failed:
+                self.fail(str(error))
+            self._has_disk_failed = True
+            raise
 
     def flush_if_due(self) -> None:
         if time.monotonic() - self._flushed_at >= FLUSH_EVERY:
             self.flush()
 
+    @uninterrupted()
     def flush(self) -> None:
         self._flushed_at = time.monotonic()
-        part = f"part-{next(self._parts):08d}.parquet"
-        for name, pieces in self._pending.items():
-            if pieces:
-                write_columns(self.folder / name / part, _tidied(concatenate(pieces)))
-                pieces.clear()
-        self.record["steps"] = min(self.step, int(self._newest.max()) + 1)
-        self._write_record()
+        with self._failing_with_the_disk():
+            for name, pieces in self._pending.items():
+                if pieces:
+                    rows = _tidied(concatenate(pieces))
+                    write_columns(self.folder / name / part_name(self._parts[name]), rows)
+                    self._parts[name] += 1
+                    self.record["stored"][name] += len(rows["step"])
+                    pieces.clear()
+            self.record["steps"] = min(self.step, int(self._newest.max()) + 1)
+            self._write_record()
 
+    def _flush_what_fits(self) -> None:
+        """On a full disk, the run ends at the last step that was stored."""
+        with suppress(DiskError):
+            self.flush()
+        if self._has_disk_failed:
+            self.step = self.record["steps"]
+        release_room(self.folder)
+
+    @uninterrupted()
     def close(self, interrupted: bool = False) -> Run:
-        self.flush()
+        self._flush_what_fits()
         complete = self.step == self.job.scenario.steps
         if complete:
             self.record["steps"] = self.step
@@ -192,18 +222,19 @@ class RunWriter:
             "failed" if self.record["failures"] else "interrupted" if stopped else "finished"
         )
         self._write_record()
-        run = Run(self.folder)
-        write_atomically(self.folder / "summary.json", json.dumps(run.summary, indent=2) + "\n")
+        run = Run(self.folder, check=False)
+        write_file(self.folder / "summary.json", json.dumps(run.summary, indent=2) + "\n")
         return run
 
     def _write_record(self) -> None:
-        write_atomically(self.folder / "run.json", json.dumps(self.record, indent=2) + "\n")
+        write_file(self.folder / "run.json", json.dumps(self.record, indent=2) + "\n")
 
     def _write_scenario(self) -> None:
         scenario = self.job.scenario
         if self._faults is not None:
             scenario = replace(scenario, faults=self._faults)
-        write_atomically(self.folder / "scenario.toml", to_toml(plain_keys(scenario)))
+        with self._failing_with_the_disk():
+            write_file(self.folder / "scenario.toml", to_toml(plain_keys(scenario)))
 
 
 def _require(condition: object) -> None:

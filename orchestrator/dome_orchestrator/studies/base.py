@@ -2,14 +2,15 @@
 
 import json
 from collections.abc import Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from os import PathLike
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from dome_orchestrator.scenario.files import Settings, Source, read_keys, with_settings
-from dome_orchestrator.scenario.job import Job, make_job
+from dome_orchestrator.scenario.job import Job
 from dome_orchestrator.studies.options import drop_unaccepted
+from dome_orchestrator.studies.track_cache import TrackCache
 
 
 class Measures(NamedTuple):
@@ -55,6 +56,7 @@ class Base:
     folder: Path = Path()
     """Where plug-ins are looked for, after the current folder."""
     name: str = "run"
+    tracks: TrackCache = field(default_factory=TrackCache, compare=False, repr=False)
 
     @classmethod
     def read(
@@ -72,7 +74,7 @@ class Base:
         origin = f"{self.origin} with {describe(settings)}" if settings else self.origin
         keys = with_settings(self.keys, settings)
         drop_unaccepted(keys, settings, self.folder)
-        return replace(make_job(keys, origin, self.folder), name=self.name)
+        return replace(self.tracks.make_job(keys, origin, self.folder), name=self.name)
 
 
 def plain(value: Any) -> Any:

@@ -9,9 +9,9 @@ import numpy as np
 import pyarrow.parquet as pq
 
 from dome_bus.draws import Floats
+from dome_orchestrator.files import draft_of, write_file
 from dome_orchestrator.report import figures
 from dome_orchestrator.report.page import Block, Heading, Picture, Table, write_page
-from dome_orchestrator.runs.writer import write_atomically
 from dome_orchestrator.scenario.writing import plain_keys
 from dome_orchestrator.studies.compare import Comparison
 from dome_orchestrator.studies.compare_tables import caption_of, explanation, gaps, tables
@@ -24,8 +24,8 @@ def save_comparison(comparison: Comparison, folder: Path) -> None:
     comparison.folder = folder
     scenarios = {name: plain_keys(job.scenario) for name, job in comparison.jobs.items()}
     record = comparison.summary | {"scenarios": scenarios}
-    write_atomically(folder / "comparison.json", json.dumps(record, indent=2) + "\n")
-    with (folder / "results.parquet").open("wb") as file:
+    write_file(folder / "comparison.json", json.dumps(record, indent=2) + "\n")
+    with draft_of(folder / "results.parquet") as draft, draft.open("wb") as file:
         pq.write_table(comparison.results, file)
 
     measures = comparison.measures

@@ -4,8 +4,7 @@ from collections.abc import Sequence
 from statistics import median
 from typing import Any
 
-import pyarrow.parquet as pq
-
+from dome_orchestrator.runs.parquet import open_parquet
 from dome_orchestrator.studies.base import MEASURES
 from dome_orchestrator.studies.folder import Sweep
 
@@ -25,7 +24,7 @@ def medians_by_point(sweep: Sweep) -> tuple[Sequence[str], list[Sequence[Any]]]:
 
 
 def first_failure(sweep: Sweep) -> str | None:
-    with pq.ParquetFile(str(sweep.folder / "results.parquet")) as file:
+    with open_parquet(sweep.folder / "results.parquet") as file:
         for batch in file.iter_batches(columns=["run", "failure"]):
             for row in batch.drop_null().slice(0, 1).to_pylist():
                 return f"run {row['run']}: {row['failure']}"

@@ -10,6 +10,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.parquet as pq
 
+from dome_orchestrator.files import draft_of
 from dome_orchestrator.scenario.writing import plain_keys
 from dome_orchestrator.studies.axes import is_number
 from dome_orchestrator.studies.base import MEASURES, text_of, value_at
@@ -82,13 +83,12 @@ def _curves(entries: Sequence[Entry], every: int, schema: Any) -> Any:
 
 @contextmanager
 def _writing(path: Path, schema: Any, repetitive: list[str]) -> Iterator[Any]:
-    draft = path.with_name(f".{path.name}")
     with (
+        draft_of(path) as draft,
         draft.open("wb") as file,
-        pq.ParquetWriter(file, schema, use_dictionary=repetitive) as writer,
+        pq.ParquetWriter(file, schema, use_dictionary=repetitive, write_page_checksum=True) as out,
     ):
-        yield writer
-    draft.replace(path)
+        yield out
 
 
 def _cells_by_point(study: Study) -> Callable[[int], dict[str, Any]]:

@@ -42,6 +42,16 @@ def identity_of(study: Study) -> dict[str, str]:
     }
 
 
+def plugin_files(study: Study) -> dict[Path, bytes]:
+    """The files that workers import the plug-ins from, with what they hold now."""
+    files = {}
+    for found in {found for job in study.probes for found in job.plugins.values()}:
+        if file := _module_file(found):
+            with suppress(OSError):
+                files[file] = file.read_bytes()
+    return files
+
+
 def _gaps(study: Study) -> list[tuple[int, int]]:
     return [(n, seed) for n, seed in enumerate(study.seeds) if seed != study.seeds[0] + n]
 
@@ -50,11 +60,16 @@ def _digest(value: Any) -> str:
     return hashlib.sha256(json.dumps(value, default=plain).encode()).hexdigest()
 
 
+def _module_file(found: type[Any]) -> Path | None:
+    file = getattr(sys.modules.get(found.__module__), "__file__", None)
+    return Path(file) if file and found.__module__ != "__main__" else None
+
+
 def _source(found: type[Any]) -> str:
     """The class's whole module; in a script or a notebook, the code of its own methods."""
-    if found.__module__ != "__main__":
-        with suppress(KeyError, OSError, TypeError):
-            return Path(inspect.getfile(sys.modules[found.__module__])).read_bytes().hex()
+    if file := _module_file(found):
+        with suppress(OSError):
+            return file.read_bytes().hex()
     members = (item for kind in found.__mro__[:-1] for item in vars(kind).items())
     return repr([(name, _essence(member)) for name, member in members if name != "__firstlineno__"])
 

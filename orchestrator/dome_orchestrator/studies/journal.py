@@ -12,7 +12,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from dome_bus.errors import BadInput
+from dome_bus.errors import BadInput, DomeError
+from dome_orchestrator.files import DiskError, damaged, writing_to
 from dome_orchestrator.studies.base import Measures
 from dome_orchestrator.studies.tasks import Result
 
@@ -26,9 +27,22 @@ class Entry(NamedTuple):
     dt: float
 
 
+def journal_error(path: Path, error: sqlite3.Error) -> DomeError:
+    """Only a journal that is really damaged is worth giving up."""
+    code = getattr(error, "sqlite_errorcode", 0) & 0xFF  # Without its extended part.
+    if code == sqlite3.SQLITE_BUSY:
+        return BadInput(f"{path.parent}: another sweep is running in it")
+    if code in (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB):
+        return damaged(path, f"{error}; remove it to start the sweep again")
+    kind = DiskError if code in (sqlite3.SQLITE_FULL, sqlite3.SQLITE_IOERR) else BadInput
+    return kind(f"{path}: cannot be written: {error}; once it can, the same command resumes")
+
+
 class Journal:
     def __init__(self, path: Path, measures: Measures) -> None:
         self.path, self._measures = path, measures
+        with writing_to(path):
+            path.touch()  # For the cause, as SQLite says only that it cannot open the file.
         self._database = sqlite3.connect(path, timeout=0)
         try:
             self._database.executescript("""
@@ -42,11 +56,9 @@ class Journal:
                 );
                 COMMIT;
             """)
-        except sqlite3.Error as error:
+        except sqlite3.Error:
             self.close()
-            if error.sqlite_errorname == "SQLITE_BUSY":
-                raise BadInput(f"{path.parent}: another sweep is running in it") from None
-            raise BadInput(f"{path}: {error}; remove it to start the sweep again") from None
+            raise
 
     def close(self) -> None:
         self._database.close()

@@ -11,14 +11,15 @@ from pathlib import Path
 from typing import Any
 
 from dome_bus.errors import BadInput, RunFailed
-from dome_orchestrator.runs.writer import write_atomically
+from dome_orchestrator.files import DiskError, release_room, reserve_room, write_file, writing_to
+from dome_orchestrator.interrupts import uninterrupted
 from dome_orchestrator.scenario.job import Job
 from dome_orchestrator.scenario.writing import plain_keys
 from dome_orchestrator.studies import FORMAT_VERSION
 from dome_orchestrator.studies.base import MEASURES, plain
 from dome_orchestrator.studies.folder import RECORD, Sweep, is_sweep
-from dome_orchestrator.studies.identity import identity_of
-from dome_orchestrator.studies.journal import Journal
+from dome_orchestrator.studies.identity import identity_of, plugin_files
+from dome_orchestrator.studies.journal import Journal, journal_error
 from dome_orchestrator.studies.study import Study
 from dome_orchestrator.studies.tasks import JOBS_IN_A_TASK, Task, world_of
 from dome_orchestrator.studies.workers import Workers
@@ -39,21 +40,27 @@ def run_sweep(
     """With ``retry``, runs that failed before are run again."""
     identity = identity_of(study)
     folder = _folder_for(study, out)
-    if _is_complete(folder, identity):
+    _refuse_another_study(folder, identity)
+    if _is_complete(folder, retry):
         return Sweep(folder)
     with workers:
-        try:
+        with writing_to(folder):
             folder.mkdir(parents=True, exist_ok=True)
-            measures = MEASURES[study.sample_job.scenario.mission]
+        measures = MEASURES[study.sample_job.scenario.mission]
+        try:
             with closing(Journal(folder / _JOURNAL, measures)) as journal:
                 # Another sweep may have come first, before the journal's lock was ours.
-                _is_complete(folder, identity)
+                _refuse_another_study(folder, identity)
+                if journal.counts()["done"] and not is_sweep(folder):
+                    raise BadInput(
+                        f"{folder}: its {RECORD} is missing, so the runs in its journal may be "
+                        "another study's; choose another folder with --out, or remove that one"
+                    )
                 if retry:
                     journal.forget_failures()
                 _Sweeper(study, identity, folder, journal, progress).run(workers)
-        except (OSError, sqlite3.Error) as error:
-            kind = RunFailed if is_sweep(folder) else BadInput
-            raise kind(f"{folder}: cannot write the sweep: {error}") from None
+        except sqlite3.Error as error:
+            raise journal_error(folder / _JOURNAL, error) from None
     return Sweep(folder)
 
 
@@ -72,17 +79,28 @@ def _folder_for(study: Study, out: str | PathLike[str] | None) -> Path:
     raise BadInput(f"{folder}: it holds other files; choose another folder with --out")
 
 
-def _is_complete(folder: Path, identity: dict[str, str]) -> bool:
+def _refuse_another_study(folder: Path, identity: dict[str, str]) -> None:
     if not is_sweep(folder):
-        return False
+        return
     earlier = Sweep(folder)
     if changed := [part for part in identity if earlier.identity.get(part) != identity[part]]:
         raise BadInput(
             f"{folder} holds a different study (what differs: {', '.join(changed)}); "
             "choose another folder with --out, or remove that one"
         )
-    tables = all((folder / f"{table}.parquet").exists() for table in ("results", "curves"))
-    return earlier["status"] == "finished" and tables and not (folder / _JOURNAL).exists()
+
+
+def _is_complete(folder: Path, retry: bool) -> bool:
+    """A table that is missing or damaged is made again."""
+    try:
+        earlier = Sweep(folder)
+        if earlier["status"] != "finished" or (retry and earlier["failed"]):
+            return False
+        for table in ("results", "curves"):
+            earlier.check(table)
+    except BadInput:
+        return False
+    return True
 
 
 class _Sweeper:
@@ -96,6 +114,7 @@ class _Sweeper:
     ) -> None:
         self._study, self._folder, self._journal, self._progress = study, folder, journal, progress
         self._done = journal.counts()["done"]
+        self._plugin_files = plugin_files(study)
         job = study.sample_job
         self._record: dict[str, Any] = {
             "format": FORMAT_VERSION,
@@ -115,14 +134,35 @@ class _Sweeper:
         }
 
     def run(self, workers: Workers) -> None:
-        self._write_record("running")
+        status = "interrupted"
+        try:
+            self._write_record("running")
+            reserve_room(self._folder)
+            self._run_and_export(workers)
+            status = "finished"
+        finally:
+            with uninterrupted():
+                release_room(self._folder)
+                self._write_record(status)
+                # With failed runs it stays, for --retry.
+                if status == "finished" and not self._record["failed"]:
+                    self._journal.remove()
+
+    def _run_and_export(self, workers: Workers) -> None:
+        from dome_orchestrator.studies.export import export
+
         try:
             self._run_what_is_left(workers)
+        except DiskError:
+            raise
         except (KeyboardInterrupt, RunFailed):
             workers.close()
-            self._finish("interrupted")
+            export(self._study, self._journal, self._folder)
             raise
-        self._finish("finished")
+        except Exception:
+            self._refuse_changed_plugins()  # A worker may have imported a half-edited file.
+            raise
+        export(self._study, self._journal, self._folder)
 
     def _run_what_is_left(self, workers: Workers) -> None:
         study = self._study
@@ -132,12 +172,21 @@ class _Sweeper:
         # A plug-in that crashes must not take the sweep with it.
         here = shares == 1 and workers.is_local and not any(job.plugins for job in study.probes)
         for task, results in workers.run(self._tasks(shares), here):
+            self._refuse_changed_plugins()
             self._journal.add(
                 (point * len(study.seeds) + position, job.scenario.dt, result)
                 for point, job, row in zip(task.numbers, task.jobs, results, strict=True)
                 for position, result in zip(task.positions, row, strict=True)
             )
             self._advance(task.runs)
+
+    def _refuse_changed_plugins(self) -> None:
+        """Each new process imports them afresh, so its results could be another program's."""
+        for path, content in self._plugin_files.items():
+            if not path.exists() or path.read_bytes() != content:
+                raise RunFailed(
+                    f"{path} changed while the study ran; put it back, and run the same command"
+                )
 
     def _advance(self, runs: int) -> None:
         self._done += runs
@@ -170,16 +219,7 @@ class _Sweeper:
                     self._journal.add((first + n, 0.0, str(error)) for n in positions)
                     self._advance(len(positions))
 
-    def _finish(self, status: str) -> None:
-        from dome_orchestrator.studies.export import export
-
-        export(self._study, self._journal, self._folder)
-        self._write_record(status)
-        # With failed runs it stays, for --retry.
-        if status == "finished" and not self._record["failed"]:
-            self._journal.remove()
-
     def _write_record(self, status: str) -> None:
         self._record |= {"status": status} | self._journal.counts()
         text = json.dumps(self._record, indent=2, default=plain)
-        write_atomically(self._folder / RECORD, text + "\n")
+        write_file(self._folder / RECORD, text + "\n")

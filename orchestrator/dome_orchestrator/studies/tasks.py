@@ -13,6 +13,7 @@ from dome_bus.settings.scenario import Expect
 from dome_orchestrator.engines.batch import run_seeds
 from dome_orchestrator.engines.stacked import can_share_world, can_stack, stack_size
 from dome_orchestrator.engines.stacked_predictors import has_plain_predictor
+from dome_orchestrator.files import DiskError
 from dome_orchestrator.metrics.expectations import judge
 from dome_orchestrator.missions import Outcome, mission_of
 from dome_orchestrator.scenario.job import Job
@@ -113,6 +114,8 @@ def run_task(task: Task) -> list[list[Result]]:
     """For each job and seed. A run that fails gives its reason, and costs the others nothing."""
     try:
         outcomes = _outcomes(task)
+    except DiskError:
+        raise  # It is no fault of this run, and would fail all the others too.
     except Exception as error:
         if task.runs == 1:
             named = "" if isinstance(error, DomeError) else f"{type(error).__name__}: "

@@ -1,7 +1,6 @@
 """Deals tasks out to this machine's cores. Workers talk through pipes, so no port is open."""
 
 import os
-import signal
 import threading
 import time
 from collections import deque
@@ -12,6 +11,7 @@ from types import ModuleType
 from typing import Any, Self, TypeAlias
 
 from dome_bus.errors import BadInput, RunFailed
+from dome_orchestrator.interrupts import starting_workers, uninterrupted
 from dome_orchestrator.studies.tasks import Result, Task, run_task
 
 Finished: TypeAlias = tuple[Task, list[list[Result]]]
@@ -106,21 +106,24 @@ class Workers:
         self.close()
 
     def _submit(self, task: Task) -> "Future[Any]":
-        if self._pool is None:
-            from joblib.externals.loky import ProcessPoolExecutor
+        from joblib.externals.loky import ProcessPoolExecutor
 
-            self._pool = ProcessPoolExecutor(
-                self.count, initializer=_serve, initargs=(os.getpid(),), env=_ONE_THREAD
-            )
         # A module that was loaded from a path of its own cannot be imported by its name.
         unfindable = [
             module
             for module in task.plugin_modules
             if not PathFinder.find_spec(module.__name__.partition(".")[0])
         ]
-        future: Future[Any] = self._pool.submit(run_packed, pack(task, by_value=unfindable))
+        packed = pack(task, by_value=unfindable)
+        with starting_workers():
+            if self._pool is None:
+                self._pool = ProcessPoolExecutor(
+                    self.count, initializer=_serve, initargs=(os.getpid(),), env=_ONE_THREAD
+                )
+            future: Future[Any] = self._pool.submit(run_packed, packed)
         return future
 
+    @uninterrupted()
     def close(self) -> None:
         if self._pool:
             self._pool.shutdown(kill_workers=True)
@@ -153,12 +156,11 @@ def run_packed(packed: bytes) -> list[list[Result]]:
 
 
 def _serve(parent: int) -> None:
-    """Ctrl-C is for the parent alone, and a worker does not outlive it, however it ends."""
+    """A worker does not outlive its parent, however that ends."""
 
     def watch() -> None:
         while os.getppid() == parent:
             time.sleep(0.5)
         os._exit(1)
 
-    signal.signal(signal.SIGINT, signal.SIG_IGN)
     threading.Thread(target=watch, daemon=True).start()
