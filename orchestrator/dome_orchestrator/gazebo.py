@@ -20,12 +20,12 @@ from dome_agents.safety import Safety
 from dome_broker.plan import Plan
 from dome_broker.validation import validate
 from dome_bus.draws import Floats
-from dome_bus.errors import BadInput
+from dome_bus.errors import BadInput, DomeError
 from dome_bus.settings.field import Limits
 from dome_bus.settings.keys import Section, key, scaled, with_scale
 from dome_orchestrator.engines.launcher import Launcher
 from dome_orchestrator.engines.processes import Swarm
-from dome_orchestrator.files import DiskError, write_file
+from dome_orchestrator.files import write_file
 from dome_orchestrator.runs.folder import Run
 from dome_orchestrator.scenario.files import (
     Settings,
@@ -210,7 +210,7 @@ class _GazeboSwarm(Swarm):
         log = self.folder / "logs" / "gazebo.log"
         if self._gazebo.has_ended:
             self._writer.fail(f"Gazebo has gone; see {log}")
-        with suppress(OSError, DiskError):  # The run's own files matter more, and come next.
+        with suppress(OSError, DomeError):  # The run's own files matter more, and come next.
             write_file(self.folder / "world.sdf", self._world)
             write_file(log, self._gazebo.log())
 

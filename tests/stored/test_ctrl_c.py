@@ -31,9 +31,7 @@ def is_loading_numpy(process):
 
 def has_a_worker_loading(process):
     workers = (child for child in process.children() if "LokyProcess" in str(child.cmdline()))
-    return any(
-        "_json" in part.path or "_pickle" in part.path for w in workers for part in w.memory_maps()
-    )
+    return any(map(is_loading_numpy, workers))
 
 
 @pytest.mark.parametrize("moment", [is_loading_numpy, has_a_worker_loading])

@@ -79,6 +79,15 @@ def test_a_killed_run_may_hold_more_than_its_record_counts(originals, tmp_path):
         dome.open_run(folder)
 
 
+def test_a_short_run_without_counts_or_summary_misses_its_last_part(tmp_path):
+    folder = copy_of(FORMAT_1, tmp_path, killed=True)
+    scenario = folder / "scenario.toml"
+    scenario.write_text(scenario.read_text().replace("steps = 14", "steps = 100"))
+    dome.open_run(folder).parts("telemetry")[-1].unlink()
+    with pytest.raises(dome.BadInput, match="it ends before step 13"):
+        dome.open_run(folder)
+
+
 def test_changed_bytes_inside_a_part_are_noticed(originals, tmp_path):
     folder = copy_of(originals["lockstep"], tmp_path)
     opened = dome.open_run(folder)

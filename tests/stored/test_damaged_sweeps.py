@@ -64,7 +64,7 @@ def test_a_sweep_goes_on_with_the_track_that_it_began_with(tmp_path, change):
 
 def test_a_changed_track_that_must_be_read_anew_stops_the_sweep(tmp_path):
     track = write_helix(tmp_path / "track.csv")
-    grid = {"dt": [0.1, 0.2], "target.scale": [1.0, 2.0]}
+    grid = {"dt": [0.1, 0.2], "target.max_gap": [1.0, 2.0]}
     study = {"set": {"steps": 20, "target.track": str(track)}, "grid": grid}
     replace = once_begun(lambda: write_helix(track, speed=9))
     with pytest.raises(dome.RunFailed, match=r"track\.csv changed"):

@@ -77,7 +77,6 @@ def run_orchestrator(
     new_orchestrator = FieldOrchestrator if job.scenario.field else Orchestrator
     writer = new_writer(job, folder, "processes", "mqtt" if is_mqtt else "zmq")
     writer.record["address"] = _for_operators(transport)
-    writer.flush()
     orchestrator = new_orchestrator(transport, writer, None)
 
     def stop() -> None:
@@ -103,13 +102,16 @@ def run_orchestrator(
         finally:
             calling.cancel()
 
-    tell(f"Recording to {folder}")
     try:
+        writer.flush()
+        tell(f"Recording to {folder}")
         with log_to_file(log, folder / "logs" / "orchestrator.log", "orchestrator"):
             on_folder(folder)
             run_loop(conduct())
     except (DomeError, OSError) as error:
         writer.fail(str(error))
+    except KeyboardInterrupt:  # Before the event loop took the signals over.
+        return writer.close(interrupted=True)
     return writer.close()
 
 

@@ -5,6 +5,7 @@ run that was killed may hold more, but never less. A run without those counts is
 other files.
 """
 
+from pathlib import Path
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -12,7 +13,7 @@ import numpy as np
 from dome_bus.errors import BadInput
 from dome_orchestrator.files import check_shape, damaged
 from dome_orchestrator.runs.inputs import completed_steps, inputs_path
-from dome_orchestrator.runs.parquet import Columns, count_rows, part_name
+from dome_orchestrator.runs.parquet import Columns, count_rows, part_name, read_columns
 
 if TYPE_CHECKING:
     from dome_orchestrator.runs.folder import Run
@@ -74,13 +75,15 @@ def _against_summary(run: "Run", rows: Columns) -> str | None:
 
 def _against_steps(run: "Run", rows: Columns) -> str | None:
     """A robot may be away, and in a run that was cut short its last rows may not have arrived."""
-    status = run.record["status"]
-    if status in ("running", "interrupted") and rows["step"].max(initial=-1) < run.steps - 1:
-        return f"it ends before step {run.steps - 1:,}"
+    if run.steps < run.scenario.steps:
+        # Such a run counts its steps only as far as some robot's telemetry goes.
+        ends = (read_columns(path, ["step"])["step"].max() for path in run.parts("telemetry"))
+        if max(ends, default=-1) < run.steps - 1:
+            return f"it ends before step {run.steps - 1:,}"
     away = {robot for fault in run.plan.faults if fault.absence for robot in fault.robots or ()}
     for robot in range(run.scenario.swarm.robots):
         steps = rows["step"][rows["robot"] == robot]
-        end = run.steps if status == "finished" else steps.max(initial=-1) + 1
+        end = run.steps if run.record["status"] == "finished" else steps.max(initial=-1) + 1
         if run.scenario.clock == "realtime":
             expected = np.array(completed_steps(inputs_path(run.folder, robot)), int)
         elif robot in away or run.record["failures"]:
@@ -92,7 +95,7 @@ def _against_steps(run: "Run", rows: Columns) -> str | None:
     return None
 
 
-def _missing(path: object) -> BadInput:
+def _missing(path: Path) -> BadInput:
     return BadInput(f"{path}: it is missing, so the run is incomplete")
 
 

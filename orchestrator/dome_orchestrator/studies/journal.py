@@ -35,7 +35,7 @@ def journal_error(path: Path, error: sqlite3.Error) -> DomeError:
     if code in (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB):
         return damaged(path, f"{error}; remove it to start the sweep again")
     kind = DiskError if code in (sqlite3.SQLITE_FULL, sqlite3.SQLITE_IOERR) else BadInput
-    return kind(f"{path}: cannot be written: {error}; once it can, the same command resumes")
+    return kind(f"{path}: cannot be written: {error}; the runs that it holds are kept")
 
 
 class Journal:
