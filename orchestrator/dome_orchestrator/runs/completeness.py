@@ -75,7 +75,7 @@ def _against_summary(run: "Run", rows: Columns) -> str | None:
 
 def _against_steps(run: "Run", rows: Columns) -> str | None:
     """A robot may be away, and in a run that was cut short its last rows may not have arrived."""
-    if run.steps < run.scenario.steps:
+    if run.record["status"] == "running" or run.steps < run.scenario.steps:
         # Such a run counts its steps only as far as some robot's telemetry goes.
         ends = (read_columns(path, ["step"])["step"].max() for path in run.parts("telemetry"))
         if max(ends, default=-1) < run.steps - 1:
