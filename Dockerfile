@@ -30,7 +30,10 @@ RUN python3 -m venv /opt/venv && python /src/requirements.py > /requirements.txt
 
 FROM requirements AS code
 COPY . /src
-RUN pip install --no-deps --target /opt/code /src
+# Robots can read their image, so a track or a secret that lies among the source is left out.
+RUN find /src/configs -type f ! -name '*.toml' -delete \
+    && find /src/*/dome* -type f ! -name '*.py' ! -name py.typed ! -path '*/report/assets/*' -delete \
+    && pip install --no-deps --target /opt/code /src
 
 FROM requirements AS agent-libraries
 RUN grep -E '^(aiomqtt|msgpack|numpy|pyzmq)\b' /requirements.txt | pip install -r /dev/stdin \
@@ -50,7 +53,7 @@ COPY --from=code /opt/code/dome_bus /opt/code/dome_bus
 COPY --from=code /opt/code/dome_agents /opt/code/dome_agents
 COPY --from=code /opt/code/dome_adapters /opt/code/dome_adapters
 COPY --from=code /opt/code/dome_broker /opt/code/dome_broker
-COPY deploy/container/follow.sh /opt/
+COPY deploy/container/follow.sh deploy/container/robot.sh /opt/
 ENTRYPOINT ["python", "-m", "dome_agents"]
 
 FROM requirements AS libraries
@@ -59,5 +62,5 @@ RUN pip install -r /requirements.txt
 FROM role AS full
 COPY --from=libraries /opt/venv /opt/venv
 COPY --from=code /opt/code /opt/code
-COPY deploy/container/follow.sh deploy/container/lead.py /opt/
+COPY deploy/container/follow.sh deploy/container/robot.sh deploy/container/lead.py /opt/
 ENTRYPOINT ["dome"]

@@ -30,6 +30,7 @@ services:
       DOME_TRACK: ${DOME_TRACK:-}
       DOME_SET: ${DOME_SET:-}
       DOME_ROBOT_IMAGE: ${DOME_ROBOT_IMAGE:-agent}
+      DOME_ROBOT_FILES: ${DOME_ROBOT_FILES:-}
       DOME_BROKER: tcp://broker:5600
       DOME_KEYS: /tmp/keys
     volumes:
@@ -37,7 +38,7 @@ services:
       - ./runs:/runs
       - shared:/shared
       - broker-keys:/give/broker
-      - robot-keys:/give/robots
+      - robot-files:/give/robots
       - mosquitto-keys:/give/mosquitto
     healthcheck: {interval: 1s, retries: 15}
     stop_grace_period: 30s
@@ -57,11 +58,12 @@ services:
   robot:
     <<: *role
     build: {<<: *build, target: "${DOME_ROBOT_IMAGE:-agent}"}
-    entrypoint: [bash, /opt/follow.sh, robot, python, -m, dome_agents, --wait, inf]
+    entrypoint: [bash, /opt/follow.sh, robot, bash, /opt/robot.sh]
     environment:
       DOME_BROKER: tcp://broker:5600
-      DOME_KEYS: /keys
-    volumes: [".:/project:ro", "shared:/shared:ro", "robot-keys:/keys:ro"]
+      DOME_KEYS: /tmp/robot.key
+    # Copies of its plug-ins, and not the clone, which holds the real target and the user's secrets.
+    volumes: ["robot-files:/project:ro", "shared:/shared:ro"]
     depends_on: [broker]
     restart: on-failure:3
     deploy:
@@ -70,5 +72,5 @@ services:
 volumes:
   shared:
   broker-keys:
-  robot-keys:
+  robot-files:
   mosquitto-keys:

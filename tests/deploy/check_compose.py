@@ -20,6 +20,20 @@ OWNER = (1234, 1234) if os.geteuid() == 0 else (os.getuid(), os.getgid())
 FILES = {"zmq": [], "mqtt": ["docker-compose.mqtt.yml"], "live": ["docker-compose.live.yml"]}
 PATIENCE = 1800
 ENDLESS = "clock=realtime steps=100000 timeouts.join=600"
+SECRET = "not-for-robots"
+STRAYS = ".env", "secrets.py", "configs/flight.csv", "agents/dome_agents/notes.txt"
+PLUGIN = """
+import secrets
+from pathlib import Path
+
+class Still:
+    def __init__(self, briefing):
+        self.gain = float(Path(__file__).with_name("gain.txt").read_text())
+
+    def predict(self, step, reading):
+        from sibling import same
+        return same(reading), same(reading)
+"""
 
 
 def docker(*words, check=True, **options):
@@ -50,6 +64,8 @@ class Project:
             shutil.copy(REPOSITORY / name, folder / name, follow_symlinks=False)
         for place in ("keys", "agents/dome_agents/spare"):
             dome.keys(1, out=folder / place)
+        for name in STRAYS:
+            (folder / name).write_text(f"# {SECRET}\n")
         os.chown(folder, *OWNER)
 
     def use(self, variant, **variables):
@@ -76,6 +92,12 @@ class Project:
     def let_pass(self, steps):
         goal = self.run().steps + steps
         until(lambda: self.run().steps >= goal, f"step {goal}")
+
+    def shell(self, container, script):
+        return docker("exec", container["Id"], "bash", "-c", script, check=False).stdout
+
+    def key_of(self, container):
+        return json.loads(self.shell(container, 'cat "$DOME_KEYS"'))["name"]
 
     def owners(self):
         paths = self.folder / "runs", *(self.folder / "runs").rglob("*")
@@ -169,6 +191,74 @@ def test_in_real_time_it_survives_a_kill_and_a_disconnect(project, variant):
     longest_gap = [np.diff(rows["step"][rows["robot"] == r]).max() for r in (killed, cut_off)]
     # The robot that was cut off went on alone, and handed in those steps when it came back.
     assert longest_gap[1] < 30 < longest_gap[0]
+
+
+@pytest.mark.parametrize(
+    ("variant", "image"), [("zmq", "agent"), ("mqtt", "agent"), ("live", "full")]
+)
+def test_a_robot_can_read_only_its_own_key_and_its_plug_ins(project, variant, image):
+    rows = "".join(f"{second},{second},{second % 7}\n" for second in range(2000))
+    files = {
+        "mine.py": PLUGIN,
+        "sibling.py": "def same(reading): return reading[:2]",
+        "gain.txt": "1",
+        "flight.csv": f"time,x,y\n{rows}",
+        "mine.toml": 'predictors.model = "mine:Still"\ntarget.track = "flight.csv"',
+    }
+    (project.folder / "study").mkdir()
+    for name, text in files.items():
+        (project.folder / "study" / name).write_text(text)
+    project.use(variant, SCENARIO="study/mine.toml", ROBOTS="2", ROBOT_IMAGE=image)
+    project.use(variant, SET="clock=realtime timeouts.join=600", ROBOT_FILES="study/gain.txt")
+    project.compose("up", "--detach", "--wait")
+    project.let_pass(5)
+    assert project.run().record["failures"] == []
+
+    robots, ask = project.containers("robot"), "cat < /dev/tcp/orchestrator/5601"
+    assert sorted(map(project.key_of, robots)) == ["robot-0", "robot-1"]
+    for robot in robots:
+        found = project.shell(robot, "find /project -type f -printf '%P '").split()
+        assert sorted(found) == ["study/gain.txt", "study/mine.py", "study/sibling.py"]
+        places = " ".join(["/opt/code", "/tmp", *(m["Destination"] for m in robot["Mounts"])])
+        search = f"""grep -rlE '{SECRET}|^  "secret": ' {places}"""
+        assert project.shell(robot, search).split() == ["/tmp/robot.key"]
+        assert json.loads(project.shell(robot, ask))["name"] == project.key_of(robot)
+    assert project.shell(project.containers("broker")[0], f"{ask} && echo none") == "none\n"
+
+
+def test_a_new_container_takes_the_place_of_one_that_was_scaled_away(project):
+    def scale(robots):
+        words = "--no-deps", "--no-recreate", "--no-build", f"--scale=robot={robots}", "robot"
+        project.compose("up", "--detach", *words)
+
+    project.use("zmq", ROBOTS="2", SET=ENDLESS)
+    project.compose("up", "--detach", "--scale=robot=1")
+    until(lambda: "Joined 1 of 2" in project.last_roll_call(), "the first robot")
+    scale(2)
+    project.let_pass(5)
+    docker("rm", "--force", min(project.containers("robot"), key=lambda c: c["Name"])["Id"])
+    until(lambda: "Missing" in project.last_roll_call(), "a robot to be missed")
+    scale(2)
+    until(lambda: "Joined 2 of 2" in project.last_roll_call(), "the new robot")
+    scale(3)
+    until(lambda: "no key is left" in project.compose("logs", "robot").stdout, "the refusal")
+
+
+def test_in_roots_clone_a_second_run_leaves_the_first_alone(project):
+    os.chown(project.folder, os.getuid(), os.getgid())
+    project.use("zmq", ROBOTS="2", SET=ENDLESS)
+    project.compose("up", "--detach", "--wait")
+    first = project.run().folder
+    project.use("zmq", SET="steps=20")
+    try:
+        project.compose("--project-name=dome-second", "up", "--exit-code-from=orchestrator")
+    finally:
+        project.compose("--project-name=dome-second", "down", "--volumes")
+    goal = dome.open_run(first).steps + 20
+    until(lambda: dome.open_run(first).steps >= goal, "the first run to go on")
+    project.compose("stop")
+    assert dome.open_run(first)["status"] == "interrupted"
+    assert project.owners() == {(os.getuid(), os.getgid())}
 
 
 def test_own_scenario_and_plug_in_give_the_runs_exit_status_to_root(project):
