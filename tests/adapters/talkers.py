@@ -21,7 +21,8 @@ class Talkers(ExitStack):
     def __init__(self, words=lambda *command: command):
         super().__init__()
         self._words = words
-        kept = {k: v for k, v in os.environ.items() if not k.startswith(("ROS_", "CYCLONEDDS_"))}
+        dropped = "ROS_", "CYCLONEDDS_", "DOME_DDS_"
+        kept = {k: v for k, v in os.environ.items() if not k.startswith(dropped)}
         # Not domain 0, where the developer's own robots may be.
         self.environment = kept | {"ROS_DOMAIN_ID": str(30 + os.getpid() % 70)}
 

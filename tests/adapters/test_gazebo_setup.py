@@ -68,9 +68,12 @@ def test_the_world_holds_each_vehicle_clear_of_the_others(seed):
 
 
 def test_the_shell_cannot_take_discovery_off_loopback(monkeypatch, tmp_path):
-    monkeypatch.setattr(os, "environ", {"GZ_IP": "192.0.2.1", "GZ_RELAY": "192.0.2.2"})
+    steering = "GZ_IP", "GZ_RELAY", "GZ_DISCOVERY_MULTICAST_IP", "IGN_RELAY", "IGN_IP"
+    shell = dict.fromkeys(steering, "192.0.2.2") | {"GZ_SIM_RESOURCE_PATH": "models"}
+    monkeypatch.setattr(os, "environ", shell)
     made = environment(tmp_path, "dome-1")
-    assert made["GZ_IP"] == "127.0.0.1" and "GZ_RELAY" not in made
+    assert "192.0.2.2" not in made.values()
+    assert (made["GZ_IP"], made["GZ_SIM_RESOURCE_PATH"]) == ("127.0.0.1", "models")
 
 
 @pytest.mark.parametrize(("scenario", "positions"), [("gazebo", 1), ("paper", 2)])

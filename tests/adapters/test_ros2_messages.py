@@ -76,14 +76,23 @@ def test_bad_options_are_named(port, options, named):
     ("environment", "stays"),
     [
         ({}, True),
-        ({"ROS_AUTOMATIC_DISCOVERY_RANGE": "SUBNET"}, False),
-        ({"CYCLONEDDS_URI": "mine.xml"}, False),
-        ({"CYCLONEDDS_URI": "mine.xml", "ROS_AUTOMATIC_DISCOVERY_RANGE": "localhost"}, True),
-        ({"ROS_AUTOMATIC_DISCOVERY_RANGE": "SUBNET", "ROS_LOCALHOST_ONLY": "1"}, True),
+        ({"ROS_AUTOMATIC_DISCOVERY_RANGE": "SUBNET"}, True),
+        ({"ROS_AUTOMATIC_DISCOVERY_RANGE": "SYSTEM_DEFAULT", "ROS_LOCALHOST_ONLY": "0"}, True),
+        ({"CYCLONEDDS_URI": "mine.xml"}, True),
+        ({"DOME_DDS_REACH": "network"}, False),
+        ({"DOME_DDS_REACH": "network", "ROS_AUTOMATIC_DISCOVERY_RANGE": "SUBNET"}, False),
+        ({"DOME_DDS_REACH": "network", "ROS_AUTOMATIC_DISCOVERY_RANGE": "localhost"}, True),
+        ({"DOME_DDS_REACH": "network", "ROS_AUTOMATIC_DISCOVERY_RANGE": "OFF"}, True),
+        ({"DOME_DDS_REACH": "network", "ROS_LOCALHOST_ONLY": "1"}, True),
     ],
 )
 def test_discovery_leaves_loopback_only_when_asked(environment, stays):
     assert network.stays_on_loopback(environment) is stays
+
+
+def test_a_bad_reach_is_named():
+    with pytest.raises(BadInput, match="DOME_DDS_REACH must be loopback or network"):
+        network.stays_on_loopback({"DOME_DDS_REACH": "0"})
 
 
 @pytest.mark.parametrize("given", ["233", "-1", "one"])

@@ -86,13 +86,22 @@ def test_without_cyclonedds_the_error_says_what_to_install():
 
 
 @pytest.mark.system
-def test_no_packet_leaves_loopback_unless_the_subnet_is_asked_for():
+@pytest.mark.parametrize(
+    "shell",
+    [
+        {},
+        {"ROS_AUTOMATIC_DISCOVERY_RANGE": "SUBNET", "ROS_LOCALHOST_ONLY": "0"},
+        {"ROS_AUTOMATIC_DISCOVERY_RANGE": "SYSTEM_DEFAULT", "ROS_STATIC_PEERS": "192.0.2.2"},
+        {"CYCLONEDDS_URI": '<Discovery><Peers><Peer address="192.0.2.2"/></Peers></Discovery>'},
+    ],
+)
+def test_no_packet_leaves_loopback_unless_dome_is_asked(shell):
     with Namespace() as namespace, Talkers(namespace.words) as talkers:
-        ports, peer = talkers.ports(), talkers.peer(["subscribe", "/out", TWIST])
+        ports, peer = talkers.ports(**shell), talkers.peer(["subscribe", "/out", TWIST])
         peer.first("/out", meanwhile=lambda: ports.say(VELOCITY))
         assert namespace.packets_on_the_lan() == 0
 
-        wider = talkers.ports(ROS_AUTOMATIC_DISCOVERY_RANGE="SUBNET")
+        wider = talkers.ports(DOME_DDS_REACH="network", **shell)
         wider.process.stdin.close()
         assert wider.process.wait() == 0
         assert namespace.packets_on_the_lan() > 0

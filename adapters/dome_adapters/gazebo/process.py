@@ -21,6 +21,16 @@ INSTALL = (
     "install it with `micromamba create -p ~/gazebo -c conda-forge gz-sim=10 gz-sim-python "
     "gz-transport-python gz-msgs-python gz-tools`, and give --gazebo ~/gazebo or set DOME_GAZEBO"
 )
+_DROPPED = (
+    "GZ_RELAY",
+    "GZ_DISCOVERY_",
+    "GZ_TRANSPORT_",
+    "IGN_",
+    "ZENOH_",
+    "PYTHONHOME",
+    "PYTHONPATH",
+)
+"""Prefixes of the variables that steer Gazebo's transport, by any of its names, or its Python."""
 
 
 def find_gazebo(prefix: str | PathLike[str] | None) -> Path:
@@ -38,8 +48,7 @@ def find_gazebo(prefix: str | PathLike[str] | None) -> Path:
 
 def environment(programs: Path, partition: str) -> dict[str, str]:
     """Discovery stays on loopback whatever the shell says, and no two runs hear each other."""
-    dropped = "GZ_RELAY", "PYTHONHOME", "PYTHONPATH"
-    inherited = {name: value for name, value in os.environ.items() if name not in dropped}
+    inherited = {name: value for name, value in os.environ.items() if not name.startswith(_DROPPED)}
     if (ogre := programs.parent / "lib" / "OGRE-Next").is_dir():
         # What activating a conda environment would have set, for the window.
         inherited.setdefault("OGRE2_RESOURCE_PATH", str(ogre))

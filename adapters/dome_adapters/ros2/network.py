@@ -1,5 +1,6 @@
 """ROS 2's conventions on DDS: the domain, how far discovery reaches, topic names and QoS."""
 
+import logging
 import os
 import re
 from collections.abc import Mapping
@@ -28,6 +29,8 @@ _IGNORE_FAST_DDS_TYPES = """<CycloneDDS><Domain><Compatibility>
   <IgnoreTypeInformation>1.15</IgnoreTypeInformation>
 </Compatibility></Domain></CycloneDDS>"""
 
+log = logging.getLogger("dome.ros2")
+
 
 def dds_topic(address: str) -> str:
     """
@@ -51,23 +54,31 @@ def domain_id(environment: Mapping[str, str]) -> int:
 
 
 def stays_on_loopback(environment: Mapping[str, str]) -> bool:
-    """DDS lets anyone who can reach it move the robot, so going further must be asked for."""
-    reach = environment.get("ROS_AUTOMATIC_DISCOVERY_RANGE", "").strip().upper()
-    if reach not in ("", "LOCALHOST", "SUBNET", "SYSTEM_DEFAULT"):
-        raise BadInput(
-            "ROS_AUTOMATIC_DISCOVERY_RANGE must be LOCALHOST, SUBNET or SYSTEM_DEFAULT, "
-            f"not {reach[:20]!r}"
-        )
-    if environment.get("ROS_LOCALHOST_ONLY") == "1":
-        return True
-    return reach == "LOCALHOST" or not (reach or environment.get("CYCLONEDDS_URI"))
+    """DDS lets anyone who can reach it move the robot, so going further must be asked of DOME.
+
+    Sourcing ROS sets its variables unasked, so they can only narrow the reach.
+    """
+    reach = environment.get("DOME_DDS_REACH", "").strip().lower() or "loopback"
+    if reach not in ("loopback", "network"):
+        raise BadInput(f"DOME_DDS_REACH must be loopback or network, not {reach[:20]!r}")
+    ros_range = environment.get("ROS_AUTOMATIC_DISCOVERY_RANGE", "").strip().upper()
+    return (
+        reach == "loopback"
+        or ros_range in ("LOCALHOST", "OFF")
+        or environment.get("ROS_LOCALHOST_ONLY") == "1"
+    )
 
 
 @cache
 def _join() -> tuple[Domain, DomainParticipant]:
     """The domain is kept too, as its settings last only as long as the object."""
     number = domain_id(os.environ)
-    parts = [_LOOPBACK if stays_on_loopback(os.environ) else os.environ.get("CYCLONEDDS_URI")]
+    # Given settings of our own, Cyclone does not read CYCLONEDDS_URI by itself.
+    if stays_on_loopback(os.environ):
+        log.info("DDS stays on loopback; for other machines, see DOME_DDS_REACH in docs/ros2.md")
+        parts = [_LOOPBACK]
+    else:
+        parts = [os.environ.get("CYCLONEDDS_URI", "")]
     # Fast DDS 3 describes Odometry's arrays in a way that cyclonedds cannot match to ours, and the
     # two would never connect. With one side's description gone, they match by the type's name.
     if version("cyclonedds").startswith("0."):
