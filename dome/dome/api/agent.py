@@ -1,5 +1,6 @@
+import sys
 from collections.abc import Iterable
-from os import PathLike
+from os import PathLike, fspath
 
 from dome_agents.standalone import runner_for
 from dome_bus.transport import DEFAULT_ADDRESS
@@ -12,6 +13,7 @@ def agent(
     keys: str | PathLike[str] | None = None,
     settings: str | PathLike[str] | None = None,
     plugins: Iterable[str] = (),
+    path: Iterable[str | PathLike[str]] = (),
     wait: float = 60.0,
     log: bool = False,
 ) -> None:
@@ -19,6 +21,8 @@ def agent(
 
     ``settings`` is the file of a real robot, with its feeds and its limits.
     ``plugins`` are the ``module:Class`` names that the scenario may ask this robot to use.
+    ``path`` has folders to look for them in, after the current one.
     ``wait`` is how long to look for the broker. ``log`` sends the log to standard error.
     """
+    sys.path += [place for place in ("", *map(fspath, path)) if place not in sys.path]
     runner_for(settings)(broker, robot, keys, plugins, wait, log)

@@ -1,4 +1,3 @@
-import sys
 from pathlib import Path
 from typing import Annotated
 
@@ -27,18 +26,22 @@ def command(
         list[str] | None,
         typer.Option("--plugin", metavar="MODULE:CLASS", help="A class that the scenario may use."),
     ] = None,
+    path: Annotated[
+        list[Path] | None,
+        typer.Option(metavar="DIR", help="Where to look for plug-ins, after the current folder."),
+    ] = None,
     wait: Annotated[
         float, typer.Option(metavar="SECONDS", help="How long to look for the broker, or inf.")
     ] = 60.0,
 ) -> None:
     """Be one robot of a swarm whose broker runs elsewhere."""
-    sys.path.append("")
     dome.agent(
         broker,
         robot=robot,
         keys=keys,
         settings=settings,
         plugins=plugins or (),
+        path=path or (),
         wait=wait,
         log=True,
     )

@@ -15,7 +15,7 @@ from dome_bus.process import run_loop
 from dome_bus.service import as_service
 from dome_bus.transport import Transport
 from dome_orchestrator.deploy.buses import examine
-from dome_orchestrator.scenario.job import Job
+from dome_orchestrator.scenario.job import Job, look_for_plugins_in
 
 if TYPE_CHECKING:
     from dome_orchestrator.engines.orchestrator import Orchestrator
@@ -49,6 +49,7 @@ async def _serve(job: Job, transport: Transport) -> None:
     if job.scenario.field:
         from dome_adapters.field.server import serve_field
 
+        look_for_plugins_in(job.folder)  # For the truth's feed, which only the broker loads.
         serving = asyncio.create_task(serve_field(job.plan, transport, job.folder), name="broker")
     else:
         serving = asyncio.create_task(serve(job.plan, transport), name="broker")
