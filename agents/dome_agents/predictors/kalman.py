@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from dome_agents.predictors.base import Prediction
 from dome_bus.errors import BadInput
 from dome_bus.settings.briefing import Briefing
+from dome_bus.settings.keys import LARGEST
 from dome_bus.vectors import Number, Vec
 
 FORGET_AFTER = 5.0
@@ -20,6 +21,8 @@ class KalmanFilter:
     def __init__(self, briefing: Briefing, agility: float = 1.0, noise: float | None = None):
         if not 0 < agility < 1e6:
             raise BadInput("agility must be above 0 and below 1e6")
+        if noise is not None and not 0 <= noise <= LARGEST:
+            raise BadInput(f"noise must be from 0 to {LARGEST:g}")
         self.dt = briefing.dt
         self.horizon = briefing.horizon
         self.scale = briefing.scale

@@ -54,7 +54,8 @@ class ConstantTurn(KalmanFilter):
         leftward = Vec((-velocity[1], velocity[0], 0.0)[: len(position)]) * seconds
         slope = self._position_slope + (self._velocity_slope + leftward * 0.5) * seconds
 
-        surprise_variance = self.reading_variance * self.scale**2 / (1 - to_position)
+        # With long steps and an exact sensor, the gain rounds to 1.
+        surprise_variance = self.reading_variance * self.scale**2 / max(1 - to_position, 1e-16)
         prior = self._turn_variance + (self.TURN_NOISE * self.agility) ** 2 * seconds
         self._turn_variance = prior / (1 + prior * slope.dot(slope) / surprise_variance)
         wanted = self._turn_rate + self._turn_variance * slope.dot(surprise) / surprise_variance

@@ -13,6 +13,8 @@ Settings = TypeVar("Settings")
 
 LARGEST = 1e12
 """No setting or coordinate is larger, so squares and sums of them stay finite."""
+SMALLEST = 1e-12
+"""No setting that must be above 0 is smaller, so dividing by one stays finite."""
 
 
 class Section:

@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from typing import Any, Literal
 
+from dome_bus.errors import BadInput
 from dome_bus.settings.keys import LARGEST, Section, key, probability, required, scaled
 
 DRIFT = "drift"
@@ -19,7 +20,9 @@ class Fusion(Section):
     loss_scale: float = scaled(5, "The error at which the loss reaches 1.", gt=0)
     local_rate: float = key(4.0, "DOME's learning rate eta_alpha.", ge=0, le=1e6)
     social_rate: float = key(10.0, "DOME's learning rate eta_w.", ge=0, le=1e6)
-    reset_every: int = key(25, "Steps between DOME's resets, T_o; 0 for never.", "count", ge=0)
+    reset_every: int = key(
+        25, "Steps between DOME's resets, T_o; 0 for never.", "count", ge=0, lt=2**63
+    )
     onboard_weight: float | None = key(
         None, "Fixes DOME's alpha; unset, it is learned.", ge=0, le=1
     )
@@ -56,6 +59,10 @@ class Predictors(Section):
     reassign_at: tuple[float, ...] = key(
         (23.33, 46.67, 70.0, 116.67), "Drift: when the inaccurate robots are drawn anew.", "s"
     )
+
+    def __post_init__(self) -> None:
+        if any(abs(seconds) > LARGEST for seconds in self.reassign_at):
+            raise BadInput(f"predictors.reassign_at has a time beyond {LARGEST:g} s")
 
     def of_robot(self, robot: int) -> tuple[str, dict[str, Any]]:
         """One robot's predictor and its options."""
