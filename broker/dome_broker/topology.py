@@ -7,12 +7,25 @@ import numpy as np
 from numpy.typing import NDArray
 
 from dome_bus.draws import Draws, Floats
+from dome_bus.errors import RunFailed
 from dome_bus.settings.swarm import Swarm
 
 Ints: TypeAlias = NDArray[np.int64]
 
+MAX_LINKS = 2_000_000
 _TREE_FROM = 256
 """Robots. Below this, comparing every pair is quicker than importing and building a k-d tree."""
+
+
+def links_at_start(swarm: Swarm) -> float:
+    """Without listing them. Topologies with at most two for each robot count as none."""
+    count = swarm.robots
+    if swarm.topology == "radio":
+        # They stand in a row, and each reaches this many to either side.
+        reached = math.floor(min(swarm.radio_range / swarm.spacing, count - 1))
+        return reached * count - reached * (reached + 1) / 2
+    degree = {"complete": count - 1, "random": swarm.degree}.get(swarm.topology, 0)
+    return max(count * degree / 2, len(swarm.edges))
 
 
 def fixed_pairs(swarm: Swarm, seed: int) -> Ints:
@@ -71,7 +84,17 @@ def pairs_in_range(positions: Floats, reach: float) -> Ints:
         return np.argwhere(np.triu(_offsets(positions)[1] <= reach * reach, 1))
     from scipy.spatial import KDTree
 
-    return np.asarray(KDTree(positions).query_pairs(reach, output_type="ndarray"), np.int64)
+    tree, count = KDTree(positions), len(positions)
+    # Counting takes no memory. It finds each pair twice, and each robot with itself.
+    if (
+        math.comb(count, 2) > MAX_LINKS
+        and tree.count_neighbors(tree, reach) - count > 2 * MAX_LINKS
+    ):
+        raise RunFailed(
+            f"the robots have gathered into more than the limit of {MAX_LINKS:,} links; "
+            "lower swarm.radio_range or swarm.robots"
+        )
+    return np.asarray(tree.query_pairs(reach, output_type="ndarray"), np.int64)
 
 
 def to_nearest(positions: Floats) -> Floats:

@@ -10,7 +10,14 @@ from dome_broker.validation import validate
 from dome_bus.errors import BadInput
 from dome_bus.settings.scenario import MAX_STEPS, Scenario
 from dome_bus.settings.tracking import DRIFT
-from dome_orchestrator.scenario.files import Settings, Source, read_keys, with_settings
+from dome_orchestrator.scenario.files import (
+    Settings,
+    Source,
+    parse_settings,
+    read_keys,
+    with_settings,
+)
+from dome_orchestrator.scenario.ignored import refuse_ignored_keys
 from dome_orchestrator.scenario.job import Job, Recording, load_job, make_job
 
 MAX_ROBOTS = 200
@@ -18,6 +25,7 @@ MAX_ROBOTS = 200
 
 def load_role_job(source: Source, track: str | PathLike[str] | None, settings: Settings) -> Job:
     given, path = read_keys(source)
+    settings = parse_settings(settings)
     keys = with_settings(given, settings)
     if "field" not in keys:
         return load_job(source, track, settings)
@@ -37,6 +45,7 @@ def load_role_job(source: Source, track: str | PathLike[str] | None, settings: S
     job = make_job(keys, origin, path.parent if path else Path(), Recording(None, speed))
     try:
         _check(job)
+        refuse_ignored_keys(job.scenario, speed, settings)
     except BadInput as error:
         raise BadInput(f"{origin}: {error}") from None
     return replace(job, name=path.stem if path else "field")

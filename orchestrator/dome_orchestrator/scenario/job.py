@@ -1,7 +1,7 @@
 """From a scenario's keys to a job that an engine can run."""
 
 import sys
-from collections.abc import Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from functools import lru_cache
@@ -13,6 +13,7 @@ from dome_agents.plugins import Plugins, load_plugin
 from dome_broker.faults import MAX_FAULTS, parse_fault
 from dome_broker.faults.base import check_robots
 from dome_broker.plan import Plan
+from dome_broker.topology import MAX_LINKS, links_at_start
 from dome_broker.validation import validate
 from dome_bus.draws import Floats
 from dome_bus.errors import BadInput
@@ -20,9 +21,15 @@ from dome_bus.settings.keys import with_scale
 from dome_bus.settings.scenario import Scenario
 from dome_bus.settings.target import Target
 from dome_orchestrator.missions import mission_of
-from dome_orchestrator.scenario.files import CONFIGS, Settings, Source, read_keys, with_settings
-
-MAX_LINKS = 2_000_000
+from dome_orchestrator.scenario.files import (
+    CONFIGS,
+    Settings,
+    Source,
+    parse_settings,
+    read_keys,
+    with_settings,
+)
+from dome_orchestrator.scenario.ignored import refuse_ignored_keys
 
 
 @dataclass(frozen=True)
@@ -57,6 +64,7 @@ def load_job(
 ) -> Job:
     """Read, change and check a scenario. Every error names the file."""
     keys, path = read_keys(source)
+    settings = parse_settings(settings)
     changed = with_settings(keys, settings)
     if track is not None:
         changed = with_settings(changed, {"target.track": str(track)})
@@ -66,7 +74,8 @@ def load_job(
     if settings:
         origin += " with --set"
     name = Path(track).stem if track else path.stem if path else "run"
-    return replace(make_job(changed, origin, path.parent if path else Path()), name=name)
+    job = make_job(changed, origin, path.parent if path else Path(), changed=settings)
+    return replace(job, name=name)
 
 
 def make_job(
@@ -74,8 +83,14 @@ def make_job(
     origin: str = "the scenario",
     folder: Path = Path(),
     recording: Recording | None = None,
+    changed: Collection[str] = (),
 ) -> Job:
-    """``folder`` is searched for plug-ins. A ``recording`` stands in for reading the track."""
+    """``folder`` is searched for plug-ins. ``changed`` names the keys set on top of the file.
+
+    A ``recording`` stands in for reading the track. It marks a stored run, which must replay
+    whatever ignored keys it holds.
+    """
+    is_new = recording is None
     plugins: dict[str, type[Any]] = {}
     with _errors_from(origin):
         scenario = validate(Scenario, _with_class_names(keys, plugins))
@@ -90,6 +105,8 @@ def make_job(
             for index, table in enumerate(scenario.faults)
         )
         scenario = replace(scenario, faults=tuple(fault.as_table() for fault in faults))
+        if is_new:
+            refuse_ignored_keys(scenario, recording.scale, changed)
         plan = Plan(scenario, faults, recording.scale, recording.positions)
 
         def find_plugin(name: str) -> type[Any]:
@@ -137,7 +154,9 @@ def _recording(scenario: Scenario) -> Recording:
     if target.track is None:
         return Recording(None, target.speed)
     if scenario.mission != "track":
-        raise BadInput(f"{target.track}: a {scenario.mission} mission follows no track")
+        raise BadInput(
+            f"target.track = {target.track}: a {scenario.mission} mission follows no track"
+        )
     path = Path(target.track).absolute()
     return _read_recording(target, scenario.dt, (path, path.exists() and path.stat().st_mtime_ns))
 
@@ -179,6 +198,8 @@ def _check_swarm(scenario: Scenario) -> None:
         raise BadInput("swarm.edges links a robot to itself")
     if swarm.edges and swarm.topology != "edges":
         raise BadInput(f'swarm.edges needs swarm.topology = "edges", not "{swarm.topology}"')
-    degree = {"complete": swarm.robots - 1, "random": swarm.degree}.get(swarm.topology, 0)
-    if swarm.robots * degree / 2 > MAX_LINKS:
-        raise BadInput(f"swarm.topology gives more than the limit of {MAX_LINKS:,} links")
+    if links_at_start(swarm) > MAX_LINKS:
+        key = {"radio": "radio_range", "random": "degree"}.get(swarm.topology, "topology")
+        raise BadInput(
+            f"swarm.robots and swarm.{key} give more than the limit of {MAX_LINKS:,} links"
+        )
