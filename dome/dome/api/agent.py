@@ -24,5 +24,6 @@ def agent(
     ``path`` has folders to look for them in, after the current one.
     ``wait`` is how long to look for the broker. ``log`` sends the log to standard error.
     """
-    sys.path += [place for place in ("", *map(fspath, path)) if place not in sys.path]
+    folders = ["", *(fspath(folder) for folder in path)]
+    sys.path += [folder for folder in folders if folder not in sys.path]
     runner_for(settings)(broker, robot, keys, plugins, wait, log)
