@@ -11,7 +11,6 @@ from typing import Any, TypeVar
 from pydantic import TypeAdapter, ValidationError
 
 from dome_bus.errors import BadInput
-from dome_bus.settings.keys import SMALLEST
 
 Settings = TypeVar("Settings")
 
@@ -36,7 +35,6 @@ def validate(kind: type[Settings], data: Any, where: str = "") -> Settings:
         checked: Settings = _adapter(kind).validate_json(text, strict=True)
     except ValidationError as error:
         raise BadInput(_explain(kind, error.errors()[0], where)) from None
-    _refuse_tiny_numbers(checked, f"{where}." if where else "")
     return checked
 
 
@@ -59,16 +57,6 @@ def _with_choices_in_lower_case(kind: Any, data: Any) -> Any:
         else:
             tidied[item.name] = _with_choices_in_lower_case(item.type, value)
     return tidied
-
-
-def _refuse_tiny_numbers(table: Any, prefix: str) -> None:
-    """A key must be above 0 because it divides, and 1e-300 does that no better than 0."""
-    for item in fields(table):
-        value = getattr(table, item.name)
-        if is_dataclass(value):
-            _refuse_tiny_numbers(value, f"{prefix}{item.name}.")
-        elif item.metadata.get("gt") == 0 and value is not None and value < SMALLEST:
-            raise BadInput(f"{prefix}{item.name} = {value!r}: it should be at least {SMALLEST:g}")
 
 
 def _plain(value: Any) -> Any:

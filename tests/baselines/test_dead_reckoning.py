@@ -43,10 +43,10 @@ def test_it_has_no_scale():
         assert_allclose(forecasts(told * scale) / scale, forecasts(told), atol=1e-6)
 
 
-def test_it_comes_to_rest_in_a_long_silence():
+def test_in_a_long_silence_it_gives_the_onboard_prediction():
     found = forecasts(HELIX, until=100)
     assert_allclose(found[140], HELIX[140 + HORIZON], atol=0.1)
-    assert np.array_equal(found[160], found[-1])
+    assert not found[160:].any()
 
 
 def test_a_parked_target_stays_where_it_is():

@@ -26,9 +26,7 @@ class Network(Section):
 @dataclass(frozen=True, kw_only=True)
 class Timeouts(Section):
     join: float = key(60.0, "How long processes wait for each other.", "s", gt=0)
-    step: float = key(
-        10.0, "In lockstep, how long a robot may take over a step.", "s", gt=0, le=1e9
-    )
+    step: float = key(10.0, "In lockstep, how long a robot may take over a step.", "s", gt=0)
     share: float = key(
         0.5, "In real time, the part of a step after which shares count as late.", gt=0, lt=1
     )

@@ -16,7 +16,7 @@ Stamp = Literal["header", "recorded"]
 class Target(Section):
     track: str | None = key(None, "A recorded track. Left out: the paper's target.")
     speed: float = key(
-        10.0, "The mean speed of the paper's target. A track has its own.", "m/s", ge=1e-6, le=1e6
+        10.0, "The mean speed of the paper's target. A track has its own.", "m/s", gt=0, le=1e9
     )
     format: str | None = key(None, "table, gpx, nmea or bag. Left out: from the content.")
     time_column: str | None = key(None, "The time column's name, or its number counted from 1.")

@@ -3,7 +3,6 @@
 from dataclasses import dataclass
 from typing import Any, Literal
 
-from dome_bus.errors import BadInput
 from dome_bus.settings.keys import LARGEST, Section, key, probability, required, scaled
 
 DRIFT = "drift"
@@ -59,10 +58,6 @@ class Predictors(Section):
     reassign_at: tuple[float, ...] = key(
         (23.33, 46.67, 70.0, 116.67), "Drift: when the inaccurate robots are drawn anew.", "s"
     )
-
-    def __post_init__(self) -> None:
-        if any(abs(seconds) > LARGEST for seconds in self.reassign_at):
-            raise BadInput(f"predictors.reassign_at has a time beyond {LARGEST:g} s")
 
     def of_robot(self, robot: int) -> tuple[str, dict[str, Any]]:
         """One robot's predictor and its options."""

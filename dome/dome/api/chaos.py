@@ -17,6 +17,7 @@ def chaos(
     tries: int = 100,
     seed: int = 1,
     kinds: Sequence[str] | None = None,
+    truth_every: Sequence[int] | None = None,
     out: str | PathLike[str] | None = None,
     progress: Progress | None = None,
 ) -> dict[str, Any]:
@@ -24,6 +25,9 @@ def chaos(
 
     If any fails, ``result["faults"]`` is the worst one, shrunk, and ``result["scenario"]`` is a
     file that runs it. ``seed`` decides the schedules; the scenario's own seed decides the world.
+    ``truth_every`` gives the steps between truths to try; left out, its own and rarer ones.
     """
     job, folder = load_job(scenario, track, set), None if out is None else Path(out)
-    return hunt(job, tries, seed, kinds, folder, progress or (lambda done, total: None))
+    return hunt(
+        job, tries, seed, kinds, truth_every, folder, progress or (lambda done, total: None)
+    )

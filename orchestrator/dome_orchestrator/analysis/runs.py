@@ -95,10 +95,15 @@ def _read_sweep(sweep: Sweep) -> Trials:
     trials = []
     for row in rows:
         settings = {key: _from_cell(row[key]) for key in varied}
-        figures: Mapping[str, Any] = {name: row[name] for name in MEASURES[base.mission].figures}
+        figures: Mapping[str, Any] = {
+            name: row[name] for name in MEASURES[base.mission].figures if name in row
+        }
         if "loss" in figures:
-            steps = steps_of(json.dumps({k: v for k, v in settings.items() if v is not None}))
-            figures = with_loss_rate(figures, steps, settings.get("horizon", base.horizon))
+            scored = figures.get("scored_steps")
+            if scored is None:  # Not every sweep has stored it.
+                steps = steps_of(json.dumps({k: v for k, v in settings.items() if v is not None}))
+                scored = steps - settings.get("horizon", base.horizon)
+            figures = with_loss_rate(figures, scored)
         span = spans.get(row["run"], slice(0))
         kept = {name: curves[name][span] for name in names if name in curves}
         trials.append(Trial(settings, figures, curves["time"][span], kept))
@@ -120,13 +125,13 @@ def _read_folders(paths: Sequence[Path]) -> Trials:
     folders = dict.fromkeys(record.parent for record in records)
     trials, scales, settings = [], [], []
     for run in map(Run, folders):
-        if run.record["status"] != "finished":
+        if run["status"] != "finished":
             continue
         scenario = run.scenario
         # Scoring a run again reads all its telemetry, so do that only for curves.
         curves = run.outcome.curves if scenario.mission == "search" else {}
         curves = {name: curves[name] for name in CURVES if name in curves}
-        figures = with_loss_rate(run.summary, run.steps, scenario.horizon)
+        figures = with_loss_rate(run.summary, run.steps - run.summary.get("unscored_steps", 0))
         settings.append(dotted(run.keys))
         scales.append(run.record["scale"])
         trials.append(Trial(settings[-1], figures, np.arange(run.steps) * scenario.dt, curves))

@@ -44,11 +44,11 @@ class Trials:
     notes: Sequence[str] = ()
 
 
-def with_loss_rate(figures: Mapping[str, Any], steps: int, horizon: int) -> Mapping[str, Any]:
+def with_loss_rate(figures: Mapping[str, Any], scored_steps: float) -> Mapping[str, Any]:
     """Loss accumulates, so a law is sought for its rate: the mean loss in a step, from 0 to 1."""
     if figures.get("loss") is None:
         return figures
-    return {"loss_rate": figures["loss"] / (steps - horizon), **figures}
+    return {"loss_rate": figures["loss"] / scored_steps, **figures}
 
 
 def following_speed() -> dict[str, tuple[float, int]]:

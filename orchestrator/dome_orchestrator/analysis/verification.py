@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from dome_bus.errors import BadInput, RunFailed
+from dome_bus.errors import BadInput
 from dome_orchestrator.analysis.arrays import Floats
 from dome_orchestrator.analysis.model import Model
 from dome_orchestrator.analysis.planning import Goal
@@ -42,14 +42,14 @@ def simulator(
     seeds = range(FIRST_SEED, FIRST_SEED + trials)
 
     def simulate(robots: int) -> Floats:
-        job = make_job(with_settings(scenario, {answer["team"]: robots}), "the model's scenario")
+        job = make_job(
+            with_settings(scenario, {answer["team"]: robots}), "the model's scenario", stored=True
+        )
         (outcomes,) = run_jobs([job], seeds, curves=response in CURVES, workers=workers)
         if response in CURVES:
             return np.array([outcome.curves[response][-1] for outcome in outcomes])
-        length = job.scenario.steps, job.scenario.horizon
-        values = [with_loss_rate(outcome.figures, *length).get(response) for outcome in outcomes]
-        if None in values:
-            raise RunFailed(f"{response} is undefined in some runs of {robots} robots.")
+        figures = (outcome.figures for outcome in outcomes)
+        values = [with_loss_rate(one, one.get("scored_steps", 0)).get(response) for one in figures]
         return np.array(values)
 
     return simulate

@@ -1,7 +1,7 @@
 """The search itself: try schedules, shrink the worst, confirm it on processes, write it down."""
 
-import itertools
 import math
+from collections import Counter
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 from pathlib import Path
@@ -11,16 +11,24 @@ from dome_broker.faults import parse_fault
 from dome_bus.errors import BadInput
 from dome_bus.settings.keys import with_scale
 from dome_bus.settings.scenario import Expect, Scenario
-from dome_orchestrator.chaos.schedules import FaultTables, random_schedule, usable_kinds
+from dome_orchestrator.chaos.schedules import (
+    RECOVERY_TIME,
+    FaultTables,
+    random_blackout,
+    random_schedule,
+    truth_rate_of,
+    truth_rates,
+    usable_kinds,
+)
 from dome_orchestrator.chaos.shrinking import shrink
 from dome_orchestrator.engines.processes import Swarm
 from dome_orchestrator.files import write_file
-from dome_orchestrator.metrics.expectations import judge
+from dome_orchestrator.metrics.expectations import has_ended_fault, judge
 from dome_orchestrator.missions import Outcome
 from dome_orchestrator.runs.writer import claim_folder
 from dome_orchestrator.scenario.job import Job
 from dome_orchestrator.scenario.writing import plain_keys, to_toml
-from dome_orchestrator.studies.tasks import Task
+from dome_orchestrator.studies.tasks import Result, Task
 from dome_orchestrator.studies.workers import Workers
 
 MOST_TRIES = 100_000
@@ -43,39 +51,28 @@ def with_faults(job: Job, schedule: FaultTables) -> Job:
     return replace(job, plan=replace(job.plan, faults=faults))
 
 
-def _miss(job: Job, result: Outcome | str) -> Miss | None:
+def _miss(job: Job, result: Result) -> Miss | None:
     if isinstance(result, str):
         return Miss(math.inf, result)
     misses = []
     for key, limit, value, met, detail in judge(job.plan, result):
-        if met or "no fault ended" in detail:
+        if met or (key == "max_recovery_time" and not has_ended_fault(job.plan)):
             continue
         low, high = sorted([limit, math.inf if value is None else value])
         misses.append(Miss(high / low if low else math.inf, f"{key} = {limit:g}: {detail}"))
     return max(misses, default=None)
 
 
-class Hunt:
-    def __init__(self, job: Job, workers: Workers) -> None:
-        self.job, self._workers = job.changed(clock="lockstep"), workers
-        [calm] = self._results([self.job])
-        if self.job.scenario.expect == Expect() and not isinstance(calm, str):
-            self.job = self.job.changed(expect=_expectation_from(calm))
-        if miss := _miss(self.job, calm):
-            raise BadInput(f"the scenario fails before any fault is added: {miss.text}")
+def _results(jobs: Sequence[Job], workers: Workers) -> list[Result]:
+    tasks = [Task([job], [number], [job.scenario.seed]) for number, job in enumerate(jobs)]
+    done = workers.run(tasks, here=len(tasks) == 1)
+    found = {task.numbers[0]: results[0][0] for task, results in done}
+    return [found[number] for number in range(len(jobs))]
 
-    def _results(self, jobs: Sequence[Job]) -> list[Outcome | str]:
-        tasks = [
-            Task([job], [number], [job.scenario.seed], curve_every=1, strict=False)
-            for number, job in enumerate(jobs)
-        ]
-        done = self._workers.run(tasks, here=len(tasks) == 1)
-        found = {task.numbers[0]: results[0][0] for task, results in done}
-        return [found[number] for number in range(len(jobs))]
 
-    def misses(self, schedules: Sequence[FaultTables]) -> list[Miss | None]:
-        jobs = [with_faults(self.job, schedule) for schedule in schedules]
-        return list(map(_miss, jobs, self._results(jobs)))
+def _misses(trials: Sequence[tuple[Job, FaultTables]], workers: Workers) -> list[Miss | None]:
+    jobs = [with_faults(job, schedule) for job, schedule in trials]
+    return list(map(_miss, jobs, _results(jobs, workers)))
 
 
 def _expectation_from(calm: Outcome) -> Expect:
@@ -86,47 +83,98 @@ def _expectation_from(calm: Outcome) -> Expect:
     raise BadInput("the scenario has no error to compare with; give it an [expect] table")
 
 
+def _recovery_from(calm: Outcome, expect: Expect) -> Expect:
+    """No method keeps its error low in a blackout, so only its recovery is judged."""
+    usual = _expectation_from(calm).max_mean_error or 0.0
+    limit = expect.max_recovery_time
+    return Expect(
+        max_recovery_time=RECOVERY_TIME if limit is None else limit,
+        recovered_error=expect.recovered_error or max(usual, expect.max_mean_error or 0.0),
+    )
+
+
+class _Setting(NamedTuple):
+    """The scenario at one rate of the truth, with what is expected of it."""
+
+    job: Job
+    calm: Outcome
+
+    def trial(self, kinds: Sequence[str], seed: int, number: int) -> tuple[Job, FaultTables]:
+        scenario = self.job.scenario
+        if blackout := random_blackout(scenario, kinds, seed, number):
+            return self.job.changed(expect=_recovery_from(self.calm, scenario.expect)), blackout
+        return self.job, random_schedule(scenario, kinds, seed, number)
+
+
+def _settings(
+    job: Job, truth_every: Sequence[int] | None, workers: Workers
+) -> tuple[dict[int, _Setting], list[str]]:
+    """By the steps between truths, for those that pass without faults; and notes on the rest."""
+    rates, truth = truth_rates(job.scenario, truth_every), job.scenario.truth
+    jobs = [job.changed(clock="lockstep", truth=replace(truth, every=every)) for every in rates]
+    settings, notes = {}, []
+    for every, one, calm in zip(rates, jobs, _results(jobs, workers), strict=True):
+        if one.scenario.expect == Expect() and not isinstance(calm, str):
+            one = one.changed(expect=_expectation_from(calm))
+        miss = _miss(one, calm)
+        if miss is None and not isinstance(calm, str):
+            settings[every] = _Setting(one, calm)
+        elif miss and (truth_every or not settings):
+            rate = f" with truth.every = {every}" if truth_every else ""
+            raise BadInput(f"the scenario fails{rate} before any fault is added: {miss.text}")
+        else:
+            notes.append(f"truth.every = {every} was not tried, as it fails without any fault")
+    return settings, notes
+
+
 def hunt(
     job: Job,
     tries: int,
     seed: int,
     kinds: Sequence[str] | None,
+    truth_every: Sequence[int] | None,
     out: Path | None,
     progress: Callable[[int, int], None],
 ) -> dict[str, Any]:
     if not 1 <= tries <= MOST_TRIES:
         raise BadInput(f"tries must be from 1 to {MOST_TRIES:,}")
     kinds = usable_kinds(job.scenario, kinds)
-    tried, failed = dict.fromkeys(kinds, 0), dict.fromkeys(kinds, 0)
-    worst: tuple[float, FaultTables] = 0.0, []
-    failures = 0
+    by_kind = {kind: Counter(tried=0, failed=0) for kind in kinds}
     with Workers() as workers:
-        search = Hunt(job, workers)
-        schedules = (random_schedule(job.scenario, kinds, seed, n) for n in range(tries))
+        settings, notes = _settings(job, truth_every, workers)
+        by_rate = {every: Counter(tried=0, failed=0) for every in settings}
+        job, worst, severity = next(iter(settings.values())).job, FaultTables(), 0.0
         size = min(max(tries // 10, 8), _IN_A_ROUND)
         for done in range(0, tries, size):
             progress(done, tries)
-            some = list(itertools.islice(schedules, size))
-            for schedule, miss in zip(some, search.misses(some), strict=True):
-                failures += bool(miss)
-                for kind in {fault["kind"] for fault in schedule}:
-                    tried[kind] += 1
-                    failed[kind] += bool(miss)
-                if miss and miss.severity > worst[0]:
-                    worst = miss.severity, schedule
+            trials = [
+                settings[truth_rate_of(list(settings), number)].trial(kinds, seed, number)
+                for number in range(done, min(done + size, tries))
+            ]
+            for (one, schedule), miss in zip(trials, _misses(trials, workers), strict=True):
+                tallies = [by_kind[kind] for kind in {fault["kind"] for fault in schedule}]
+                for tally in (*tallies, by_rate[one.scenario.truth.every]):
+                    tally.update(tried=1, failed=int(miss is not None))
+                if miss and miss.severity > severity:
+                    job, worst, severity = one, schedule, miss.severity
         result: dict[str, Any] = {
             "tries": tries,
-            "failed": failures,
-            "expect": plain_keys(search.job.scenario)["expect"],
-            "kinds": {kind: {"tried": tried[kind], "failed": failed[kind]} for kind in kinds},
-            **dict.fromkeys(("faults", "miss", "confirmed", "scenario", "run")),
+            "failed": sum(tally["failed"] for tally in by_rate.values()),
+            "expect": _limits(job),
+            "kinds": {kind: dict(tally) for kind, tally in by_kind.items()},
+            "truth_rates": [
+                {"every": every, "expect": _limits(settings[every].job), **tally}
+                for every, tally in by_rate.items()
+            ],
+            "notes": notes,
+            **dict.fromkeys(("faults", "truth_every", "miss", "confirmed", "scenario", "run")),
         }
-        if not failures:
+        if not worst:
             return result
-        smallest = shrink(worst[1], job.scenario, lambda faults: bool(search.misses([faults])[0]))
-        [miss] = search.misses([smallest])
+        smallest = shrink(worst, job.scenario, lambda less: any(_misses([(job, less)], workers)))
+        [miss] = _misses([(job, smallest)], workers)
     assert miss
-    found = with_faults(search.job, smallest)
+    found = with_faults(job, smallest)
     folder = claim_folder(out, f"chaos-{job.name}")
     path = folder / "failing.toml"
     write_file(path, to_toml(_differences(found)))
@@ -134,11 +182,16 @@ def hunt(
         run = swarm.wait()
     return result | {
         "faults": smallest,
+        "truth_every": found.scenario.truth.every,
         "miss": miss.text,
         "confirmed": not run["passed"],
         "scenario": str(path),
         "run": str(run.folder),
     }
+
+
+def _limits(job: Job) -> dict[str, float]:
+    return dict(plain_keys(job.scenario)["expect"])
 
 
 def _differences(job: Job) -> dict[str, Any]:

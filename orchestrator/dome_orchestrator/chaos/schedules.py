@@ -1,9 +1,11 @@
-"""Random fault schedules: any kind of fault, on a minority of robots, for a part of the run."""
+"""Random fault schedules: faults on a minority of robots, or a blackout of them all."""
 
+import math
 import random
 import typing
 from collections.abc import Sequence
 from dataclasses import fields
+from numbers import Integral
 from pkgutil import resolve_name
 from typing import Any, Literal, TypeAlias
 
@@ -19,6 +21,13 @@ LONGEST = 1 / 3
 """Of the run, for one fault."""
 WIDEST = 1 / 3
 """Of the robots, for one fault."""
+BLACKOUT_EVERY = 4
+"""Schedules."""
+_HARSHEST = {"truth-outage", "sensor-stuck"}
+RECOVERY_TIME = 10.0
+"""Seconds that a swarm has after a blackout, unless its scenario says."""
+RARE_TRUTHS = (5, 10, 20)
+"""Steps between truths. A rule that is sound with a truth in every step may not be with these."""
 
 
 def usable_kinds(scenario: Scenario, wanted: Sequence[str] | None = None) -> list[str]:
@@ -32,6 +41,25 @@ def usable_kinds(scenario: Scenario, wanted: Sequence[str] | None = None) -> lis
     return list(wanted or (kind for kind in kinds if kind != "broker-crash"))
 
 
+def truth_rates(scenario: Scenario, wanted: Sequence[int] | None) -> list[int]:
+    """The values of ``truth.every`` to try. Unless some are wanted: its own, then rarer ones."""
+    own = scenario.truth.every
+    if scenario.mission != "track":
+        if wanted:
+            raise BadInput(f"a {scenario.mission} mission has no truth broadcast to vary")
+        return [own]
+    if not wanted:
+        return [own, *(every for every in RARE_TRUTHS if every > own)]
+    if not all(isinstance(every, Integral) and 1 <= every <= 10**9 for every in wanted):
+        raise BadInput("the steps between truths must be whole numbers, from 1")
+    return list(dict.fromkeys(map(int, wanted)))
+
+
+def truth_rate_of(rates: Sequence[int], number: int) -> int:
+    """Each in turn, for as many schedules as hold one blackout."""
+    return rates[number // BLACKOUT_EVERY % len(rates)]
+
+
 def random_schedule(
     scenario: Scenario, kinds: Sequence[str], seed: int, number: int
 ) -> FaultTables:
@@ -39,6 +67,28 @@ def random_schedule(
     dice = random.Random(f"{seed} {number}")
     more = dice.choices(kinds, k=dice.randrange(MOST_FAULTS))
     return [_random_fault(scenario, kind, dice) for kind in (kinds[number % len(kinds)], *more)]
+
+
+def random_blackout(
+    scenario: Scenario, kinds: Sequence[str], seed: int, number: int
+) -> FaultTables | None:
+    """For some numbers: faults of the truth and the sensors, on all robots at once.
+
+    They end in time for the swarm to recover, so a short run has none.
+    """
+    dice = random.Random(f"{seed} {number} blackout")
+    limit = scenario.expect.max_recovery_time
+    spare = 1.5 * max(RECOVERY_TIME, limit or 0.0) / scenario.dt
+    steps = int(scenario.steps - spare - scenario.horizon)
+    families = [[kind for kind in kinds if kind.startswith(name)] for name in ("truth", "sensor")]
+    if (number + 1) % BLACKOUT_EVERY or steps < 2 or not any(families):
+        return None
+    first = dice.randint(max(steps // 4, 1), steps // 2)
+    last = min(first + math.ceil(scenario.steps * LONGEST * dice.uniform(0.3, 1)), steps)
+    span = {"at": seconds(first, scenario), "until": seconds(last, scenario)}
+    if dice.random() < 2 / 3:  # Mostly, no news of the target is left at all.
+        families = [list(_HARSHEST.intersection(family)) or family for family in families]
+    return [{"kind": dice.choice(family), **span} for family in families if family]
 
 
 def _random_fault(scenario: Scenario, kind: str, dice: random.Random) -> dict[str, Any]:

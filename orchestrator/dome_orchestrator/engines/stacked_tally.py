@@ -74,6 +74,7 @@ class Tally:
             "robot_errors": ratio(self._far.T, self._far_steps),
             "availability": np.full(len(losses), predicting.sum() / (robots * len(predicting))),
             "radius_coverage": ratio(self._covered.sum(axis=0), self._with_radius.sum(axis=0)),
+            "scored_steps": np.full(len(losses), self._far_scored.sum()),
         }
         listed = {name: _listed(values) for name, values in columns.items()}
         for run in range(len(losses)):

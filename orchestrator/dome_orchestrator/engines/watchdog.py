@@ -7,6 +7,8 @@ from contextlib import contextmanager
 
 from dome_orchestrator.scenario.job import Job
 
+_LONGEST_TIMER = 1e9
+
 
 class Pulse:
     """An engine calls ``beat`` between its calls of plug-ins."""
@@ -22,7 +24,7 @@ class Pulse:
         if not job.plugins or threading.current_thread() is not threading.main_thread():
             yield
             return
-        patience = job.scenario.timeouts.step
+        patience = min(job.scenario.timeouts.step, _LONGEST_TIMER)
 
         def look(*_: object) -> None:
             if self._is_stuck:

@@ -121,7 +121,7 @@ def _job(run: Run, changes: dict[str, Any]) -> Job:
         cleared |= {"predictors.options": {}, "predictors.overrides": []}
     keys = with_settings(run.keys, cleared | changes | {"steps": max(run.steps, 1)})
     folder, recording = Path(run.record["scenario_folder"]), Recording(None, run.plan.scale)
-    job = make_job(keys, str(run.folder), folder, recording)
+    job = make_job(keys, str(run.folder), folder, recording, stored=True)
     if job.scenario.fusion.loss_scale != run.scenario.fusion.loss_scale:
         raise BadInput("fusion.loss_scale cannot change on a recording, as losses are scored by it")
     if job.scenario.predictors.model == DRIFT:

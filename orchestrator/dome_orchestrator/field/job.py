@@ -17,7 +17,6 @@ from dome_orchestrator.scenario.files import (
     read_keys,
     with_settings,
 )
-from dome_orchestrator.scenario.ignored import refuse_ignored_keys
 from dome_orchestrator.scenario.job import Job, Recording, load_job, make_job
 
 MAX_ROBOTS = 200
@@ -42,10 +41,9 @@ def load_role_job(source: Source, track: str | PathLike[str] | None, settings: S
             raise BadInput("target.speed is missing: unset lengths follow the target's usual speed")
     except BadInput as error:
         raise BadInput(f"{origin}: {error}") from None
-    job = make_job(keys, origin, path.parent if path else Path(), Recording(None, speed))
+    job = make_job(keys, origin, path.parent if path else Path(), Recording(None, speed), settings)
     try:
         _check(job)
-        refuse_ignored_keys(job.scenario, speed, settings)
     except BadInput as error:
         raise BadInput(f"{origin}: {error}") from None
     return replace(job, name=path.stem if path else "field")

@@ -71,6 +71,11 @@ def _verdicts(plan: Plan, outcome: Outcome) -> Iterator[Verdict]:
         yield verdict("max_recovery_time", *_slowest_recovery(plan, outcome))
 
 
+def has_ended_fault(plan: Plan) -> bool:
+    """Without one, there is no recovery to time."""
+    return any(fault.span(plan.scenario.dt).stop < plan.scenario.steps for fault in plan.faults)
+
+
 def _slowest_recovery(plan: Plan, outcome: Outcome) -> tuple[float | None, str]:
     scenario, error = plan.scenario, outcome.curves.get("error", np.array([]))
     spans = [(fault, fault.span(scenario.dt)) for fault in plan.faults]

@@ -115,6 +115,7 @@ def score_run(run: "Run") -> Outcome:
         "onboard_loss": onboard.loss,
         "onboard_error": onboard.mean,
         "robot_onboard_errors": onboard.by_robot,
+        "scored_steps": int(social.scored.sum()),
         "unscored_steps": int((~social.scored).sum()),
     }
     curves = {

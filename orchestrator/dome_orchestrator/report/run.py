@@ -144,6 +144,7 @@ def _stats(summary: dict[str, Any]) -> Stats:
             "Mean error, fused": metres(summary["mean_error"]),
             "Own predictors": metres(summary["onboard_error"]),
             "Loss": summary["loss"],
+            "Steps scored": percent(1 - summary["unscored_steps"] / max(summary["steps"], 1)),
         }
         if summary["radius_coverage"] is not None:
             values["Truth inside the radius"] = percent(summary["radius_coverage"])

@@ -39,7 +39,7 @@ _SUMMARY: Shape = {
     "availability": _FIGURE,
 }
 _MISSION_FIGURES = {
-    "track": ("loss", "mean_error", "onboard_error", "radius_coverage"),
+    "track": ("loss", "mean_error", "onboard_error", "radius_coverage", "unscored_steps"),
     "search": ("steady_ospa", "final_ei"),
 }
 
@@ -90,7 +90,9 @@ class Run:
         """For running it again. This does import the plug-ins that the scenario names."""
         recording = Recording(self.plan.track, self.plan.scale)
         beside = Path(self.record["scenario_folder"])
-        return make_job(self.keys, str(self.folder / "scenario.toml"), beside, recording)
+        return make_job(
+            self.keys, str(self.folder / "scenario.toml"), beside, recording, stored=True
+        )
 
     @cached_property
     def outcome(self) -> Outcome:

@@ -21,6 +21,7 @@ from dome_bus.settings.keys import with_scale
 from dome_bus.settings.scenario import Scenario
 from dome_bus.settings.target import Target
 from dome_orchestrator.missions import mission_of
+from dome_orchestrator.scenario.extremes import refuse_extremes
 from dome_orchestrator.scenario.files import (
     CONFIGS,
     Settings,
@@ -84,13 +85,13 @@ def make_job(
     folder: Path = Path(),
     recording: Recording | None = None,
     changed: Collection[str] = (),
+    stored: bool = False,
 ) -> Job:
     """``folder`` is searched for plug-ins. ``changed`` names the keys set on top of the file.
 
-    A ``recording`` stands in for reading the track. It marks a stored run, which must replay
-    whatever ignored keys it holds.
+    A ``recording`` stands in for reading the track. A ``stored`` scenario has run before, and must
+    do so again whatever ignored or extreme keys it holds.
     """
-    is_new = recording is None
     plugins: dict[str, type[Any]] = {}
     with _errors_from(origin):
         scenario = validate(Scenario, _with_class_names(keys, plugins))
@@ -105,7 +106,8 @@ def make_job(
             for index, table in enumerate(scenario.faults)
         )
         scenario = replace(scenario, faults=tuple(fault.as_table() for fault in faults))
-        if is_new:
+        if not stored:
+            refuse_extremes(scenario, faults)
             refuse_ignored_keys(scenario, recording.scale, changed)
         plan = Plan(scenario, faults, recording.scale, recording.positions)
 

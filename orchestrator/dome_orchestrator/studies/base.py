@@ -7,7 +7,13 @@ from os import PathLike
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from dome_orchestrator.scenario.files import Settings, Source, read_keys, with_settings
+from dome_orchestrator.scenario.files import (
+    Settings,
+    Source,
+    parse_settings,
+    read_keys,
+    with_settings,
+)
 from dome_orchestrator.scenario.job import Job
 from dome_orchestrator.studies.options import drop_unaccepted
 from dome_orchestrator.studies.track_cache import TrackCache
@@ -34,6 +40,7 @@ MEASURES = {
             "one_step_error": "One-step error (m)",
             "availability": "Availability",
             "radius_coverage": "Radius coverage",
+            "scored_steps": "Scored steps",
         },
         {"error": "Error (m)", "loss": "Loss in a step", "availability": "Availability"},
     ),
@@ -56,6 +63,9 @@ class Base:
     folder: Path = Path()
     """Where plug-ins are looked for, after the current folder."""
     name: str = "run"
+    changed: tuple[str, ...] = ()
+    """The keys that were set on top of the scenario's file."""
+    stored: bool = False
     tracks: TrackCache = field(default_factory=TrackCache, compare=False, repr=False)
 
     @classmethod
@@ -63,18 +73,23 @@ class Base:
         cls, source: Source, track: str | PathLike[str] | None = None, settings: Settings = None
     ) -> "Base":
         keys, path = read_keys(source)
+        settings = parse_settings(settings)
         keys = with_settings(keys, settings)
         if track is not None:
             keys = with_settings(keys, {"target.track": str(track)})
         if path is None:
-            return cls(keys, "the scenario")
-        return cls(keys, str(source or "default"), path.parent, Path(track or path).stem)
+            return cls(keys, "the scenario", changed=tuple(settings))
+        return cls(
+            keys, str(source or "default"), path.parent, Path(track or path).stem, tuple(settings)
+        )
 
     def job(self, settings: Mapping[str, Any]) -> Job:
         origin = f"{self.origin} with {describe(settings)}" if settings else self.origin
         keys = with_settings(self.keys, settings)
         drop_unaccepted(keys, settings, self.folder)
-        return replace(self.tracks.make_job(keys, origin, self.folder), name=self.name)
+        changed = *self.changed, *settings
+        job = self.tracks.make_job(keys, origin, self.folder, changed=changed, stored=self.stored)
+        return replace(job, name=self.name)
 
 
 def plain(value: Any) -> Any:

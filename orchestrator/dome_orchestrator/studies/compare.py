@@ -126,11 +126,17 @@ class Comparison:
 
     def _notes(self) -> list[str]:
         jobs = self.jobs.values()
-        notes = list(dict.fromkeys(note for job in jobs for note in job.notes))
+        notes = [note for job in jobs for note in job.notes]
+        for name, job in self.jobs.items():
+            steps, scored = job.scenario.steps, self.outcomes[name][0].figures.get("scored_steps")
+            if scored is not None and scored < steps - job.scenario.horizon:
+                notes.append(
+                    f"only {scored:,} of {steps:,} steps ({scored / steps:.1%}) were scored"
+                )
         for figure in self.measures.ranked:
             if unlike := self.unlike(figure, self.jobs):
                 notes.append(f"{figure} is not compared across values of {', '.join(unlike)}")
-        return notes
+        return list(dict.fromkeys(notes))
 
 
 def scale_of(figure: str, job: Job) -> dict[str, Any]:

@@ -102,5 +102,5 @@ class Sweep:
 
     def job(self, settings: Mapping[str, Any]) -> Job:
         """The scenario with these dotted keys. This does import the plug-ins that it names."""
-        base = Base(self.keys, str(self.folder), Path(self.record["plugin_folder"]))
+        base = Base(self.keys, str(self.folder), Path(self.record["plugin_folder"]), stored=True)
         return Study(base, [], folder=Path(self.record["study_folder"])).job(settings)

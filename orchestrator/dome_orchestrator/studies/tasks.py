@@ -134,8 +134,10 @@ def failure_of(job: Job, seed: int, reason: str) -> RunFailed:
     return RunFailed(f"{mission_of(job.scenario).method(job.scenario)}, seed {seed}: {reason}")
 
 
-def _trimmed(outcome: Outcome, job: Job, every: int) -> Outcome:
+def _trimmed(outcome: Outcome, job: Job, every: int) -> Result:
     """Expectations are judged first, as some need whole curves."""
+    if why := mission_of(job.scenario).why_unscored(job.plan, outcome.figures):
+        return f"nothing was scored: {why}"
     passed = True
     if job.scenario.expect != _NO_EXPECTATIONS:
         passed = all(verdict.met for verdict in judge(job.plan, outcome))
@@ -154,6 +156,6 @@ def _on_processes(job: Job) -> Outcome:
 
     with TemporaryDirectory(prefix="dome-") as folder:
         run = Swarm(job, folder).wait()
-        if run["status"] != "finished":
-            raise RunFailed(next(iter(run["failures"]), f"the run was {run['status']}"))
+        if (status := run.record["status"]) != "finished":
+            raise RunFailed(next(iter(run.record["failures"]), f"the run was {status}"))
         return run.outcome

@@ -16,13 +16,13 @@ class TrackCache:
         self._recordings: dict[str, Recording] = {}
         self._versions: dict[Path, object] = {}
 
-    def make_job(self, keys: dict[str, Any], origin: str, folder: Path) -> Job:
+    def make_job(self, keys: dict[str, Any], origin: str, folder: Path, **options: Any) -> Job:
         """From the track as it was first read. To read a changed file anew is an error."""
         reading = repr([keys.get(name) for name in ("target", "dt", "mission", "field")])
         if reading in self._recordings:
-            return make_job(keys, origin, folder, self._recordings[reading])
+            return make_job(keys, origin, folder, self._recordings[reading], **options)
         self._refuse_a_change(keys)
-        job = make_job(keys, origin, folder)
+        job = make_job(keys, origin, folder, **options)
         self._refuse_a_change(keys)
         if job.plan.track is not None and len(self._recordings) < _MOST_KEPT:
             self._recordings[reading] = Recording(job.plan.track, job.plan.scale, job.notes)
