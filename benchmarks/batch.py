@@ -66,6 +66,8 @@ def main():
     print(
         f"The process engine                        {processes:12,.0f}  ({batch / processes:.0f}x)"
     )
+    default = dome.compare(methods="dome-plus", runs=2000)["robot_steps_per_second"]
+    print(f"The default scenario and rule, 2,000 runs {default:12,.0f}")
     started = time.perf_counter()
     dome.compare("paper", methods=FIG_3A, runs=500)
     print(f"Fig. 3a, 500 runs of 8 methods            {time.perf_counter() - started:10.1f} s")

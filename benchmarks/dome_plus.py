@@ -20,6 +20,7 @@ from dome_orchestrator.engines.batch import run_seeds
 from dome_orchestrator.scenario.job import load_job
 
 sys.path.append(str(Path(__file__).parent.parent / "tests"))
+from faults.test_recovery import RECOVERY, errors, random_case
 from plus.harness import TRACKS, Flight, write_track
 
 FIRST_SEED = 5000
@@ -153,6 +154,35 @@ def liars(options):
         print(f"{name:32}{silent:12.3f}" + "".join(f"{one / silent:12.2f}" for one in lying))
 
 
+def cooperation(options):
+    print("\nMean error (m): what the neighbours add, and what the truth broadcast does")
+    print(f"{'':24}{'dome-plus':>12}{'links down':>12}{'truth alone':>12}")
+    never = {"faults": [{"kind": "truth-outage"}]}
+    worlds = [("default scenario", {}, None), ("the same, no truth", never, None)]
+    for name, keys, track in [*worlds, *((track.stem, {}, track) for track in options.tracks)]:
+        columns = [("dome-plus", keys), ("dome-plus", keys | {"network.drop": 1.0})]
+        columns += [] if keys else [("dead-reckoning", keys)]
+        found = (figures(None, k, [method], options.seeds, track)[method] for method, k in columns)
+        print(f"{name:24}" + "".join(f"{mean_error(one):12.3f}" for one in found))
+
+
+def recovery(options):
+    """On other cases than the tests', and run by run."""
+    ratios, after = [], slice(150 + RECOVERY, 350)
+    with TemporaryDirectory() as folder:
+        for number in range(FIRST_SEED, FIRST_SEED + 100):
+            keys, faults = random_case(number, Path(folder), end=15.0, steps=360)
+            struck, calm = (errors(keys | {"faults": f}, options.seeds)[0] for f in (faults, []))
+            ratios.append([one[:, after].mean(axis=1) for one in (struck, calm)])
+    struck, calm = np.swapaxes(ratios, 0, 1)
+    print("\nError 10 to 20 s after random faults end, over that without them (target: 2)")
+    for name, found in (("runs", struck / calm), ("cases", struck.mean(1) / calm.mean(1))):
+        print(
+            f"{found.size:6} {name:6}: median {np.median(found):.2f}, worst {found.max():.2f}, "
+            f"within the target {(found <= 2).mean():.1%}"
+        )
+
+
 def ablation(options):
     rules = [
         type(
@@ -193,7 +223,9 @@ def cost(options):
         print(f"{dimensions}-D, {robots - 1:2} neighbours{each * 1e6:8.0f} us")
 
 
-PARTS = {part.__name__: part for part in (cases, tracks, liars, ablation, cost)}
+PARTS = {
+    part.__name__: part for part in (cases, tracks, cooperation, liars, recovery, ablation, cost)
+}
 
 
 def main():

@@ -1,6 +1,7 @@
 """Lockstep steps a second: DOME with fusion and telemetry on, beside the floor and two peers.
 
-The four take turns, each in a fresh interpreter, and the table gives medians.
+``DOME`` runs the paper's scenario and rule, and ``default`` the default ones.
+All take turns, each in a fresh interpreter, and the table gives medians.
 """
 
 import argparse
@@ -11,7 +12,13 @@ from concurrent.futures import ProcessPoolExecutor
 from importlib import import_module
 
 PEERS = {"floor": "floor", "mango-agents": "mango_line", "HELICS": "helics_line"}
-ROBOT_STEPS = {"DOME": 16_000, "floor": 30_000, "mango-agents": 6_000, "HELICS": 3_000}
+ROBOT_STEPS = {
+    "DOME": 16_000,
+    "default": 8_000,
+    "floor": 30_000,
+    "mango-agents": 6_000,
+    "HELICS": 3_000,
+}
 """Enough to keep each busy for about a second."""
 
 
@@ -22,7 +29,8 @@ def measure(name: str, robots: int) -> float:
     import dome
 
     with tempfile.TemporaryDirectory() as out:
-        swarm = dome.start("paper", set={"swarm.robots": robots, "steps": steps}, out=out)
+        scenario = "default" if name == "default" else "paper"
+        swarm = dome.start(scenario, set={"swarm.robots": robots, "steps": steps}, out=out)
         return swarm.wait()["steps_per_second"]
 
 

@@ -117,9 +117,9 @@ class Diverging(DomePlus):
 @pytest.mark.parametrize("method", ["dome-plus", Diverging])
 def test_chaos_varies_the_truths_rate_and_finds_a_rule_that_diverges(method, tmp_path):
     keys = {"steps": 300, "swarm.robots": 3, "fusion.method": method}
-    found = dome.chaos(set=keys, tries=12, kinds=["truth-outage", "sensor-stuck"], out=tmp_path)
+    found = dome.chaos(set=keys, tries=16, kinds=["truth-outage", "sensor-stuck"], out=tmp_path)
     assert [rate["every"] for rate in found["truth_rates"]] == [1, 5, 10, 20]
-    has_diverged = found["failed"] and "never came back" in found["miss"]
+    has_diverged = found["failed"] and "max_recovery_time" in found["miss"]
     assert bool(has_diverged) == (method is Diverging)
     if has_diverged:
         assert (found["truth_every"], found["confirmed"]) == (10, True)
