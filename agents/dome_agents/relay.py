@@ -29,9 +29,9 @@ class Relay:
 
     def __init__(self, briefing: Briefing, is_last_resort: bool) -> None:
         self._horizon, self._is_last_resort = briefing.horizon, is_last_resort
-        self.recent = lifetime(briefing.dt) // 5
+        self._recent = lifetime(briefing.dt) // 5
         """Steps for which a reading counts as recent, so that a slow sensor is not a blind one."""
-        self._stalest = lifetime(briefing.dt) - self.recent
+        self._stalest = lifetime(briefing.dt) - self._recent
         self.staleness: Any = 0
         """Steps since the date of the news that the robot goes by. It is 0 while it sees."""
         self._known_at: Any = _NEVER
@@ -50,14 +50,14 @@ class Relay:
 
     def choose(self, step: int, own: Prediction | None, own_age: Any) -> Prediction | None:
         """The robot's own prediction or, where that is newer, what it has heard."""
-        if own is not None and not any_lane(own_age > self.recent):
+        if own is not None and not any_lane(own_age > self._recent):
             self._known_at, self.staleness = step, 0
             return own
         if told := self._truth.follow():
             # Dated a step back: it is second-hand, and yields to a neighbour that sees.
             told_at, prediction = told
             self._keep(prediction, told_at, told_at - 1)
-        own_date = _NEVER if own is None else step - maximum(own_age - self.recent, 0)
+        own_date = _NEVER if own is None else step - maximum(own_age - self._recent, 0)
         prefers_own = self._is_last_resort and own is not None
         self._known_at = own_date if prefers_own else maximum(own_date, self._heard_date)
         self.staleness = step - self._known_at

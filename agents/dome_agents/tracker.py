@@ -9,7 +9,7 @@ from dome_agents.bodies import BODIES, Body, Command, Pose
 from dome_agents.control import ControlLaw
 from dome_agents.fusion import RULES
 from dome_agents.fusion.base import Fused, Rule
-from dome_agents.lanes import any_lane, minimum, where
+from dome_agents.lanes import any_lane, where
 from dome_agents.mission import Lie, Neighbour, Row, Tick
 from dome_agents.plugins import GuardedBody, GuardedPredictor, GuardedRule, Plugins, build
 from dome_agents.predictors import PREDICTORS
@@ -79,11 +79,6 @@ class Tracker:
     @property
     def staleness(self) -> Any:
         return self._relay.staleness
-
-    @property
-    def age(self) -> Any:
-        """Steps since the newest reading behind the prediction, at most."""
-        return minimum(self.onboard.age, self._relay.staleness + self._relay.recent)
 
     def place(self, pose: Pose) -> None:
         """A real robot is told its pose before each step."""
@@ -161,7 +156,7 @@ class Tracker:
             target = fresh.position if fresh else (earlier or fused).next
             self._command = self._control.steer(self._pose, target, fused, tick.nearest)
         if self._tell_age:
-            self._tell_age(self.age)
+            self._tell_age(self.onboard.age)
 
     def _falsified(self, lie: Lie) -> Any:
         share = where(lie.boast, self._rule.boast(self._share), self._share)

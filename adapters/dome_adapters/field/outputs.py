@@ -60,7 +60,7 @@ class Outputs:
                     )
 
     def predict(self, step: int, step_time: float, fused: Fused, age: int) -> None:
-        """``age`` is the steps since the newest reading behind the prediction."""
+        """``age`` is the steps since the reading behind the robot's own prediction."""
         dt = self._briefing.dt
         self._predicted_at = step_time - age * dt
         unix = step_time + time.time() - time.monotonic()

@@ -186,6 +186,6 @@ class FieldPace:
         if self._is_over:
             return
         if fused := robot.tracker.fused:
-            self._outputs.predict(step, began, fused, robot.tracker.age)
+            self._outputs.predict(step, began, fused, robot.onboard.age)
         wish = robot.wish
         self._outputs.drive(steer_wheels(wish, robot.briefing) if robot.has_wheels else wish)

@@ -1,6 +1,7 @@
 """How noisy the truth broadcast is. A robot is not told."""
 
 from collections import deque
+from functools import reduce
 from math import prod
 from typing import Any
 
@@ -19,8 +20,7 @@ class _Size:
 
     def __init__(self, tuning: Tuning, floor: float) -> None:
         self._tuning, self._floor = tuning, floor
-        self._last: Number = 0.0
-        self._before: Number = 0.0
+        self._last: tuple[Number, ...] = (0.0,) * tuning.fall_samples
         self._rate: Number = 1.0
         self._mean: Number = 0.0
 
@@ -29,13 +29,12 @@ class _Size:
         surge = excess(sample, self._mean * tuning.truth_noise_surge) / (sample + TINY)
         rate = maximum(maximum(self._rate / (1 + self._rate), surge), tuning.truth_noise_rate)
         mean = self._mean + (sample - self._mean) * rate
-        recent = maximum(maximum(sample, self._last), self._before)
+        last = (sample, *self._last[:-1])
+        recent = reduce(maximum, last)
         has_fallen = (recent + self._floor) * tuning.truth_noise_fall < mean
-        rate, mean = where(has_fallen, (1 / 3, recent), (rate, mean))
-        kept = self._rate, self._mean, self._last, self._before
-        self._rate, self._mean, self._last, self._before = where(
-            counts, (rate, mean, sample, self._last), kept
-        )
+        rate, mean = where(has_fallen, (1 / len(last), recent), (rate, mean))
+        kept = self._rate, self._mean, self._last
+        self._rate, self._mean, self._last = where(counts, (rate, mean, last), kept)
         return self._mean
 
 

@@ -12,8 +12,9 @@ class Tuning:
     truth_noise_rate: float = 0.025
     truth_noise_surge: float = 2.5
     """A sample this many times the mean begins to restart the mean."""
-    truth_noise_fall: float = 4.0
-    """The mean also restarts if it is this many times each of the last three samples."""
+    truth_noise_fall: float = 8.0
+    fall_samples: int = 5
+    """The mean also restarts if this many in a row are below it by that factor."""
     least_fall: float = 0.005
     """In S. Noise smaller than this did no harm, so its end changes nothing."""
     truth_noise_handicap: float = 1.2
