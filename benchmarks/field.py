@@ -15,8 +15,8 @@ from pathlib import Path
 import psutil
 
 import dome
-from dome_adapters.field.truth import Truth
-from dome_bus.settings.field import Feed, Field
+from dome_adapters.field.truth import LiveTruth
+from dome_bus.settings.field import FeedSettings, Field
 
 sys.path += [str(Path(__file__).parent.parent / folder) for folder in ("tests", "tests/field")]
 from board import board_libraries
@@ -71,7 +71,7 @@ def stop_delay(day, stop, where):
 
 
 def truth_messages():
-    truth = Truth(Field(truth=Feed(address="-", frame="world", latency=0.0)), 6, Path())
+    truth = LiveTruth(Field(truth=FeedSettings(address="-", frame="world", latency=0.0)), 6, Path())
     names = "target", *(f"robot-{robot}" for robot in range(6))
     bodies = {name: {"x": 1.2345, "y": 2.3456, "heading": 0.1234} for name in names}
     lines = [json.dumps({"t": n / 120, "bodies": bodies}).encode() for n in range(12_000)]
@@ -86,7 +86,7 @@ def truth_messages():
     floor = time.perf_counter() - began
     count = len(lines)
     print(
-        f"Truth with 7 bodies: {count / ours:,.0f} lines a second (JSON alone {count / floor:,.0f})"
+        f"LiveTruth with 7 bodies: {count / ours:,.0f} lines a second (JSON alone {count / floor:,.0f})"
     )
 
 

@@ -14,7 +14,7 @@ from pathlib import Path
 import aiomqtt
 
 import dome
-from dome_bus.process import run_loop
+from dome_bus.runtime.process import run_loop
 from dome_orchestrator.deploy import mosquitto
 
 STEPS = {6: 700, 50: 100}

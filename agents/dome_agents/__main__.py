@@ -75,7 +75,7 @@ def main(arguments: list[str] | None = None) -> int:
             sys.path += ["", *options.path]
         if not options.plugin:
             _import_without_openssl()
-        from dome_agents.standalone import runner_for
+        from dome_agents.runtime.standalone import runner_for
 
         run = runner_for(options.settings)
         run(options.broker, options.robot, options.keys, options.plugin, options.wait, log=True)

@@ -8,13 +8,13 @@ from dome_agents.fusion import RULES
 from dome_agents.fusion.base import Fused
 from dome_agents.predictors import PREDICTORS
 from dome_agents.robot import Robot
-from dome_agents.tracker import Tracker
+from dome_agents.tracking.tracker import Tracker
 from dome_bus.errors import BadInput, BadMessage
 from dome_bus.settings.briefing import Briefing
 from dome_bus.settings.keys import with_scale, without_numpy
 from dome_bus.settings.search import Search
 from dome_bus.settings.swarm import Timeouts
-from dome_bus.settings.tracking import Control, Fusion, Sensors
+from dome_bus.settings.tracking import Control, Fusion, SensorSettings
 
 _STEPS = 1 << 32
 """A share's header holds no more."""
@@ -62,7 +62,7 @@ class Fuser:
             dimensions=dimensions,
             pose=[0.0] * (dimensions + 1),
             scale=speed,
-            sensor_noise=with_scale(Sensors(), speed).noise if noise is None else noise,
+            sensor_noise=with_scale(SensorSettings(), speed).noise if noise is None else noise,
             predictor=predictor,
             predictor_options={},
             fusion=settings,

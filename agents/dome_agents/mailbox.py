@@ -5,8 +5,8 @@ from typing import Any
 
 from dome_agents.mission import Neighbour
 from dome_bus.errors import BadMessage
-from dome_bus.process import Rejections
-from dome_bus.shares import ShareLayout
+from dome_bus.runtime.process import Rejections
+from dome_bus.wire.shares import ShareLayout
 
 OLDEST = 1024
 """Steps. An older share cannot be told from a repeat, and is rejected."""

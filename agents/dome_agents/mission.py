@@ -55,8 +55,8 @@ class Row(NamedTuple):
     lists: Sequence[Sequence[Number]]
 
 
-class Mission(Protocol):
-    """Built as ``Mission(briefing, plugins)``. It does no I/O and reads no clock."""
+class RobotMission(Protocol):
+    """Built as ``RobotMission(briefing, plugins)``. It does no I/O and reads no clock."""
 
     Share: type[Any]
     max_age: int

@@ -11,16 +11,16 @@ from typing import Any, TypeAlias
 
 import numpy as np
 
-from dome_agents.bodies import Command, Pose
 from dome_agents.fusion.base import Fused, Rule
 from dome_agents.lanes import any_lane
 from dome_agents.mission import Neighbour, Truth
+from dome_agents.motion.bodies import Command, Pose
 from dome_agents.predictors.base import Prediction
 from dome_bus.errors import BadInput, RunFailed
-from dome_bus.messages import MAX_MAGNITUDE
 from dome_bus.settings.briefing import Briefing
-from dome_bus.shares import ShareLayout
 from dome_bus.vectors import Matrix, Number, Vec
+from dome_bus.wire.messages import MAX_MAGNITUDE
+from dome_bus.wire.shares import ShareLayout
 
 Plugins: TypeAlias = Mapping[str, type[Any]]
 

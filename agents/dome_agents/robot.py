@@ -10,18 +10,18 @@ from pkgutil import resolve_name
 from typing import Any
 
 from dome_agents.mailbox import Mailbox
-from dome_agents.mission import Lie, Mission, Tick, Truth
+from dome_agents.mission import Lie, RobotMission, Tick, Truth
 from dome_agents.plugins import Plugins
 from dome_bus.errors import BadMessage
-from dome_bus.messages import check_numbers
-from dome_bus.rows import RowWriter
 from dome_bus.settings.briefing import Briefing
 from dome_bus.settings.tracking import DRIFT
-from dome_bus.shares import ShareLayout
 from dome_bus.vectors import Vec
+from dome_bus.wire.messages import check_numbers
+from dome_bus.wire.rows import RowWriter
+from dome_bus.wire.shares import ShareLayout
 
 MISSIONS = {
-    "track": "dome_agents.tracker:build_tracker",
+    "track": "dome_agents.tracking.tracker:build_tracker",
     "search": "dome_agents.search.searcher:Searcher",
 }
 
@@ -36,7 +36,7 @@ def telemetry_columns(
 class Robot:
     def __init__(self, briefing: Briefing, plugins: Plugins) -> None:
         self.briefing = briefing
-        self.mission: Mission = resolve_name(MISSIONS[briefing.mission])(briefing, plugins)
+        self.mission: RobotMission = resolve_name(MISSIONS[briefing.mission])(briefing, plugins)
         self.telemetry = RowWriter(
             *telemetry_columns(self.mission.columns, self.mission.list_columns)
         )

@@ -14,11 +14,11 @@ from typing import Any
 import mango
 
 from dome_agents.mission import Neighbour, Tick, Truth
-from dome_agents.tracker import build_tracker
+from dome_agents.tracking.tracker import build_tracker
 from dome_broker.broker import Broker
 from dome_broker.plan import Plan
-from dome_bus.shares import ShareLayout
 from dome_bus.vectors import Vec
+from dome_bus.wire.shares import ShareLayout
 from dome_orchestrator.scenario.job import load_job
 
 

@@ -14,13 +14,13 @@ import numpy as np
 from dome_broker.faults import MAX_FAULTS, parse_fault
 from dome_broker.faults.processes import BrokerCrash
 from dome_broker.faults.schedule import Schedule
-from dome_broker.network import Network
+from dome_broker.links.network import Network
 from dome_broker.plan import Plan
-from dome_broker.world import WORLDS, World
+from dome_broker.worlds import WORLDS, World
 from dome_bus.errors import BadInput, BadMessage
-from dome_bus.messages import EMPTY_TICK, check_numbers
-from dome_bus.rows import RowWriter
-from dome_bus.shares import HEADER, MAX_SHARE_BYTES
+from dome_bus.wire.messages import EMPTY_TICK, check_numbers
+from dome_bus.wire.rows import RowWriter
+from dome_bus.wire.shares import HEADER, MAX_SHARE_BYTES
 
 FAILED = "failed"
 """The state of a robot that went without being told to. It stays away."""
@@ -83,11 +83,11 @@ class Broker:
     def must_crash(self) -> BrokerCrash | None:
         """The fault, if a crash of this broker is due before the next step."""
         since, self._survived = self._survived, self.step
-        for strike in self.schedule.strikes:
-            due = strike.span and since < strike.span.start <= self.step
-            if due and isinstance(strike.fault, BrokerCrash):
-                self._network.abandon(strike.fault.kind)
-                return strike.fault
+        for active in self.schedule.faults:
+            due = active.span and since < active.span.start <= self.step
+            if due and isinstance(active.fault, BrokerCrash):
+                self._network.abandon(active.fault.kind)
+                return active.fault
         return None
 
     def changes(self) -> list[tuple[str, int]]:
@@ -110,18 +110,18 @@ class Broker:
         ticks = self._world.sense(step, self._poses_now)
         self.records.add((step, *self._world.record(step), lateness))
         self.step += 1
-        strikes = self.schedule.active(step)
-        if any(isinstance(strike.fault, BrokerCrash) for strike in strikes):
+        in_force = self.schedule.active(step)
+        if any(isinstance(active.fault, BrokerCrash) for active in in_force):
             return [EMPTY_TICK] * len(ticks)
         for tick in ticks:
             tick += (None, None)
-        if strikes:
-            conduct = self.schedule.conduct(step)
-            for robot in np.flatnonzero(conduct.lying).tolist():
-                lie = conduct.lie[:, :, robot].ravel().tolist()
-                ticks[robot][-2] = [*lie, int(conduct.boasting[robot, 0])]
-            for robot in np.flatnonzero(conduct.stall).tolist():
-                ticks[robot][-1] = float(conduct.stall[robot, 0])
+        if in_force:
+            misbehaviour = self.schedule.misbehaviour(step)
+            for robot in np.flatnonzero(misbehaviour.lying).tolist():
+                lie = misbehaviour.lie[:, :, robot].ravel().tolist()
+                ticks[robot][-2] = [*lie, int(misbehaviour.boasting[robot, 0])]
+            for robot in np.flatnonzero(misbehaviour.stall).tolist():
+                ticks[robot][-1] = float(misbehaviour.stall[robot, 0])
         return ticks
 
     def skip_to(self, step: int) -> None:
@@ -166,7 +166,7 @@ class Broker:
 
     def inject(self, table: dict[str, Any]) -> int:
         """Start a fault with the next step, for ``duration`` seconds if that is given."""
-        if len(self.schedule.strikes) >= MAX_FAULTS:
+        if len(self.schedule.faults) >= MAX_FAULTS:
             raise BadInput(f"a run can have at most {MAX_FAULTS} faults")
         # One step on, as the processes' changes for the next one may be made already.
         keys, at = dict(table), round((self.step + 1) * self.scenario.dt, 9)
@@ -179,12 +179,12 @@ class Broker:
             keys["until"] = round(at + duration, 9)
         self.schedule.add(parse_fault(keys | {"at": at}, self.scenario, self.plan.scale, "fault"))
         self._faults_changed = True
-        return len(self.schedule.strikes) - 1
+        return len(self.schedule.faults) - 1
 
     def lift(self, index: int | None) -> list[int]:
         """End one fault, or all that have begun."""
-        step, strikes = self.step + 1, self.schedule.strikes
-        begun = [i for i, s in enumerate(strikes) if s.span.start <= step < s.span.stop]
+        step, scheduled = self.step + 1, self.schedule.faults
+        begun = [i for i, s in enumerate(scheduled) if s.span.start <= step < s.span.stop]
         if index is not None and index not in begun:
             raise BadInput(f"that fault is not active; those that are: {begun or 'none'}")
         lifted = begun if index is None else [index]
@@ -198,7 +198,7 @@ class Broker:
         if self.step >= self.last_step and self._closed == self.step:
             self._network.abandon("delayed past the end")
         failures, self._failures = self._failures, []
-        tables = [strike.fault.as_table() for strike in self.schedule.strikes]
+        tables = [active.fault.as_table() for active in self.schedule.faults]
         return {
             "columns": list(self.records.columns),
             "world": self.records.take(),

@@ -23,21 +23,21 @@ class Signal(NamedTuple):
     signals: list[tuple[str, int]]
 
 
-class Crash(NamedTuple):
+class Restart(NamedTuple):
     """Replace the broker by a new one, made from its checkpoint."""
 
 
-def lockstep(broker: Broker) -> Iterator[Exchange | Signal | Crash]:
+def lockstep(broker: Broker) -> Iterator[Exchange | Signal | Restart]:
     inboxes: dict[int, list[bytes]] = {}
 
     def closing(robots: list[int]) -> Exchange:
         return Exchange(broker.step, {r: (inboxes.pop(r), None) for r in robots if r in inboxes})
 
     while broker.step < broker.last_step:
-        if broker.schedule.strikes:
+        if broker.schedule.faults:
             if broker.must_crash():
                 yield closing(broker.present)
-                yield Crash()
+                yield Restart()
                 return
             if signals := broker.changes():
                 yield closing([robot for _, robot in signals])

@@ -11,7 +11,7 @@ import dome
 from dome_orchestrator.scenario.files import Settings, Source, parse_settings
 
 if TYPE_CHECKING:
-    from dome_orchestrator.engines.processes import Swarm
+    from dome_orchestrator.engines.processes.swarm import Swarm
     from dome_orchestrator.runs.folder import Run
 
 

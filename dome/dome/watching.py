@@ -8,7 +8,7 @@ from dome.console import Progress, note
 from dome_bus.errors import BadInput, RunFailed
 
 if TYPE_CHECKING:
-    from dome_orchestrator.engines.processes import Swarm
+    from dome_orchestrator.engines.processes.swarm import Swarm
     from dome_orchestrator.live.server import LiveServer
     from dome_orchestrator.runs.folder import Run
 

@@ -15,16 +15,16 @@ from dome_adapters.gazebo import sdf
 from dome_adapters.gazebo.body import CLEARANCE, GazeboBody
 from dome_adapters.gazebo.process import Gazebo
 from dome_adapters.gazebo.world import route_of
-from dome_agents.bodies import BODIES
-from dome_agents.safety import Safety
+from dome_agents.motion.bodies import BODIES
+from dome_agents.motion.safety import Safety
 from dome_broker.plan import Plan
-from dome_broker.validation import validate
 from dome_bus.draws import Floats
 from dome_bus.errors import BadInput, DomeError
 from dome_bus.settings.field import Limits
 from dome_bus.settings.keys import Section, key, scaled, with_scale
-from dome_orchestrator.engines.launcher import Launcher
-from dome_orchestrator.engines.processes import Swarm
+from dome_bus.settings.validation import validate
+from dome_orchestrator.engines.processes.launcher import Launcher
+from dome_orchestrator.engines.processes.swarm import Swarm
 from dome_orchestrator.files import write_file
 from dome_orchestrator.runs.folder import Run
 from dome_orchestrator.scenario.files import (

@@ -14,10 +14,10 @@ import numpy as np
 
 from dome_agents.predictors import PREDICTORS
 from dome_agents.robot import Robot
-from dome_agents.tracker import Tracker
+from dome_agents.tracking.tracker import Tracker
 from dome_bus.errors import BadInput, RunFailed
 from dome_orchestrator.engines.batch import run_batch
-from dome_orchestrator.engines.processes import Swarm
+from dome_orchestrator.engines.processes.swarm import Swarm
 from dome_orchestrator.field.rerun import Parcels, RecordedOnboard, Rerun, turns_of
 from dome_orchestrator.runs.completeness import check_inputs
 from dome_orchestrator.runs.folder import Run

@@ -4,10 +4,10 @@ from collections.abc import Callable, Sequence
 from functools import partial
 from typing import TYPE_CHECKING, Any
 
-from dome_agents.bodies import BODIES
 from dome_agents.fusion import RULES
+from dome_agents.motion.bodies import BODIES
 from dome_agents.predictors import PREDICTORS
-from dome_agents.tracker import Tracker, tracker_columns
+from dome_agents.tracking.tracker import Tracker, tracker_columns
 from dome_broker.faults.base import check_robots
 from dome_broker.plan import Plan
 from dome_bus.errors import BadInput
@@ -44,8 +44,13 @@ class Tracking:
         check("control.body", control.body, control.options, BODIES, "move")
 
     def warm_up(self, plan: Plan) -> Sequence[str]:
-        rule = RULES.get(plan.scenario.fusion.method, "dome_agents.tracker")
-        names = [rule, *PREDICTORS.values(), "dome_agents.tracker", "dome_broker.tracking.world"]
+        rule = RULES.get(plan.scenario.fusion.method, "dome_agents.tracking.tracker")
+        names = [
+            rule,
+            *PREDICTORS.values(),
+            "dome_agents.tracking.tracker",
+            "dome_broker.worlds.tracking.world",
+        ]
         return [name.partition(":")[0] for name in names]
 
     def method(self, scenario: Scenario) -> str:
@@ -74,8 +79,8 @@ class Tracking:
         return None
 
     def record_fast(self, job: "Job", writer: "RunWriter", on_step: Callable[[int], None]) -> bool:
-        from dome_orchestrator.engines.stacked import can_stack, sees_alike
-        from dome_orchestrator.engines.stacked_telemetry import record_stacked
+        from dome_orchestrator.engines.stacked.stack import can_stack, sees_alike
+        from dome_orchestrator.engines.stacked.telemetry import record_stacked
 
         if job.scenario.swarm.robots < _STACK_FROM or job.plugins:
             return False
@@ -85,7 +90,7 @@ class Tracking:
         return True
 
     def run_fast(self, jobs: Sequence["Job"], seeds: Sequence[int]) -> list[list[Outcome]] | None:
-        from dome_orchestrator.engines.stacked import can_stack, score_stacked
+        from dome_orchestrator.engines.stacked.stack import can_stack, score_stacked
 
         if all(can_stack(job) and job.scenario.expect.min_distance is None for job in jobs):
             return score_stacked(jobs, seeds)

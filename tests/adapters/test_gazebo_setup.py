@@ -13,10 +13,10 @@ from dome_adapters.gazebo import sdf
 from dome_adapters.gazebo.body import Berth
 from dome_adapters.gazebo.process import environment
 from dome_adapters.gazebo.world import MeasuredInputs, route_of
-from dome_agents.bodies import Command, Pose, Unicycle
-from dome_agents.wheels import steer_wheels
+from dome_agents.motion.bodies import Command, Pose, Unicycle
+from dome_agents.motion.wheels import steer_wheels
 from dome_broker.faults.schedule import Schedule
-from dome_broker.tracking.inputs import Inputs
+from dome_broker.worlds.tracking.inputs import Inputs
 from dome_bus.errors import BadInput
 from dome_bus.vectors import Vec
 from dome_orchestrator.gazebo import line_up, load_gazebo_job

@@ -6,7 +6,7 @@ from functools import cache
 import numpy as np
 
 from dome_agents.fusion import RULES
-from dome_agents.fusion.estimates import Estimate
+from dome_agents.fusion.estimates import Gaussian
 from dome_agents.fusion.symmetric import Symmetric
 from dome_agents.mission import Neighbour, Truth
 from dome_agents.plugins import load_plugin
@@ -42,7 +42,7 @@ def rotated_covariance(rng, dimensions, decades=1.0):
 
 def estimate(mean, covariance):
     covariance = np.asarray(covariance, dtype=float)
-    return Estimate.of(vec(mean), Symmetric.of([vec(row) for row in covariance]))
+    return Gaussian.of(vec(mean), Symmetric.of([vec(row) for row in covariance]))
 
 
 def dense(matrix):

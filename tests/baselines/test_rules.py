@@ -17,8 +17,8 @@ from baselines.harness import (
 from dome_agents.mission import Neighbour, Truth
 from dome_agents.predictors.base import Prediction
 from dome_bus.errors import BadInput
-from dome_bus.shares import ShareLayout
 from dome_bus.vectors import Matrix
+from dome_bus.wire.shares import ShareLayout
 from dome_orchestrator.engines.batch import run_seeds
 from dome_orchestrator.scenario.job import load_job
 

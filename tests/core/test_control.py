@@ -3,9 +3,9 @@ import math
 import numpy as np
 import pytest
 
-from dome_agents.bodies import Pose
-from dome_agents.control import ControlLaw
 from dome_agents.fusion.base import Fused
+from dome_agents.motion.bodies import Pose
+from dome_agents.motion.control import ControlLaw
 from dome_bus.vectors import Vec
 from support import briefing, run, telemetry, world
 

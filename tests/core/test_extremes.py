@@ -6,11 +6,11 @@ import numpy as np
 import pytest
 
 from dome_agents.predictors import PREDICTORS
-from dome_broker.topology import links_at_start, pairs_in_range
-from dome_broker.tracking.target import start_poses
+from dome_broker.links.topology import links_at_start, pairs_in_range
+from dome_broker.worlds.tracking.target import start_poses
 from dome_bus.errors import BadInput, RunFailed
 from dome_bus.settings.keys import SMALLEST
-from dome_orchestrator.engines.stacked import score_stacked
+from dome_orchestrator.engines.stacked.stack import score_stacked
 from dome_orchestrator.scenario.job import load_job
 from dome_orchestrator.scenario.writing import declared_keys
 from support import run

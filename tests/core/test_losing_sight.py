@@ -8,7 +8,7 @@ import pytest
 
 from dome_agents.fuser import Fuser
 from dome_agents.fusion import RULES
-from dome_orchestrator.engines.stacked import score_stacked
+from dome_orchestrator.engines.stacked.stack import score_stacked
 from dome_orchestrator.scenario.job import load_job
 from support import assert_same_telemetry, run, telemetry, write_helix
 

@@ -1,6 +1,6 @@
 import random
 
-from dome_bus.parcels import Outbox, Receipts
+from dome_bus.wire.delivery import Outbox, Receipts
 
 
 def test_parcels_arrive_once_and_in_order_over_a_link_that_loses_a_third():

@@ -6,11 +6,11 @@ from scipy import stats
 from scipy.sparse.csgraph import connected_components
 
 from dome_broker.faults.schedule import Schedule
-from dome_broker.topology import fixed_pairs, pairs_in_range, to_nearest
-from dome_broker.tracking.inputs import Inputs
-from dome_broker.tracking.target import paper_target
+from dome_broker.links.topology import fixed_pairs, pairs_in_range, to_nearest
+from dome_broker.worlds.tracking.inputs import Inputs
+from dome_broker.worlds.tracking.target import paper_target
 from dome_bus.draws import Draws
-from dome_bus.settings.swarm import Swarm
+from dome_bus.settings.swarm import SwarmSettings
 from dome_orchestrator.scenario.job import load_job
 from support import run, telemetry, world, write_helix
 
@@ -90,13 +90,13 @@ def test_truth_is_noisy_sparse_and_late(source, observers):
     ],
 )
 def test_topologies(topology, pairs):
-    swarm = Swarm(robots=5, topology=topology, edges=((4, 0), (1, 2), (2, 1)))
+    swarm = SwarmSettings(robots=5, topology=topology, edges=((4, 0), (1, 2), (2, 1)))
     assert sorted(f"{a}{b}" for a, b in fixed_pairs(swarm, 1)) == sorted(pairs.split())
-    assert len(fixed_pairs(Swarm(robots=1, topology=topology), 1)) == 0
+    assert len(fixed_pairs(SwarmSettings(robots=1, topology=topology), 1)) == 0
 
 
 def test_a_random_graph_is_connected_and_has_its_degree():
-    pairs = fixed_pairs(Swarm(robots=40, topology="random", degree=3), 5)
+    pairs = fixed_pairs(SwarmSettings(robots=40, topology="random", degree=3), 5)
     graph = np.zeros((40, 40))
     graph[pairs[:, 0], pairs[:, 1]] = 1
     assert (graph.sum(), connected_components(graph, directed=False)[0]) == (60, 1)

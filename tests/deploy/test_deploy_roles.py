@@ -11,9 +11,9 @@ import pytest
 
 import dome
 from deploy.apart import DOME, Apart, largest_gap, run_of
-from dome_broker.clocks import serve
-from dome_bus.keys import read_key
-from dome_bus.messages import PROTOCOL_VERSION, decode, encode
+from dome_broker.runtime.clocks import serve
+from dome_bus.transport.keys import read_key
+from dome_bus.wire.messages import PROTOCOL_VERSION, decode, encode
 from dome_orchestrator.scenario.job import load_job
 from transport.rigs import MQTTS, Rig, linked, open_server, take
 

@@ -18,9 +18,9 @@ from dome_agents.mailbox import Mailbox
 from dome_agents.robot import Robot
 from dome_broker.broker import Broker
 from dome_bus.errors import BadMessage
-from dome_bus.messages import MAX_MESSAGE_BYTES, PROTOCOL_VERSION, decode, encode
-from dome_bus.shares import ShareLayout
 from dome_bus.vectors import Vec
+from dome_bus.wire.messages import MAX_MESSAGE_BYTES, PROTOCOL_VERSION, decode, encode
+from dome_bus.wire.shares import ShareLayout
 from dome_orchestrator.scenario.job import load_job
 from support import briefing, run, telemetry, wait_until
 

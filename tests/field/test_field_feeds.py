@@ -15,15 +15,15 @@ from dome_adapters.feeds.feed import LiveFeed
 from dome_adapters.feeds.frames import Transform, in_the_world
 from dome_adapters.feeds.nmea import parse_sentence
 from dome_adapters.feeds.timing import Poses, Series
-from dome_adapters.field.truth import Truth
-from dome_agents.bodies import Pose
+from dome_adapters.field.truth import LiveTruth
+from dome_agents.motion.bodies import Pose
 from dome_bus.errors import BadInput
-from dome_bus.settings.field import Feed, Field, Port
+from dome_bus.settings.field import FeedSettings, Field, Port
 from dome_bus.vectors import Vec
 
 
 def settings(**keys):
-    return Feed(**{"address": "-", "frame": "world", "latency": 0.0} | keys)
+    return FeedSettings(**{"address": "-", "frame": "world", "latency": 0.0} | keys)
 
 
 def taken(messages, **keys):
@@ -164,7 +164,7 @@ def test_a_bad_message_is_dropped_with_its_reason_and_the_next_is_taken(line, wh
 
 
 def test_the_truth_names_its_bodies_in_three_ways_and_a_hidden_one_costs_nothing(tmp_path):
-    truth = Truth(Field(truth=settings(), target="Ball", bodies=("a", "b")), 2, tmp_path)
+    truth = LiveTruth(Field(truth=settings(), target="Ball", bodies=("a", "b")), 2, tmp_path)
     truth.feed.receive({"bodies": {"a": {"x": None}, "b": None, "ball": {"x": 1, "y": 1}}}, 1.0)
     truth.feed.receive({"bodies": [{"name": "A", "x": 2, "y": 2, "yaw": 1}]}, 1.0)
     truth.feed.receive({"name": "wand", "x": 3, "y": 3}, 1.0)

@@ -16,17 +16,17 @@ from dome_adapters.field.radio import Radio
 from dome_adapters.field.server import FieldServer
 from dome_adapters.field.settings import read_settings
 from dome_adapters.field.spool import Spool
-from dome_adapters.field.truth import Truth
+from dome_adapters.field.truth import LiveTruth
 from dome_adapters.field.world import LiveWorld
 from dome_agents.fuser import Fuser
-from dome_broker.agreement import fingerprint
 from dome_broker.faults.schedule import Schedule
-from dome_broker.network import Network
+from dome_broker.links.network import Network
+from dome_broker.runtime.fingerprint import fingerprint
 from dome_bus.errors import BadInput
-from dome_bus.keys import find_key
-from dome_bus.messages import PROTOCOL_VERSION, decode, encode
-from dome_bus.parcels import Outbox
-from dome_bus.shares import HEADER
+from dome_bus.transport.keys import find_key
+from dome_bus.wire.delivery import Outbox
+from dome_bus.wire.messages import PROTOCOL_VERSION, decode, encode
+from dome_bus.wire.shares import HEADER
 from dome_orchestrator.field.job import load_role_job
 from field.field_day import Day, edit
 from support import ROOT, command
@@ -173,7 +173,7 @@ def test_truth_faults_strike_the_live_truth(day):
     kinds = "truth-outage", "truth-delay", "truth-bias"
     faults = [{"kind": kind, "robots": [robot]} for robot, kind in enumerate(kinds)]
     plan = load_role_job(day.scenario, None, {"faults": faults}).plan
-    truth = Truth(plan.scenario.field, 3, day.folder)
+    truth = LiveTruth(plan.scenario.field, 3, day.folder)
     world = LiveWorld(plan, Schedule(plan.faults, plan.scenario, 2, np.array([1])), truth)
     world.origin = 0.0
     for step in range(8):

@@ -10,8 +10,8 @@ import pytest
 import dome
 from dome_adapters.field.robot import FieldRobot, Step
 from dome_bus.errors import BadInput
-from dome_bus.messages import encode
 from dome_bus.settings.target import Target
+from dome_bus.wire.messages import encode
 from dome_orchestrator.field import compare
 from dome_orchestrator.field.better_truth import better_truth
 from dome_orchestrator.field.job import load_role_job

@@ -4,8 +4,8 @@ import numpy as np
 import pytest
 from matplotlib.path import Path as Polygon
 
-from dome_agents.bodies import Command, Pose
-from dome_agents.safety import Ages, Arming, Safety
+from dome_agents.motion.bodies import Command, Pose
+from dome_agents.motion.safety import Ages, Arming, Safety
 from dome_bus.errors import BadInput
 from dome_bus.settings.field import Limits
 from dome_bus.vectors import Vec

@@ -6,7 +6,7 @@ import pickle
 import numpy as np
 import pytest
 
-from dome_agents.fusion.plus.roster import FORGET_AFTER
+from dome_agents.fusion.plus.acquaintances import FORGET_AFTER
 from dome_agents.fusion.plus.rule import PlusShare
 from dome_agents.mission import Neighbour, Truth
 from dome_agents.predictors.base import Prediction

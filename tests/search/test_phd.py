@@ -3,7 +3,7 @@ import pytest
 from scipy.stats import multivariate_normal
 
 from dome_agents.search.phd import Map
-from dome_broker.search.sensors import Sensors
+from dome_broker.worlds.search.sensors import Detectors
 from dome_bus.settings.search import Search
 from search.stone_soup import stone_soup_update
 
@@ -63,7 +63,7 @@ def test_an_update_agrees_with_stone_soup():
 def test_targets_are_placed_far_finer_than_the_grid(noise):
     search = Search(robot_area=900.0, radius=14.0, noise=noise, miss=0.0, targets=4)
     targets = np.array([[9.05, 9.9], [20.0, 10.0], [10.85, 20.1], [19.1, 19.15]])
-    phd, sensors, position = Map(search, 0.5), Sensors(search, 1, 1), np.array([[15.0, 15.0]])
+    phd, sensors, position = Map(search, 0.5), Detectors(search, 1, 1), np.array([[15.0, 15.0]])
     for step in range(300):
         phd.update(position, *sensors.scan(step, position, targets))
     errors = np.linalg.norm(phd.estimates()[:, None] - targets, axis=-1)

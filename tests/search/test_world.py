@@ -2,23 +2,22 @@ import numpy as np
 import pytest
 from scipy import stats
 
-from dome_broker.search.sensors import Sensors
-from dome_broker.search.targets import Targets
-from dome_bus import kernels
-from dome_bus.draws import Draws
+from dome_broker.worlds.search.sensors import Detectors
+from dome_broker.worlds.search.targets import Targets
+from dome_bus.draws import Draws, compiled
 from dome_bus.settings.search import Search
 
 
 def scans(search, targets, robots=4000):
-    detections, stops = Sensors(search, 1, robots).scan(0, np.full((robots, 2), 50.0), targets)
+    detections, stops = Detectors(search, 1, robots).scan(0, np.full((robots, 2), 50.0), targets)
     return detections[: stops[-1]], np.diff(stops, prepend=0)
 
 
 def test_kernels_draw_what_the_rest_of_the_project_draws():
-    draws, (stream,) = Draws(5, "any", 3), kernels.streams(5, "any", 3)
+    draws, (stream,) = Draws(5, "any", 3), compiled.streams(5, "any", 3)
     for counter in (0, 1, 10**9):
-        assert kernels.uniform(stream, counter) == draws.uniform(counter)[0]
-        assert kernels.normal(stream, counter) == pytest.approx(np.ravel(draws.normal(counter, 2)))
+        assert compiled.uniform(stream, counter) == draws.uniform(counter)[0]
+        assert compiled.normal(stream, counter) == pytest.approx(np.ravel(draws.normal(counter, 2)))
 
 
 def test_the_sensor_misses_and_blurs_targets_in_view_and_sees_no_others():
@@ -42,7 +41,7 @@ def test_one_robots_scan_does_not_depend_on_where_the_others_are():
     targets, seen = Targets(search, 1, 0.5).at(0), []
     for other in (10.0, 70.0):
         positions = np.array([[other, other], [50.0, 50.0]])
-        detections, stops = Sensors(search, 1, 2).scan(3, positions, targets)
+        detections, stops = Detectors(search, 1, 2).scan(3, positions, targets)
         seen.append(detections[stops[0] : stops[1]].tolist())
     assert seen[0] == seen[1] != []
 

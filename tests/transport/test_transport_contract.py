@@ -7,8 +7,8 @@ import random
 import pytest
 
 from dome_bus.errors import BadInput
-from dome_bus.messages import MAX_MESSAGE_BYTES
 from dome_bus.transport.base import QUEUE
+from dome_bus.wire.messages import MAX_MESSAGE_BYTES
 from transport.rigs import MQTT, MQTTS, Rig, linked, reach, serving, take, until
 
 

@@ -8,8 +8,8 @@ import pytest
 
 import dome
 from dome_bus.errors import BadInput
-from dome_bus.keys import find_key
 from dome_bus.transport import transport_at
+from dome_bus.transport.keys import find_key
 from transport.rigs import MQTTS, Rig, linked, reach, serving, take, until
 
 

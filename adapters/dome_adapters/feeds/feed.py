@@ -14,8 +14,8 @@ from dome_adapters.feeds.frames import Message, numbers
 from dome_adapters.feeds.nmea import parse_sentence
 from dome_adapters.feeds.timing import Offset
 from dome_bus.errors import BadInput, BadMessage
-from dome_bus.process import Rejections
-from dome_bus.settings.field import Feed
+from dome_bus.runtime.process import Rejections
+from dome_bus.settings.field import FeedSettings
 
 MOST_WAITING = 1024
 """Messages between two steps. Past that, the oldest are dropped."""
@@ -33,7 +33,7 @@ Take = Callable[[float, Message], None]
 
 
 class LiveFeed:
-    def __init__(self, name: str, settings: Feed) -> None:
+    def __init__(self, name: str, settings: FeedSettings) -> None:
         check_timing(settings, name)
         self.name, self.settings = name, settings
         self.rejections = Rejections()
@@ -119,7 +119,7 @@ class LiveFeed:
         self._newest_stamp = max(self._newest_stamp, stamp)
 
 
-def check_timing(settings: Feed, where: str) -> None:
+def check_timing(settings: FeedSettings, where: str) -> None:
     if (settings.latency or 0.0) >= settings.expiry:
         raise BadInput(f"{where}.latency is not below its expiry of {settings.expiry:g} s")
 

@@ -4,9 +4,9 @@ import math
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from dome_agents.bodies import Pose
+from dome_agents.motion.bodies import Pose
 from dome_bus.errors import BadInput, BadMessage
-from dome_bus.settings.field import Feed
+from dome_bus.settings.field import FeedSettings
 from dome_bus.settings.keys import LARGEST
 from dome_bus.vectors import Vec
 
@@ -37,7 +37,7 @@ def number(message: Message, name: str, default: float | None = None) -> float:
 class Transform:
     """Scales, swaps the axes, turns about z, and shifts, in that order."""
 
-    def __init__(self, feed: Feed, dimensions: int, where: str) -> None:
+    def __init__(self, feed: FeedSettings, dimensions: int, where: str) -> None:
         self._feed, self._dimensions = feed, dimensions
         self._metres = METRES[feed.unit]
         self._radians = 1.0 if feed.angle_unit == "rad" else math.pi / 180

@@ -4,7 +4,7 @@ import math
 from bisect import bisect_left
 from collections.abc import Sequence
 
-from dome_agents.bodies import Pose
+from dome_agents.motion.bodies import Pose
 from dome_bus.vectors import Vec
 
 _DRIFT = 1e-3

@@ -12,21 +12,21 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from dome_adapters.field.outputs import Outputs
-from dome_adapters.field.pace import FieldPace
 from dome_adapters.field.peers import Peers
 from dome_adapters.field.robot import FieldRobot
 from dome_adapters.field.senses import Senses, open_feeds
 from dome_adapters.field.settings import RobotSettings, read_settings
 from dome_adapters.field.spool import Spool, check_folder
-from dome_agents.agent import Agent
+from dome_adapters.field.timer import FieldPace
+from dome_agents.motion.safety import DISARMED
 from dome_agents.plugins import Plugins
-from dome_agents.safety import DISARMED
-from dome_agents.standalone import run_agent
+from dome_agents.runtime.agent import Agent
+from dome_agents.runtime.standalone import run_agent
 from dome_bus.errors import BadMessage, RunFailed
-from dome_bus.messages import check_numbers
-from dome_bus.parcels import Outbox
 from dome_bus.settings.briefing import Briefing
 from dome_bus.transport import DEFAULT_ADDRESS, Transport
+from dome_bus.wire.delivery import Outbox
+from dome_bus.wire.messages import check_numbers
 
 if TYPE_CHECKING:
     from dome_adapters.field.radio import Radio

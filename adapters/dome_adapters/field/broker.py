@@ -6,7 +6,7 @@ from collections.abc import Callable, Sequence
 from functools import partial
 from typing import Any
 
-from dome_adapters.field.truth import Truth
+from dome_adapters.field.truth import LiveTruth
 from dome_adapters.field.world import LateRecords, LiveWorld
 from dome_broker.broker import Broker
 from dome_broker.faults.base import Fault
@@ -29,7 +29,7 @@ class FieldBroker(Broker):
         self,
         plan: Plan,
         checkpoint: dict[str, Any] | None,
-        truth: Truth,
+        truth: LiveTruth,
         before_ticks: Callable[[], None],
     ) -> None:
         super().__init__(plan, checkpoint, partial(LiveWorld, truth=truth))
@@ -40,7 +40,7 @@ class FieldBroker(Broker):
 
     @property
     def faults(self) -> list[Fault]:
-        return [strike.fault for strike in self.schedule.strikes]
+        return [active.fault for active in self.schedule.faults]
 
     def open_step(self, lateness: float = math.nan) -> list[list[Any]]:
         world, now = self.world, time.monotonic()

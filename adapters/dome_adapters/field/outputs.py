@@ -11,9 +11,9 @@ from typing import Any, Self
 from dome_adapters.feeds import Send, sink_at
 from dome_adapters.feeds.timing import Poses
 from dome_adapters.field.settings import RobotSettings
-from dome_agents.bodies import Command
 from dome_agents.fusion.base import Fused
-from dome_agents.safety import DISARMED, Ages, Arming, Safety
+from dome_agents.motion.bodies import Command
+from dome_agents.motion.safety import DISARMED, Ages, Arming, Safety
 from dome_bus.errors import BadInput
 from dome_bus.settings.briefing import Briefing
 from dome_bus.settings.field import Limits

@@ -7,11 +7,11 @@ from typing import Self
 
 from dome_adapters.field.settings import RobotSettings
 from dome_bus.errors import BadInput
-from dome_bus.keys import CURVE_KEY, Key, robot_named
-from dome_bus.shares import HEADER, MAX_SHARE_BYTES
 from dome_bus.transport import Hub, Link, Peer
 from dome_bus.transport.address import Address
+from dome_bus.transport.keys import CURVE_KEY, Key, robot_named
 from dome_bus.transport.zeromq import ZeroMQ
+from dome_bus.wire.shares import HEADER, MAX_SHARE_BYTES
 
 
 class Peers:

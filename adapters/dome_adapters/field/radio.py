@@ -11,8 +11,8 @@ import numpy as np
 from dome_adapters.field.peers import Peers
 from dome_broker.faults import KINDS
 from dome_broker.faults.schedule import Schedule
-from dome_broker.network import Network
-from dome_broker.topology import fixed_pairs
+from dome_broker.links.network import Network
+from dome_broker.links.topology import fixed_pairs
 from dome_bus.settings import swarm
 from dome_bus.settings.briefing import Briefing
 from dome_bus.settings.scenario import Scenario
@@ -24,8 +24,8 @@ class Radio:
             seed=briefing.seed,
             dt=briefing.dt,
             clock=briefing.clock,  # type: ignore[arg-type]
-            swarm=swarm.Swarm(**_frozen(links["swarm"])),
-            network=swarm.Network(**links["network"]),
+            swarm=swarm.SwarmSettings(**_frozen(links["swarm"])),
+            network=swarm.NetworkSettings(**links["network"]),
         )
         self._peers, self._robot, self._dt = peers, briefing.robot, briefing.dt
         self._schedule = Schedule((), scenario, briefing.dimensions, np.array([briefing.seed]))
@@ -40,11 +40,11 @@ class Radio:
 
     def hear_faults(self, tables: list[dict[str, Any]]) -> None:
         """The run's whole list. It only grows, and a fault in it may be lifted."""
-        strikes = self._schedule.strikes
+        scheduled = self._schedule.faults
         for index, table in enumerate(tables):
             fault = resolve_name(KINDS[table["kind"]])(**_frozen(table))
-            if index < len(strikes):
-                strikes[index].fault, strikes[index].span = fault, fault.span(self._dt)
+            if index < len(scheduled):
+                scheduled[index].fault, scheduled[index].span = fault, fault.span(self._dt)
             else:
                 self._schedule.add(fault)
 

@@ -6,7 +6,7 @@ import time
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any, NamedTuple
 
-from dome_adapters.field.truth import Truth
+from dome_adapters.field.truth import LiveTruth
 from dome_broker.plan import Plan
 from dome_bus.errors import BadMessage
 
@@ -54,7 +54,7 @@ def _number(value: Any) -> float | None:
 
 def readiness(
     plan: Plan,
-    truth: Truth,
+    truth: LiveTruth,
     states: Mapping[int, State],
     round_trips: Mapping[int, Sequence[float]],
     has_begun: bool,
@@ -97,7 +97,7 @@ def readiness(
 
 
 def _of_the_truth(
-    plan: Plan, truth: Truth, health: dict[str, Any] | None, now: float
+    plan: Plan, truth: LiveTruth, health: dict[str, Any] | None, now: float
 ) -> Iterator[str]:
     if health and not health["rate"]:
         yield f"truth: {health['problem'] or 'nothing arrives'}"
@@ -105,7 +105,7 @@ def _of_the_truth(
         yield f"truth: it has no body named {plan.scenario.field.target}; {_strangers(truth)}"
 
 
-def _strangers(truth: Truth) -> str:
+def _strangers(truth: LiveTruth) -> str:
     return f"unknown names in the truth: {', '.join(sorted(truth.strangers)) or 'none'}"
 
 

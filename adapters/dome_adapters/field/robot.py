@@ -5,12 +5,12 @@ from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any, NamedTuple
 
-from dome_agents.bodies import Command, Pose
+from dome_agents.motion.bodies import Command, Pose
 from dome_agents.plugins import Plugins
 from dome_agents.predictors.base import Prediction
-from dome_agents.predictors.onboard import Onboard
 from dome_agents.robot import Robot
-from dome_agents.tracker import Tracker
+from dome_agents.sensing.onboard import Onboard
+from dome_agents.tracking.tracker import Tracker
 from dome_bus.settings.briefing import Briefing
 from dome_bus.settings.tracking import DRIFT
 from dome_bus.vectors import Number, Vec

@@ -8,7 +8,7 @@ from typing import Any
 from dome_adapters.feeds.feed import LiveFeed
 from dome_adapters.feeds.frames import Message, Transform, in_the_world, number
 from dome_adapters.feeds.timing import Poses, Series
-from dome_adapters.field.settings import Inputs
+from dome_adapters.field.settings import InputSettings
 from dome_bus.errors import BadMessage
 from dome_bus.settings.briefing import Briefing
 from dome_bus.vectors import Vec
@@ -17,7 +17,7 @@ _COMPARED = 20
 _BROKERS_POSE_EXPIRY = 0.5
 
 
-def open_feeds(inputs: Inputs) -> dict[str, LiveFeed]:
+def open_feeds(inputs: InputSettings) -> dict[str, LiveFeed]:
     """By the name of the input. Its settings are checked at once, before there is a run."""
     given = {name: feed for name, feed in vars(inputs).items() if feed}
     for name, feed in given.items():

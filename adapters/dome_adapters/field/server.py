@@ -12,12 +12,12 @@ from typing import Any
 
 from dome_adapters.field.broker import FieldBroker
 from dome_adapters.field.readiness import State, checked_state, readiness
-from dome_adapters.field.truth import Truth
-from dome_broker.clocks import serve
+from dome_adapters.field.truth import LiveTruth
 from dome_broker.plan import Plan
-from dome_broker.roster import Member
-from dome_broker.server import Server
-from dome_bus.client import BEAT, new_token
+from dome_broker.runtime.clocks import serve
+from dome_broker.runtime.roster import Member
+from dome_broker.runtime.server import Server
+from dome_bus.runtime.client import BEAT, new_token
 from dome_bus.transport import Transport
 
 _ASK_EVERY = 0.5
@@ -36,7 +36,7 @@ class FieldServer(Server):
     def __init__(self, plan: Plan, folder: Path) -> None:
         super().__init__(plan)
         assert plan.scenario.field
-        self.truth = Truth(plan.scenario.field, plan.scenario.swarm.robots, folder)
+        self.truth = LiveTruth(plan.scenario.field, plan.scenario.swarm.robots, folder)
         self.patience = math.inf
         self._arm: int | None = None
         self._ordered_at = self._asked_at = -math.inf

@@ -12,9 +12,9 @@ from typing import Any, Literal, TypeVar
 
 from dome_adapters.feeds import kind_of
 from dome_adapters.feeds.pipes import STANDARD
-from dome_agents.safety import check_limits
+from dome_agents.motion.safety import check_limits
 from dome_bus.errors import BadInput
-from dome_bus.settings.field import Feed, Limits, Port
+from dome_bus.settings.field import FeedSettings, Limits, Port
 from dome_bus.settings.keys import key, required
 
 SomePort = TypeVar("SomePort", bound=Port | None)
@@ -29,14 +29,14 @@ _WORDS = {float: "a number", int: "a whole number", str: "text in quotes", dict:
 
 
 @dataclass(frozen=True, kw_only=True)
-class Inputs:
-    pose: Feed | None = key(None, "Left out, the robot's body in the broker's truth.")
-    sensor: Feed | None = key(None, "Where the robot sees the target.")
-    prediction: Feed | None = key(None, "Finished predictions, in place of a sensor.")
+class InputSettings:
+    pose: FeedSettings | None = key(None, "Left out, the robot's body in the broker's truth.")
+    sensor: FeedSettings | None = key(None, "Where the robot sees the target.")
+    prediction: FeedSettings | None = key(None, "Finished predictions, in place of a sensor.")
 
 
 @dataclass(frozen=True, kw_only=True)
-class Outputs:
+class OutputSettings:
     velocity: Port | None = key(None, "Commands for the motors.")
     prediction: Port | None = key(None, "The fused prediction.")
 
@@ -58,8 +58,8 @@ class RobotSettings:
     peers: tuple[Peer, ...] = key((), "The robots to share with directly.")
     spool: str = key("spool", "The folder for telemetry that cannot be sent yet.")
     spool_megabytes: float = key(100.0, "Its bound.", gt=0, le=1e6)
-    inputs: Inputs = field(default_factory=Inputs)
-    outputs: Outputs = field(default_factory=Outputs)
+    inputs: InputSettings = field(default_factory=InputSettings)
+    outputs: OutputSettings = field(default_factory=OutputSettings)
     safety: Limits | None = key(None, "The limits on motion.")
 
 
@@ -82,8 +82,8 @@ def read_settings(file: str | PathLike[str]) -> RobotSettings:
         settings,
         keys=settings.keys and str(folder / Path(settings.keys).expanduser()),
         spool=str(folder / Path(settings.spool).expanduser()),
-        inputs=Inputs(**{n: beside(p, folder) for n, p in vars(settings.inputs).items()}),
-        outputs=Outputs(**{n: beside(p, folder) for n, p in vars(settings.outputs).items()}),
+        inputs=InputSettings(**{n: beside(p, folder) for n, p in vars(settings.inputs).items()}),
+        outputs=OutputSettings(**{n: beside(p, folder) for n, p in vars(settings.outputs).items()}),
     )
 
 

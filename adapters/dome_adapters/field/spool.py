@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 import msgpack
 
 from dome_bus.errors import BadInput
-from dome_bus.messages import encode
+from dome_bus.wire.messages import encode
 
 _IN_MEMORY = 5
 """Parcels: a second of them. With the broker there, nothing wears the card."""

@@ -15,7 +15,7 @@ from dome_bus.settings.field import Field
 _NAMES_KEPT = 16
 
 
-class Truth:
+class LiveTruth:
     def __init__(self, field: Field, robots: int, folder: Path) -> None:
         """A pipe's path is taken from ``folder``."""
         names = field.bodies or [f"robot-{robot}" for robot in range(robots)]

@@ -7,17 +7,17 @@ from typing import Any
 
 import numpy as np
 
-from dome_adapters.field.truth import Truth
+from dome_adapters.field.truth import LiveTruth
 from dome_broker.faults.base import Broadcast
 from dome_broker.faults.schedule import Schedule
+from dome_broker.links.topology import to_nearest
 from dome_broker.plan import Plan
-from dome_broker.topology import to_nearest
-from dome_bus.rows import RowWriter
 from dome_bus.settings.tracking import MAX_TRUTH_DELAY
+from dome_bus.wire.rows import RowWriter
 
 
 class LiveWorld:
-    def __init__(self, plan: Plan, schedule: Schedule, truth: Truth) -> None:
+    def __init__(self, plan: Plan, schedule: Schedule, truth: LiveTruth) -> None:
         self.columns: Sequence[str] = (*"xyz"[: plan.dimensions], "closest")
         self.truth, self.dt = truth, plan.scenario.dt
         self.origin = math.inf
@@ -52,8 +52,8 @@ class LiveWorld:
         if len(self._told) > MAX_TRUTH_DELAY:
             del self._told[next(iter(self._told))]
         broadcast = Broadcast(settings.delay)
-        for strike in self._schedule.active(step):
-            strike.fault.strike_truth(strike, step, broadcast)
+        for active in self._schedule.active(step):
+            active.fault.affect_truth(active, step, broadcast)
         delays, silent = (
             np.broadcast_to(each, (count, 1)).ravel().tolist()
             for each in (broadcast.delay, broadcast.silent)

@@ -7,9 +7,9 @@ from typing import Any
 
 from dome_adapters.gazebo.link import Link
 from dome_adapters.gazebo.sdf import robot_name
-from dome_agents.bodies import Command, Pose, Unicycle
-from dome_agents.safety import Ages, Safety
-from dome_agents.wheels import steer_wheels, turn_gain
+from dome_agents.motion.bodies import Command, Pose, Unicycle
+from dome_agents.motion.safety import Ages, Safety
+from dome_agents.motion.wheels import steer_wheels, turn_gain
 from dome_bus.settings.briefing import Briefing
 from dome_bus.settings.field import Limits
 from dome_bus.vectors import Vec

@@ -10,13 +10,13 @@ import numpy as np
 from dome_adapters.gazebo.body import Berth
 from dome_adapters.gazebo.link import Link
 from dome_adapters.gazebo.sdf import TARGET, robot_name
-from dome_agents.bodies import Command
-from dome_agents.wheels import turn_gain
+from dome_agents.motion.bodies import Command
+from dome_agents.motion.wheels import turn_gain
 from dome_broker.faults.schedule import Schedule
 from dome_broker.plan import Plan
-from dome_broker.tracking.inputs import Inputs
-from dome_broker.tracking.target import TargetPath
-from dome_broker.tracking.world import TrackingWorld
+from dome_broker.worlds.tracking.inputs import Inputs
+from dome_broker.worlds.tracking.target import TargetPath
+from dome_broker.worlds.tracking.world import TrackingWorld
 from dome_bus.draws import Floats
 from dome_bus.vectors import Vec
 

@@ -7,7 +7,7 @@ from dome_agents.fusion.base import Fused, History, Rule
 from dome_agents.fusion.estimates import (
     LEAST_VARIANCE,
     MOST_VARIANCE,
-    Estimate,
+    Gaussian,
     intersect_pair,
     intersection,
     is_sound,
@@ -50,7 +50,7 @@ class Kcf(Rule[CovarianceShare]):
             raise BadInput(f"variance must be between {LEAST_VARIANCE:g} and {MOST_VARIANCE:g}")
         super().__init__(briefing)
         self._unknown = float(variance or (0.1 * briefing.scale) ** 2)
-        self._social: Sequence[Estimate] = ()
+        self._social: Sequence[Gaussian] = ()
 
     def fuse_locally(self, step: int, onboard: Prediction) -> CovarianceShare:
         fresh = self._onboard_estimates(step, onboard)
@@ -76,9 +76,9 @@ class Kcf(Rule[CovarianceShare]):
         certain = Symmetric.round(LEAST_VARIANCE, len(share.next)).rows()
         return share._replace(next_covariance=certain, ahead_covariance=certain)
 
-    def _onboard_estimates(self, step: int, onboard: Prediction) -> list[Estimate]:
+    def _onboard_estimates(self, step: int, onboard: Prediction) -> list[Gaussian]:
         return [
-            Estimate.of(mean, repaired(self._matrix(given)))
+            Gaussian.of(mean, repaired(self._matrix(given)))
             for mean, given in zip(onboard[:2], onboard[2:], strict=True)
         ]
 
@@ -87,12 +87,12 @@ class Kcf(Rule[CovarianceShare]):
             return Symmetric.of(given)
         return Symmetric.round(self._unknown if given is None else given, self.briefing.dimensions)
 
-    def _with_previous(self, onboard: Estimate, previous: Estimate) -> tuple[Estimate, Weights]:
+    def _with_previous(self, onboard: Gaussian, previous: Gaussian) -> tuple[Gaussian, Weights]:
         return kalman((onboard, previous), (True, True))
 
     def _with_neighbours(
-        self, own: Estimate, claims: Sequence[tuple[Vec, Matrix, Any]]
-    ) -> tuple[Estimate, Weights]:
+        self, own: Gaussian, claims: Sequence[tuple[Vec, Matrix, Any]]
+    ) -> tuple[Gaussian, Weights]:
         """A neighbour whose matrix is no covariance is left out."""
         estimates, present = [own], [True]
         for mean, rows, heard in claims:
@@ -100,7 +100,7 @@ class Kcf(Rule[CovarianceShare]):
             sound = is_sound(covariance, _SLACK)
             if any_lane(sound ^ True):
                 covariance = where(sound, covariance, own.covariance)
-            estimates.append(Estimate.of(mean, covariance))
+            estimates.append(Gaussian.of(mean, covariance))
             present.append(heard & sound)
         return self.social_fusion(estimates, present)
 
@@ -122,12 +122,12 @@ class Cicf(Kcf):
         super().__init__(briefing, variance)
         self._growth = 1.0 + ageing
 
-    def _with_previous(self, onboard: Estimate, previous: Estimate) -> tuple[Estimate, Weights]:
+    def _with_previous(self, onboard: Gaussian, previous: Gaussian) -> tuple[Gaussian, Weights]:
         mean, covariance, information = previous
         growth = minimum(
             maximum(onboard.covariance.trace() / covariance.trace(), 1.0), self._growth
         )
-        aged = Estimate(mean, covariance * growth, information * (1.0 / growth))
+        aged = Gaussian(mean, covariance * growth, information * (1.0 / growth))
         return intersect_pair(onboard, aged)
 
 
@@ -163,10 +163,10 @@ class Sbkcf(Kcf):
             self._drift_covariance = Symmetric.outer(change).shifted(self._jitter)
         self._residual, self._residual_step = residual, truth.step
 
-    def _onboard_estimates(self, step: int, onboard: Prediction) -> list[Estimate]:
+    def _onboard_estimates(self, step: int, onboard: Prediction) -> list[Gaussian]:
         self._predicted.keep(step + 1, onboard.next)
         means = onboard.next - self._residual, onboard.ahead - self._far_drift  # 42
         return [
-            Estimate.of(mean, repaired(self._matrix(given) + self._drift_covariance))  # 43
+            Gaussian.of(mean, repaired(self._matrix(given) + self._drift_covariance))  # 43
             for mean, given in zip(means, onboard[2:], strict=True)
         ]

@@ -29,13 +29,13 @@ _CENTRING_MOVES = 4
 _HALVINGS = [0.5**power for power in range(1, 33)]
 
 
-class Estimate(NamedTuple):
+class Gaussian(NamedTuple):
     mean: Vec
     covariance: Symmetric
     information: Symmetric
 
     @classmethod
-    def of(cls, mean: Vec, covariance: Symmetric) -> "Estimate":
+    def of(cls, mean: Vec, covariance: Symmetric) -> "Gaussian":
         return cls(mean, covariance, covariance.inverse())
 
 
@@ -58,17 +58,17 @@ def repaired(covariance: Symmetric) -> Symmetric:
     return usable
 
 
-def kalman(estimates: Sequence[Estimate], present: Sequence[Any]) -> tuple[Estimate, Weights]:
+def kalman(estimates: Sequence[Gaussian], present: Sequence[Any]) -> tuple[Gaussian, Weights]:
     """Eqs. 34 to 37. They average the information, so that going round loops cannot pile it up."""
     return _mixed(estimates, equal_weights(present))
 
 
-def intersection(estimates: Sequence[Estimate], present: Sequence[Any]) -> tuple[Estimate, Weights]:
+def intersection(estimates: Sequence[Gaussian], present: Sequence[Any]) -> tuple[Gaussian, Weights]:
     """Covariance intersection: the mixture of informations whose covariance has the least trace."""
     return _mixed(estimates, intersection_weights(estimates, present))
 
 
-def intersect_pair(a: Estimate, b: Estimate) -> tuple[Estimate, Weights]:
+def intersect_pair(a: Gaussian, b: Gaussian) -> tuple[Gaussian, Weights]:
     """The intersection of two, which takes one search along a line."""
     apart = a.covariance - b.covariance
     tie = apart.inner(apart) <= a.covariance.inner(a.covariance) * TIE**2
@@ -76,7 +76,7 @@ def intersect_pair(a: Estimate, b: Estimate) -> tuple[Estimate, Weights]:
     return _mixed((a, b), (1.0 - weight, weight))
 
 
-def intersection_weights(estimates: Sequence[Estimate], present: Sequence[Any]) -> Weights:
+def intersection_weights(estimates: Sequence[Gaussian], present: Sequence[Any]) -> Weights:
     informations = [estimate.information for estimate in estimates]
 
     def merits(weights: Weights) -> list[Number]:
@@ -135,7 +135,7 @@ def _turning_point(slope: Sequence[Number]) -> Number:
     return found
 
 
-def _mixed(estimates: Sequence[Estimate], weights: Weights) -> tuple[Estimate, Weights]:
+def _mixed(estimates: Sequence[Gaussian], weights: Weights) -> tuple[Gaussian, Weights]:
     """Means are taken from the first one, so that large coordinates lose no digits."""
     origin, information = estimates[0].mean, estimates[0].information * weights[0]
     parts, pull = [information], Vec([0.0] * len(origin))
@@ -147,10 +147,10 @@ def _mixed(estimates: Sequence[Estimate], weights: Weights) -> tuple[Estimate, W
     # Thin ellipses that nearly line up meet far beyond their means.
     shift = [minimum(maximum(along, -_FARTHEST), _FARTHEST) for along in covariance @ pull]
     influences = [covariance.inner(part) / len(origin) for part in parts]
-    return Estimate(origin + shift, covariance, information), influences
+    return Gaussian(origin + shift, covariance, information), influences
 
 
-def union(estimates: Sequence[Estimate], present: Sequence[Any]) -> tuple[Estimate, Weights]:
+def union(estimates: Sequence[Gaussian], present: Sequence[Any]) -> tuple[Gaussian, Weights]:
     """Covariance union: it is consistent if any one input is, as U >= C + (u - x)(u - x)' for all.
 
     The mean u is the centre of the smallest ball about the inputs, each counted with its mean
@@ -168,7 +168,7 @@ def union(estimates: Sequence[Estimate], present: Sequence[Any]) -> tuple[Estima
     )
     for needed, counts in zip(others, present[1:], strict=True):
         cover = cover + (needed - cover).positive_part() * counts
-    return Estimate.of(origin + centre, repaired(cover.shifted(cover.trace() * _MARGIN))), weights
+    return Gaussian.of(origin + centre, repaired(cover.shifted(cover.trace() * _MARGIN))), weights
 
 
 def _enclosing_weights(

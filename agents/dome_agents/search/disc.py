@@ -2,7 +2,7 @@
 
 import math
 
-from dome_bus.kernels import clamped, inlined
+from dome_bus.draws.compiled import clamped, inlined
 
 
 @inlined

@@ -11,7 +11,7 @@ import numpy as np
 from dome_agents.search.phd import Map
 from dome_agents.search.strategies.base import Strategy
 from dome_bus.draws import Floats
-from dome_bus.kernels import Ints, clamped, kernel
+from dome_bus.draws.compiled import Ints, clamped, kernel
 from dome_bus.settings.search import Search
 
 

@@ -10,7 +10,7 @@ import numpy as np
 
 from dome_agents.search.disc import chord, within
 from dome_bus.draws import Floats
-from dome_bus.kernels import Ints, at, inlined, kernel
+from dome_bus.draws.compiled import Ints, at, inlined, kernel
 from dome_bus.settings.search import Search
 
 FLOOR = 1e-200

@@ -9,11 +9,11 @@ from dome_agents.mailbox import OLDEST
 from dome_agents.mission import Neighbour, Row, Tick
 from dome_agents.plugins import Plugins
 from dome_agents.search.group import Group
-from dome_agents.search.rehearsal import rehearse
 from dome_agents.search.strategies import build_strategy
+from dome_agents.search.warm_up import warm_up
 from dome_bus.draws import Floats
+from dome_bus.draws.compiled import Ints
 from dome_bus.errors import BadMessage
-from dome_bus.kernels import Ints
 from dome_bus.settings.briefing import Briefing
 from dome_bus.vectors import Points, Vec
 
@@ -64,7 +64,7 @@ class Searcher:
         search = briefing.search
         self.max_age = int(min(search.forget_after / briefing.dt, OLDEST - 1))
         self._robot, self._team = briefing.robot, briefing.robots
-        rehearse(search.method)
+        warm_up(search.method)
         strategy = build_strategy([briefing], plugins)
         self.group = Group(search, briefing.dt, _pairs(briefing.pose[:2]), strategy)
         self._fresh = FreshScans()

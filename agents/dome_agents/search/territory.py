@@ -9,7 +9,7 @@ import math
 import numpy as np
 
 from dome_bus.draws import Floats
-from dome_bus.kernels import Ints, at, clamped, inlined, kernel
+from dome_bus.draws.compiled import Ints, at, clamped, inlined, kernel
 
 MOST_REMEMBERED = 16
 

@@ -38,7 +38,7 @@ MAX_FAULTS = 1000
 
 def parse_fault(table: dict[str, Any], scenario: Scenario, scale: float, where: str) -> Fault:
     """Check one ``[[faults]]`` table, and fill in the lengths that it leaves unset."""
-    from dome_broker.validation import suggestion, validate
+    from dome_bus.settings.validation import suggestion, validate
 
     kind = str(table.get("kind", "")).strip().lower()
     if kind not in KINDS:

@@ -6,8 +6,8 @@ from typing import Any, ClassVar, Self
 
 import numpy as np
 
-from dome_broker.topology import Ints
-from dome_broker.traffic import Links, Mask, Traffic
+from dome_broker.links.topology import Ints
+from dome_broker.links.traffic import Links, Mask, Traffic
 from dome_bus.draws import Draws, Floats
 from dome_bus.errors import BadInput
 from dome_bus.settings.keys import Section, key, required
@@ -36,7 +36,7 @@ class Broadcast:
 
 
 @dataclass
-class Conduct:
+class Misbehaviour:
     """How each robot misbehaves in one step. Arrays end in the axes (robot, run)."""
 
     lying: Any = False
@@ -85,18 +85,20 @@ class Fault(Section):
     def as_table(self) -> dict[str, Any]:
         return {name: value for name, value in asdict(self).items() if value is not None}
 
-    def strike_links(self, strike: "Strike", traffic: Traffic) -> None: ...
+    def affect_links(self, active: "ActiveFault", traffic: Traffic) -> None: ...
 
-    def strike_truth(self, strike: "Strike", step: int, broadcast: Broadcast) -> None: ...
+    def affect_truth(self, active: "ActiveFault", step: int, broadcast: Broadcast) -> None: ...
 
-    def strike_robots(self, strike: "Strike", step: int, conduct: Conduct) -> None: ...
+    def affect_robots(
+        self, active: "ActiveFault", step: int, misbehaviour: Misbehaviour
+    ) -> None: ...
 
-    def strike_sensors(self, strike: "Strike", step: int, positions: Floats) -> Floats:
+    def affect_sensors(self, active: "ActiveFault", step: int, positions: Floats) -> Floats:
         """``positions`` has the axes (position in the reading, axis, robot, run)."""
         return positions
 
 
-class Strike:
+class ActiveFault:
     """One fault in one run, or in a stack of runs: its span, its draws and its memory."""
 
     def __init__(self, fault: Fault, scenario: Scenario, dimensions: int, seeds: Ints) -> None:
@@ -151,14 +153,14 @@ class LinkFault(Fault):
         super().check(scenario)
         check_robots((end for link in self.links for end in link), scenario.swarm.robots, "links")
 
-    def links_hit(self, strike: Strike, links: Links) -> Mask:
-        hit: Mask = strike.hit[links.senders, 0] | strike.hit[links.receivers, 0]
+    def links_hit(self, active: ActiveFault, links: Links) -> Mask:
+        hit: Mask = active.hit[links.senders, 0] | active.hit[links.receivers, 0]
         if not self.links:
             return hit
         listed = np.isin(links.pair_ids, [min(link) << 32 | max(link) for link in self.links])
         return listed | hit if self.robots else listed
 
-    def happens(self, strike: Strike, traffic: Traffic, chance: Any) -> Mask:
+    def happens(self, active: ActiveFault, traffic: Traffic, chance: Any) -> Mask:
         """The links that are hit, each direction with this chance."""
-        draws = strike.draws(traffic.links.ids).uniform(traffic.step)
-        return np.asarray(self.links_hit(strike, traffic.links) & (draws < chance))
+        draws = active.draws(traffic.links.ids).uniform(traffic.step)
+        return np.asarray(self.links_hit(active, traffic.links) & (draws < chance))

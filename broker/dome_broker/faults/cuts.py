@@ -4,8 +4,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from dome_broker.faults.base import Fault, LinkFault, Strike
-from dome_broker.traffic import Traffic
+from dome_broker.faults.base import ActiveFault, Fault, LinkFault
+from dome_broker.links.traffic import Traffic
 from dome_bus.settings.keys import key, probability, scaled
 
 
@@ -17,8 +17,8 @@ class Loss(LinkFault):
 
     stackable = True
 
-    def strike_links(self, strike: Strike, traffic: Traffic) -> None:
-        traffic.drop(self.happens(strike, traffic, self.probability), self.kind)
+    def affect_links(self, active: ActiveFault, traffic: Traffic) -> None:
+        traffic.drop(self.happens(active, traffic, self.probability), self.kind)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -32,14 +32,14 @@ class Burst(LinkFault):
 
     stackable = True
 
-    def strike_links(self, strike: Strike, traffic: Traffic) -> None:
+    def affect_links(self, active: ActiveFault, traffic: Traffic) -> None:
         links = traffic.links
-        bad = strike.recall(links, False)
-        change = strike.scenario.dt / np.where(bad, self.bad_for, self.good_for)
-        bad = bad ^ (strike.draws(links.pair_ids, "spell").uniform(traffic.step) < change)
-        strike.remember(links, bad)
+        bad = active.recall(links, False)
+        change = active.scenario.dt / np.where(bad, self.bad_for, self.good_for)
+        bad = bad ^ (active.draws(links.pair_ids, "spell").uniform(traffic.step) < change)
+        active.remember(links, bad)
         chance = np.where(bad, self.bad_loss, self.good_loss)
-        traffic.drop(self.happens(strike, traffic, chance), self.kind)
+        traffic.drop(self.happens(active, traffic, chance), self.kind)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -49,9 +49,9 @@ class DistanceLoss(LinkFault):
     range: float = scaled(2, "The length at which half the shares are lost.", gt=0)
     steepness: float = key(4.0, "How sharply loss rises around that length.", gt=0, le=20)
 
-    def strike_links(self, strike: Strike, traffic: Traffic) -> None:
+    def affect_links(self, active: ActiveFault, traffic: Traffic) -> None:
         odds = np.minimum(traffic.lengths / self.range, 1e9) ** self.steepness
-        traffic.drop(self.happens(strike, traffic, odds / (1 + odds)), self.kind)
+        traffic.drop(self.happens(active, traffic, odds / (1 + odds)), self.kind)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -60,18 +60,18 @@ class Bandwidth(LinkFault):
 
     bytes_per_second: float = key(250.0, "The rate that a link can carry.", "1/s", ge=0, le=1e15)
 
-    def strike_links(self, strike: Strike, traffic: Traffic) -> None:
-        links, income = traffic.links, self.bytes_per_second * strike.scenario.dt
+    def affect_links(self, active: ActiveFault, traffic: Traffic) -> None:
+        links, income = traffic.links, self.bytes_per_second * active.scenario.dt
         sizes = [traffic.share_sizes.get(sender, 0) for sender in links.senders[:, 0].tolist()]
         cost = np.reshape(sizes, (-1, 1)) * (traffic.cause == 0)
         # An idle link saves up no more than its largest share.
         savings = np.minimum(
-            strike.recall(links, 0.0), max(traffic.share_sizes.values(), default=0)
+            active.recall(links, 0.0), max(traffic.share_sizes.values(), default=0)
         )
         budget = savings + income
         too_big = cost > budget + 1e-9
-        strike.remember(links, np.where(too_big, budget, budget - cost))
-        traffic.drop(self.links_hit(strike, links) & too_big, self.kind)
+        active.remember(links, np.where(too_big, budget, budget - cost))
+        traffic.drop(self.links_hit(active, links) & too_big, self.kind)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -81,8 +81,8 @@ class Partition(Fault):
     needs_robots = True
     stackable = True
 
-    def strike_links(self, strike: Strike, traffic: Traffic) -> None:
-        inside, links = strike.hit[:, 0], traffic.links
+    def affect_links(self, active: ActiveFault, traffic: Traffic) -> None:
+        inside, links = active.hit[:, 0], traffic.links
         traffic.drop(inside[links.senders] != inside[links.receivers], self.kind)
 
 
@@ -93,6 +93,6 @@ class OneWay(Fault):
     needs_robots = True
     stackable = True
 
-    def strike_links(self, strike: Strike, traffic: Traffic) -> None:
-        inside, links = strike.hit[:, 0], traffic.links
+    def affect_links(self, active: ActiveFault, traffic: Traffic) -> None:
+        inside, links = active.hit[:, 0], traffic.links
         traffic.drop(inside[links.senders] & ~inside[links.receivers], self.kind)

@@ -5,7 +5,7 @@ from typing import Literal
 
 import numpy as np
 
-from dome_broker.faults.base import Conduct, Fault, Strike
+from dome_broker.faults.base import ActiveFault, Fault, Misbehaviour
 from dome_bus.settings.keys import key, scaled
 
 
@@ -24,9 +24,9 @@ class Liar(Fault):
     needs_robots = True
     stackable = True
 
-    def strike_robots(self, strike: Strike, step: int, conduct: Conduct) -> None:
-        grown = min(strike.seconds_in(step) / self.ramp, 1.0) if self.style == "drift" else 1.0
-        error = strike.direction(step if self.style == "random" else 0) * (self.size * grown)
-        conduct.lie = conduct.lie + np.stack([error * (self.style != "far"), error])
-        conduct.lying = conduct.lying | strike.hit
-        conduct.boasting = conduct.boasting | (strike.hit & self.boast)
+    def affect_robots(self, active: ActiveFault, step: int, misbehaviour: Misbehaviour) -> None:
+        grown = min(active.seconds_in(step) / self.ramp, 1.0) if self.style == "drift" else 1.0
+        error = active.direction(step if self.style == "random" else 0) * (self.size * grown)
+        misbehaviour.lie = misbehaviour.lie + np.stack([error * (self.style != "far"), error])
+        misbehaviour.lying = misbehaviour.lying | active.hit
+        misbehaviour.boasting = misbehaviour.boasting | (active.hit & self.boast)

@@ -4,8 +4,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from dome_broker.faults.base import LinkFault, Strike
-from dome_broker.traffic import Traffic
+from dome_broker.faults.base import ActiveFault, LinkFault
+from dome_broker.links.traffic import Traffic
 from dome_bus.settings.keys import key, probability
 
 
@@ -16,10 +16,10 @@ class Delay(LinkFault):
     delay: float = key(0.2, "The mean delay.", "s", ge=0, le=1e6)
     jitter: float = key(0.0, "Each delay is up to this much longer or shorter.", "s", ge=0, le=1e6)
 
-    def strike_links(self, strike: Strike, traffic: Traffic) -> None:
-        spread = 2 * strike.draws(traffic.links.ids).uniform(traffic.step) - 1
-        steps = np.rint(np.maximum(self.delay + self.jitter * spread, 0) / strike.scenario.dt)
-        traffic.hold(steps.astype(np.int64) * self.links_hit(strike, traffic.links))
+    def affect_links(self, active: ActiveFault, traffic: Traffic) -> None:
+        spread = 2 * active.draws(traffic.links.ids).uniform(traffic.step) - 1
+        steps = np.rint(np.maximum(self.delay + self.jitter * spread, 0) / active.scenario.dt)
+        traffic.hold(steps.astype(np.int64) * self.links_hit(active, traffic.links))
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -29,8 +29,8 @@ class Reorder(LinkFault):
     probability: float = probability(0.25, "The chance that a share is held back.")
     overtaken_by: int = key(1, "How many newer shares pass it.", "count", ge=1, le=100)
 
-    def strike_links(self, strike: Strike, traffic: Traffic) -> None:
-        traffic.hold((self.overtaken_by + 1) * self.happens(strike, traffic, self.probability))
+    def affect_links(self, active: ActiveFault, traffic: Traffic) -> None:
+        traffic.hold((self.overtaken_by + 1) * self.happens(active, traffic, self.probability))
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -39,8 +39,8 @@ class Duplicate(LinkFault):
 
     probability: float = probability(0.25, "The chance that a share is doubled.")
 
-    def strike_links(self, strike: Strike, traffic: Traffic) -> None:
-        traffic.copies = traffic.copies + self.happens(strike, traffic, self.probability)
+    def affect_links(self, active: ActiveFault, traffic: Traffic) -> None:
+        traffic.copies = traffic.copies + self.happens(active, traffic, self.probability)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -49,7 +49,7 @@ class Corrupt(LinkFault):
 
     probability: float = probability(0.25, "The chance that a share is damaged.")
 
-    def strike_links(self, strike: Strike, traffic: Traffic) -> None:
-        place = strike.draws(traffic.links.ids, "place").uniform(traffic.step)
-        damaged = self.happens(strike, traffic, self.probability)
+    def affect_links(self, active: ActiveFault, traffic: Traffic) -> None:
+        place = active.draws(traffic.links.ids, "place").uniform(traffic.step)
+        damaged = self.happens(active, traffic, self.probability)
         traffic.damage = np.where(damaged, place, traffic.damage)

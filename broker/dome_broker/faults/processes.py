@@ -4,8 +4,8 @@ import math
 from dataclasses import dataclass, replace
 from typing import Self
 
-from dome_broker.faults.base import Conduct, Fault, Strike, first_step_from
-from dome_broker.traffic import Traffic
+from dome_broker.faults.base import ActiveFault, Fault, Misbehaviour, first_step_from
+from dome_broker.links.traffic import Traffic
 from dome_bus.errors import BadInput
 from dome_bus.settings.keys import key
 from dome_bus.settings.scenario import Scenario
@@ -51,15 +51,15 @@ class Slow(Fault):
 
     needs_robots = True
 
-    def strike_robots(self, strike: Strike, step: int, conduct: Conduct) -> None:
-        if strike.scenario.clock == "realtime":
-            conduct.stall = conduct.stall + self.delay * strike.hit
+    def affect_robots(self, active: ActiveFault, step: int, misbehaviour: Misbehaviour) -> None:
+        if active.scenario.clock == "realtime":
+            misbehaviour.stall = misbehaviour.stall + self.delay * active.hit
 
-    def strike_links(self, strike: Strike, traffic: Traffic) -> None:
-        scenario = strike.scenario
+    def affect_links(self, active: ActiveFault, traffic: Traffic) -> None:
+        scenario = active.scenario
         if scenario.clock == "lockstep":
             steps = math.ceil(self.delay / scenario.dt - scenario.timeouts.share)
-            traffic.hold(steps * strike.hit[traffic.links.senders, 0])
+            traffic.hold(steps * active.hit[traffic.links.senders, 0])
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -73,5 +73,5 @@ class BrokerCrash(Fault):
         if not self.span(scenario.dt).start:
             raise BadInput("at must be after the first step: the run needs a broker to begin")
 
-    def strike_links(self, strike: Strike, traffic: Traffic) -> None:
-        traffic.drop(strike.hit[traffic.links.senders, 0], self.kind)
+    def affect_links(self, active: ActiveFault, traffic: Traffic) -> None:
+        traffic.drop(active.hit[traffic.links.senders, 0], self.kind)

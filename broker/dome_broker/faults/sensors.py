@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from dome_broker.faults.base import Fault, Strike
+from dome_broker.faults.base import ActiveFault, Fault
 from dome_bus.draws import Floats
 from dome_bus.settings.keys import scaled
 
@@ -16,10 +16,10 @@ class Stuck(Fault):
     missions = ("track",)
     stackable = True
 
-    def strike_sensors(self, strike: Strike, step: int, positions: Floats) -> Floats:
-        if strike.memory is None:
-            strike.memory = {}
-        return np.where(strike.hit, strike.memory.setdefault(len(positions), positions), positions)
+    def affect_sensors(self, active: ActiveFault, step: int, positions: Floats) -> Floats:
+        if active.memory is None:
+            active.memory = {}
+        return np.where(active.hit, active.memory.setdefault(len(positions), positions), positions)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -31,5 +31,5 @@ class Drift(Fault):
     missions = ("track",)
     stackable = True
 
-    def strike_sensors(self, strike: Strike, step: int, positions: Floats) -> Floats:
-        return positions + strike.direction() * (self.speed * strike.seconds_in(step))
+    def affect_sensors(self, active: ActiveFault, step: int, positions: Floats) -> Floats:
+        return positions + active.direction() * (self.speed * active.seconds_in(step))

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from dome_broker.faults.base import Broadcast, Fault, Strike
+from dome_broker.faults.base import ActiveFault, Broadcast, Fault
 from dome_bus.draws import Floats
 from dome_bus.settings.keys import key, scaled
 
@@ -18,11 +18,11 @@ class TruthFault(Fault):
         # Stacked robots all learn in the same steps, or none does.
         return self.robots is None
 
-    def direction(self, strike: Strike, step: int) -> Floats:
+    def direction(self, active: ActiveFault, step: int) -> Floats:
         """The same for all robots that hear one broadcast."""
-        if strike.scenario.truth.source == "own":
-            return strike.direction(step)
-        return np.array(strike.draws(_ONE).direction(step, strike.dimensions)) * strike.hit
+        if active.scenario.truth.source == "own":
+            return active.direction(step)
+        return np.array(active.draws(_ONE).direction(step, active.dimensions)) * active.hit
 
 
 _ONE = np.zeros((1, 1), np.int64)
@@ -32,8 +32,8 @@ _ONE = np.zeros((1, 1), np.int64)
 class Outage(TruthFault):
     """No truth arrives."""
 
-    def strike_truth(self, strike: Strike, step: int, broadcast: Broadcast) -> None:
-        broadcast.silent = broadcast.silent | strike.hit
+    def affect_truth(self, active: ActiveFault, step: int, broadcast: Broadcast) -> None:
+        broadcast.silent = broadcast.silent | active.hit
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -42,8 +42,8 @@ class Delay(TruthFault):
 
     delay: float = key(0.5, "The further delay.", "s", ge=0, le=1e6)
 
-    def strike_truth(self, strike: Strike, step: int, broadcast: Broadcast) -> None:
-        broadcast.delay = broadcast.delay + round(self.delay / strike.scenario.dt) * strike.hit
+    def affect_truth(self, active: ActiveFault, step: int, broadcast: Broadcast) -> None:
+        broadcast.delay = broadcast.delay + round(self.delay / active.scenario.dt) * active.hit
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -54,13 +54,13 @@ class Noise(TruthFault):
 
     stackable = True
 
-    def strike_truth(self, strike: Strike, step: int, broadcast: Broadcast) -> None:
-        broadcast.error = broadcast.error + self.direction(strike, step) * self.size
+    def affect_truth(self, active: ActiveFault, step: int, broadcast: Broadcast) -> None:
+        broadcast.error = broadcast.error + self.direction(active, step) * self.size
 
 
 @dataclass(frozen=True, kw_only=True)
 class Bias(Noise):
     """An error of constant size and direction."""
 
-    def strike_truth(self, strike: Strike, step: int, broadcast: Broadcast) -> None:
-        super().strike_truth(strike, 0, broadcast)
+    def affect_truth(self, active: ActiveFault, step: int, broadcast: Broadcast) -> None:
+        super().affect_truth(active, 0, broadcast)

@@ -13,7 +13,7 @@ class Port(Section):
 
 
 @dataclass(frozen=True, kw_only=True)
-class Feed(Port):
+class FeedSettings(Port):
     frame: Literal["world", "body", "range-bearing"] = required("What positions are relative to.")
     unit: Literal["m", "cm", "mm", "km", "ft"] = key("m", "The unit of lengths.")
     angle_unit: Literal["rad", "deg"] = key("rad", "The unit of headings and bearings.")
@@ -50,7 +50,7 @@ class Limits(Section):
 
 @dataclass(frozen=True, kw_only=True)
 class Field(Section):
-    truth: Feed | None = key(None, "The broker's live truth. Left out, no step is scored.")
+    truth: FeedSettings | None = key(None, "The broker's live truth. Left out, no step is scored.")
     dimensions: Literal[2, 3] = key(2, "2 for rovers, 3 for drones.")
     target: str = key("target", "The target's name, where the truth feed names its bodies.")
     bodies: tuple[str, ...] = key((), "The robots' names there; unset, robot-0, robot-1, ...")

@@ -6,9 +6,9 @@ from typing import Any, Literal
 from dome_bus.settings.field import Field
 from dome_bus.settings.keys import Section, key
 from dome_bus.settings.search import Search
-from dome_bus.settings.swarm import Network, Swarm, Timeouts
+from dome_bus.settings.swarm import NetworkSettings, SwarmSettings, Timeouts
 from dome_bus.settings.target import Target
-from dome_bus.settings.tracking import Control, Fusion, Predictors, Sensors, TruthBroadcast
+from dome_bus.settings.tracking import Control, Fusion, Predictors, SensorSettings, TruthBroadcast
 
 MAX_STEPS = 10_000_000
 
@@ -43,11 +43,11 @@ class Scenario(Section):
         "lockstep", "Step as fast as all robots answer, or keep to the wall clock."
     )
     target: Target = field(default_factory=Target)
-    swarm: Swarm = field(default_factory=Swarm)
-    network: Network = field(default_factory=Network)
+    swarm: SwarmSettings = field(default_factory=SwarmSettings)
+    network: NetworkSettings = field(default_factory=NetworkSettings)
     fusion: Fusion = field(default_factory=Fusion)
     predictors: Predictors = field(default_factory=Predictors)
-    sensors: Sensors = field(default_factory=Sensors)
+    sensors: SensorSettings = field(default_factory=SensorSettings)
     truth: TruthBroadcast = field(default_factory=TruthBroadcast)
     control: Control = field(default_factory=Control)
     search: Search = field(default_factory=Search)

@@ -9,7 +9,7 @@ Topology = Literal["line", "ring", "grid", "complete", "random", "radio", "edges
 
 
 @dataclass(frozen=True, kw_only=True)
-class Swarm(Section):
+class SwarmSettings(Section):
     robots: int = key(6, "How many robots. They count from 0.", "count", ge=1, le=100_000)
     topology: Topology = key("line", "Who can talk to whom.")
     degree: float = key(3.0, "For `random`: the mean number of neighbours.", ge=0, le=1000)
@@ -19,7 +19,7 @@ class Swarm(Section):
 
 
 @dataclass(frozen=True, kw_only=True)
-class Network(Section):
+class NetworkSettings(Section):
     drop: float = probability(0.1, "The chance that a link is down, both ways, in a step.")
 
 

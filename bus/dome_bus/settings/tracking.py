@@ -70,7 +70,7 @@ class Predictors(Section):
 
 
 @dataclass(frozen=True, kw_only=True)
-class Sensors(Section):
+class SensorSettings(Section):
     noise: float = scaled(0.05, "The standard deviation of a reading, on each axis.", ge=0)
     bias: float = scaled(2, "The size of a biased sensor's error while it is on.", ge=0)
     biased: float = probability(0.5, "The share of robots whose sensor has a bias.")

@@ -4,9 +4,9 @@ import os
 from pkgutil import resolve_name
 
 from dome_bus.errors import BadInput
-from dome_bus.keys import find_key
 from dome_bus.transport.address import Address
 from dome_bus.transport.base import Hub, Link, Peer, Transport
+from dome_bus.transport.keys import find_key
 
 __all__ = ["DEFAULT_ADDRESS", "Hub", "Link", "Peer", "Transport", "transport_at"]
 

@@ -9,8 +9,8 @@ from collections.abc import Callable
 from contextlib import AbstractAsyncContextManager
 from typing import NamedTuple, Protocol, TypeAlias
 
-from dome_bus.keys import Key
 from dome_bus.transport.address import Address
+from dome_bus.transport.keys import Key
 
 Peer: TypeAlias = bytes
 """Names one client to the hub. It stays the same when the client reconnects."""

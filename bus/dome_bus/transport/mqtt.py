@@ -12,9 +12,9 @@ from contextlib import asynccontextmanager
 from dataclasses import replace
 
 from dome_bus.errors import BadInput
-from dome_bus.keys import SWARM_NAME, Key
 from dome_bus.transport.address import Address
 from dome_bus.transport.base import QUEUE, Hub, Link, Peer, Trouble
+from dome_bus.transport.keys import SWARM_NAME, Key
 from dome_bus.transport.mqtt_session import Login, Session
 
 _HUB_QUEUE = 32 * QUEUE

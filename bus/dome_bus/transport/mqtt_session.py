@@ -13,9 +13,9 @@ from pathlib import Path
 from typing import Any, Self
 
 from dome_bus.errors import BadInput
-from dome_bus.keys import Key
 from dome_bus.transport.address import SYSTEM_AUTHORITIES, Address
 from dome_bus.transport.base import DEAD_AFTER_MS, Trouble
+from dome_bus.transport.keys import Key
 
 try:
     import aiomqtt

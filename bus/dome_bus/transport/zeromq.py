@@ -13,10 +13,9 @@ from dataclasses import dataclass
 import zmq
 
 from dome_bus.errors import BadInput
-from dome_bus.keys import Key
-from dome_bus.messages import MAX_MESSAGE_BYTES
 from dome_bus.transport.address import Address
 from dome_bus.transport.base import DEAD_AFTER_MS, QUEUE, Hub, Link, Peer, Trouble
+from dome_bus.transport.keys import Key
 from dome_bus.transport.zeromq_sockets import (
     NO_ANSWER,
     Dealer,
@@ -25,6 +24,7 @@ from dome_bus.transport.zeromq_sockets import (
     Reader,
     Router,
 )
+from dome_bus.wire.messages import MAX_MESSAGE_BYTES
 
 _LINGER_MS = 200
 _CURVE_OVERHEAD = 64

@@ -13,7 +13,7 @@ from typing import Self
 import zmq
 from zmq.utils import z85
 
-from dome_bus.process import Rejections
+from dome_bus.runtime.process import Rejections
 from dome_bus.transport.base import Peer, Trouble
 
 _READS_IN_A_ROW = 128

@@ -2,7 +2,7 @@ import sys
 from collections.abc import Iterable
 from os import PathLike, fspath
 
-from dome_agents.standalone import runner_for
+from dome_agents.runtime.standalone import runner_for
 from dome_bus.transport import DEFAULT_ADDRESS
 
 

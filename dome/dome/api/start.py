@@ -2,12 +2,12 @@ from contextlib import ExitStack
 from os import PathLike
 from typing import TYPE_CHECKING
 
-from dome_orchestrator.engines.launcher import Launcher
+from dome_orchestrator.engines.processes.launcher import Launcher
 from dome_orchestrator.interrupts import uninterrupted
 from dome_orchestrator.scenario.files import Settings, Source
 
 if TYPE_CHECKING:
-    from dome_orchestrator.engines.processes import Swarm
+    from dome_orchestrator.engines.processes.swarm import Swarm
 
 
 def start(
@@ -25,7 +25,7 @@ def start(
     # First, so that the robots' imports overlap with ours.
     launcher = Launcher()
     try:
-        from dome_orchestrator.engines.processes import Swarm
+        from dome_orchestrator.engines.processes.swarm import Swarm
         from dome_orchestrator.scenario.job import load_job
 
         job = load_job(scenario, track, set)

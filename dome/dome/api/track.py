@@ -1,8 +1,8 @@
 from os import PathLike, fspath
 from typing import Any
 
-from dome_broker.validation import validate
 from dome_bus.settings.target import Target
+from dome_bus.settings.validation import validate
 from dome_orchestrator.tracks import Track, read_track
 
 

@@ -15,7 +15,7 @@ def command(
 
     Give `dome orchestrator` the same scenario. Listening beyond loopback takes --keys.
     """
-    from dome_bus.process import log_to_stderr
+    from dome_bus.runtime.process import log_to_stderr
 
     log_to_stderr("broker")
     dome.broker(scenario, track=track, set=settings, address=address, keys=keys)

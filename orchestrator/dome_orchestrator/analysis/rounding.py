@@ -7,7 +7,7 @@ import math
 from collections.abc import Mapping
 from typing import Any
 
-from dome_bus.settings.tracking import DRIFT, Sensors
+from dome_bus.settings.tracking import DRIFT, SensorSettings
 
 _SLACK = 1e-9
 """As in the broker, so that 0.1 of 30 robots is 3 whatever its last bit."""
@@ -42,4 +42,4 @@ def _biased_share(scenario: Mapping[str, Any]) -> float:
     if _drifts(scenario) or scenario.get("sensors.bias") == 0:
         return 0.0
     share = scenario.get("sensors.biased")
-    return float(Sensors().biased if share is None else share)
+    return float(SensorSettings().biased if share is None else share)

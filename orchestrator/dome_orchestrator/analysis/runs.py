@@ -9,10 +9,10 @@ from typing import Any
 
 import numpy as np
 
-from dome_broker.validation import suggestion, validate
 from dome_bus.errors import BadInput
 from dome_bus.settings.keys import with_scale
 from dome_bus.settings.scenario import Scenario
+from dome_bus.settings.validation import suggestion, validate
 from dome_orchestrator.analysis.data import Source
 from dome_orchestrator.analysis.forecast import full_name
 from dome_orchestrator.analysis.trials import (

@@ -21,7 +21,7 @@ from dome_orchestrator.chaos.schedules import (
     usable_kinds,
 )
 from dome_orchestrator.chaos.shrinking import shrink
-from dome_orchestrator.engines.processes import Swarm
+from dome_orchestrator.engines.processes.swarm import Swarm
 from dome_orchestrator.files import write_file
 from dome_orchestrator.metrics.expectations import has_ended_fault, judge
 from dome_orchestrator.missions import Outcome

@@ -10,9 +10,9 @@ from pkgutil import resolve_name
 from typing import Any, Literal, TypeAlias
 
 from dome_broker.faults import KINDS
-from dome_broker.validation import suggestion
 from dome_bus.errors import BadInput
 from dome_bus.settings.scenario import Scenario
+from dome_bus.settings.validation import suggestion
 
 FaultTables: TypeAlias = list[dict[str, Any]]
 

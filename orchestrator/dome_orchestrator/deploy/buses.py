@@ -9,11 +9,11 @@ from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
 from dome_bus.errors import BadInput
-from dome_bus.process import run_loop
+from dome_bus.runtime.process import run_loop
 from dome_bus.transport import Transport, transport_at
 
 if TYPE_CHECKING:
-    from dome_orchestrator.engines.launcher import Launcher
+    from dome_orchestrator.engines.processes.launcher import Launcher
 
 
 class Bus(NamedTuple):

@@ -11,7 +11,7 @@ from pathlib import Path
 import zmq
 
 from dome_bus.errors import BadInput
-from dome_bus.keys import KEY_FORMAT, SWARM_NAME, Key
+from dome_bus.transport.keys import KEY_FORMAT, SWARM_NAME, Key
 from dome_orchestrator.deploy import mosquitto
 from dome_orchestrator.files import writing_to
 

@@ -14,8 +14,8 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from dome_bus.errors import BadInput, RunFailed
-from dome_bus.keys import Key
-from dome_bus.messages import MAX_MESSAGE_BYTES
+from dome_bus.transport.keys import Key
+from dome_bus.wire.messages import MAX_MESSAGE_BYTES
 
 TLS_PORT = 8883
 _HASH_ROUNDS = 101

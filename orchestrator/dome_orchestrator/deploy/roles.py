@@ -7,12 +7,12 @@ from os import PathLike
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from dome_broker.agreement import refuse_process_fault
-from dome_broker.clocks import serve
-from dome_bus.client import BEAT
+from dome_broker.runtime.clocks import serve
+from dome_broker.runtime.fingerprint import refuse_process_fault
 from dome_bus.errors import BadInput, DomeError
-from dome_bus.process import run_loop
-from dome_bus.service import as_service
+from dome_bus.runtime.client import BEAT
+from dome_bus.runtime.process import run_loop
+from dome_bus.runtime.service import as_service
 from dome_bus.transport import Transport
 from dome_orchestrator.deploy.buses import examine
 from dome_orchestrator.scenario.job import Job, look_for_plugins_in

@@ -4,9 +4,9 @@ import time
 from concurrent.futures import ThreadPoolExecutor
 from typing import Any
 
-from dome_bus.client import Client
 from dome_bus.errors import BadInput, RunFailed
-from dome_bus.process import run_loop
+from dome_bus.runtime.client import Client
+from dome_bus.runtime.process import run_loop
 from dome_bus.settings.keys import without_numpy
 from dome_bus.transport import Transport
 

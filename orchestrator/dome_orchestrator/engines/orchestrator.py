@@ -7,12 +7,12 @@ import time
 from collections import defaultdict
 from typing import Any
 
-from dome_broker.agreement import fingerprint
-from dome_bus.client import Client
+from dome_broker.runtime.fingerprint import fingerprint
 from dome_bus.errors import BadMessage, RunFailed
-from dome_bus.parcels import Receipts
+from dome_bus.runtime.client import Client
 from dome_bus.transport import Transport
-from dome_orchestrator.engines.supervisor import Supervisor
+from dome_bus.wire.delivery import Receipts
+from dome_orchestrator.engines.processes.supervisor import Supervisor
 from dome_orchestrator.runs.writer import RunWriter
 
 _STOP_PATIENCE = 2.0

@@ -9,7 +9,7 @@ from typing import Any, BinaryIO
 import numpy as np
 from mcap.writer import Writer
 
-from dome_broker.search.targets import Targets
+from dome_broker.worlds.search.targets import Targets
 from dome_bus import VERSION
 from dome_orchestrator.export.rows import scored_rows
 from dome_orchestrator.report.run import fault_spans

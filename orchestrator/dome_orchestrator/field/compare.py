@@ -13,12 +13,12 @@ import numpy as np
 
 from dome_agents.fusion import RULES
 from dome_agents.robot import telemetry_columns
-from dome_agents.tracker import Tracker, tracker_columns
-from dome_broker.validation import validate
+from dome_agents.tracking.tracker import Tracker, tracker_columns
 from dome_bus.draws import Floats
 from dome_bus.errors import BadInput
 from dome_bus.settings.target import Target
 from dome_bus.settings.tracking import DRIFT
+from dome_bus.settings.validation import validate
 from dome_orchestrator.field.rerun import Rerun, turns_of
 from dome_orchestrator.files import draft_of, write_file
 from dome_orchestrator.interrupts import starting_workers

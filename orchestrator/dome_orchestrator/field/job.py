@@ -5,11 +5,11 @@ from os import PathLike
 from pathlib import Path
 from typing import Any
 
-from dome_agents.bodies import BODIES
-from dome_broker.validation import validate
+from dome_agents.motion.bodies import BODIES
 from dome_bus.errors import BadInput
 from dome_bus.settings.scenario import MAX_STEPS, Scenario
 from dome_bus.settings.tracking import DRIFT
+from dome_bus.settings.validation import validate
 from dome_orchestrator.scenario.files import (
     Settings,
     Source,
@@ -51,7 +51,7 @@ def load_role_job(source: Source, track: str | PathLike[str] | None, settings: S
 
 def _check(job: Job) -> None:
     from dome_adapters.field.broker import refuse_simulated_fault
-    from dome_adapters.field.truth import Truth
+    from dome_adapters.field.truth import LiveTruth
 
     scenario = job.scenario
     assert scenario.field
@@ -72,4 +72,4 @@ def _check(job: Job) -> None:
             raise BadInput(f"a run with [field] needs {need}")
     for fault in job.plan.faults:
         refuse_simulated_fault(fault.kind)
-    Truth(scenario.field, scenario.swarm.robots, job.folder)
+    LiveTruth(scenario.field, scenario.swarm.robots, job.folder)

@@ -7,8 +7,8 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from dome_bus.errors import BadInput
-from dome_bus.keys import Key
 from dome_bus.transport.address import Address
+from dome_bus.transport.keys import Key
 from dome_orchestrator.deploy.keys import key_files, make_keys, write_privately
 from dome_orchestrator.field.job import MAX_ROBOTS
 

@@ -11,11 +11,11 @@ from typing import Any, NamedTuple
 from dome_adapters.field.robot import FieldRobot, Step
 from dome_agents.mailbox import OLDEST
 from dome_agents.predictors.base import Prediction
-from dome_agents.predictors.onboard import Onboard
+from dome_agents.sensing.onboard import Onboard
 from dome_bus.errors import BadInput, BadMessage
 from dome_bus.settings.briefing import Briefing
-from dome_bus.shares import HEADER, INTACT
 from dome_bus.vectors import Matrix, Number, Vec
+from dome_bus.wire.shares import HEADER, INTACT
 from dome_orchestrator.runs.inputs import inputs_path, recorded_events
 from dome_orchestrator.scenario.job import Job
 

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from dome_agents.mailbox import Mailbox
-from dome_broker.topology import to_nearest
+from dome_broker.links.topology import to_nearest
 from dome_orchestrator.metrics.expectations import judge
 from dome_orchestrator.metrics.tracking import figure, ratio
 from dome_orchestrator.missions import Outcome, mission_of

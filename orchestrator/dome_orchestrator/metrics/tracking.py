@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from dome_broker.traffic import Mask
+from dome_broker.links.traffic import Mask
 from dome_bus.draws import Floats
 from dome_orchestrator.missions import Outcome
 from dome_orchestrator.runs.ordering import telemetry_in_order

@@ -12,9 +12,9 @@ import numpy as np
 
 from dome_broker.faults import parse_fault
 from dome_broker.plan import Plan
-from dome_broker.validation import validate
 from dome_bus.errors import BadInput
 from dome_bus.settings.scenario import Scenario
+from dome_bus.settings.validation import validate
 from dome_orchestrator.files import Shape, check_shape, damaged, read_record, read_versioned
 from dome_orchestrator.metrics.summary import outcome_of, summarise
 from dome_orchestrator.missions import Outcome

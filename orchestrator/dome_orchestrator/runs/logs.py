@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from contextlib import closing, contextmanager, suppress
 from pathlib import Path
 
-from dome_bus.process import LOG_FORMAT
+from dome_bus.runtime.process import LOG_FORMAT
 
 
 class _LogFile(logging.FileHandler):

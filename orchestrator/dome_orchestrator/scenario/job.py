@@ -12,14 +12,14 @@ from typing import Any
 from dome_agents.plugins import Plugins, load_plugin
 from dome_broker.faults import MAX_FAULTS, parse_fault
 from dome_broker.faults.base import check_robots
+from dome_broker.links.topology import MAX_LINKS, links_at_start
 from dome_broker.plan import Plan
-from dome_broker.topology import MAX_LINKS, links_at_start
-from dome_broker.validation import validate
 from dome_bus.draws import Floats
 from dome_bus.errors import BadInput
 from dome_bus.settings.keys import with_scale
 from dome_bus.settings.scenario import Scenario
 from dome_bus.settings.target import Target
+from dome_bus.settings.validation import validate
 from dome_orchestrator.missions import mission_of
 from dome_orchestrator.scenario.extremes import refuse_extremes
 from dome_orchestrator.scenario.files import (

@@ -5,9 +5,9 @@ from collections.abc import Callable, Mapping
 from typing import Any
 
 from dome_agents.plugins import load_plugin
-from dome_broker.validation import suggestion
 from dome_bus.errors import BadInput
 from dome_bus.settings.briefing import Briefing
+from dome_bus.settings.validation import suggestion
 
 
 def check_part(

@@ -4,7 +4,7 @@ import numpy as np
 
 from dome_agents.search.disc import chord, within
 from dome_bus.draws import Floats
-from dome_bus.kernels import Ints, at, kernel
+from dome_bus.draws.compiled import Ints, at, kernel
 from dome_bus.settings.search import Search
 
 

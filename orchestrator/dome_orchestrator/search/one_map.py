@@ -9,13 +9,13 @@ from numpy.typing import NDArray
 
 from dome_agents.search.group import Group
 from dome_agents.search.strategies import build_strategy
-from dome_broker.search.sensors import Sensors
-from dome_broker.search.targets import Targets
-from dome_broker.search.world import SearchWorld, closest, start_positions
+from dome_broker.worlds.search.sensors import Detectors
+from dome_broker.worlds.search.targets import Targets
+from dome_broker.worlds.search.world import SearchWorld, closest, start_positions
 from dome_bus.draws import Floats
-from dome_bus.kernels import Ints
-from dome_bus.rows import RowWriter
+from dome_bus.draws.compiled import Ints
 from dome_bus.settings.scenario import Scenario
+from dome_bus.wire.rows import RowWriter
 from dome_orchestrator.missions import Outcome
 from dome_orchestrator.search.scores import Scorer
 
@@ -27,7 +27,7 @@ if TYPE_CHECKING:
 _NUMBERS_IN_A_PART = 4_000_000
 
 
-class Step(NamedTuple):
+class Moment(NamedTuple):
     positions: Floats
     targets: Floats
     detections: Floats
@@ -40,10 +40,10 @@ def has_perfect_links(scenario: Scenario) -> bool:
     return (all_hear_all or scenario.swarm.robots == 1) and not scenario.faults
 
 
-def play(job: "Job") -> Iterator[Step]:
+def play(job: "Job") -> Iterator[Moment]:
     scenario, search = job.scenario, job.scenario.search
     targets = Targets(search, scenario.seed, scenario.dt)
-    sensors = Sensors(search, scenario.seed, scenario.swarm.robots)
+    sensors = Detectors(search, scenario.seed, scenario.swarm.robots)
     starts = start_positions(scenario)
     briefings = [job.plan.briefing(k, [*start, 0.0]) for k, start in enumerate(starts.tolist())]
     team = Group(search, scenario.dt, starts, build_strategy(briefings, job.plugins))
@@ -53,7 +53,7 @@ def play(job: "Job") -> Iterator[Step]:
         detections, stops = sensors.scan(step, positions, truth)
         estimates = team.observe(positions, detections, stops)
         team.plan(step, positions)
-        yield Step(positions, truth, detections, stops, estimates)
+        yield Moment(positions, truth, detections, stops, estimates)
 
 
 def score_one_map(job: "Job") -> Outcome:
@@ -84,7 +84,7 @@ def record_one_map(job: "Job", writer: "RunWriter", on_step: Callable[[int], Non
     writer.record["seconds"] = time.perf_counter() - started
 
 
-def _rows(step: int, now: Step, others: NDArray[np.int32]) -> "Columns":
+def _rows(step: int, now: Moment, others: NDArray[np.int32]) -> "Columns":
     from dome_orchestrator.runs.parquet import Ragged
 
     robots = len(now.positions)

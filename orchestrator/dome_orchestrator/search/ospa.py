@@ -5,7 +5,7 @@ import math
 import numpy as np
 
 from dome_bus.draws import Floats
-from dome_bus.kernels import Ints, at, inlined, kernel
+from dome_bus.draws.compiled import Ints, at, inlined, kernel
 
 
 class Ospa:

@@ -10,7 +10,7 @@ from dome_agents.mailbox import OLDEST
 from dome_agents.mission import Neighbour
 from dome_agents.search.phd import Map
 from dome_agents.search.searcher import FreshScans, Scan
-from dome_broker.search.targets import Targets
+from dome_broker.worlds.search.targets import Targets
 from dome_bus.draws import Floats
 from dome_bus.vectors import Points, Vec
 from dome_orchestrator.missions import Outcome

@@ -6,8 +6,8 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, Protocol
 
-from dome_broker.validation import suggestion
 from dome_bus.errors import BadInput
+from dome_bus.settings.validation import suggestion
 
 MAX_VALUES = 10_000
 """Of one key in a grid."""

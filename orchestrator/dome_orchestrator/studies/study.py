@@ -7,9 +7,9 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any, Literal
 
-from dome_broker.validation import validate
 from dome_bus.errors import BadInput
 from dome_bus.settings.keys import Section, key
+from dome_bus.settings.validation import validate
 from dome_orchestrator.scenario.files import CONFIGS, Source, find_file, read_toml
 from dome_orchestrator.scenario.job import Job
 from dome_orchestrator.scenario.writing import plain_keys

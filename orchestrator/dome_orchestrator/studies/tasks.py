@@ -11,8 +11,8 @@ from typing import TypeAlias
 from dome_bus.errors import DomeError, RunFailed
 from dome_bus.settings.scenario import Expect
 from dome_orchestrator.engines.batch import run_seeds
-from dome_orchestrator.engines.stacked import can_share_world, can_stack, stack_size
-from dome_orchestrator.engines.stacked_predictors import has_plain_predictor
+from dome_orchestrator.engines.stacked.predictors import has_plain_predictor
+from dome_orchestrator.engines.stacked.stack import can_share_world, can_stack, stack_size
 from dome_orchestrator.files import DiskError
 from dome_orchestrator.metrics.expectations import judge
 from dome_orchestrator.missions import Outcome, mission_of
@@ -152,7 +152,7 @@ def _outcomes(task: Task) -> list[list[Outcome]]:
 
 
 def _on_processes(job: Job) -> Outcome:
-    from dome_orchestrator.engines.processes import Swarm
+    from dome_orchestrator.engines.processes.swarm import Swarm
 
     with TemporaryDirectory(prefix="dome-") as folder:
         run = Swarm(job, folder).wait()

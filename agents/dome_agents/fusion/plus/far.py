@@ -4,10 +4,10 @@ from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 from dome_agents.fusion.base import History
+from dome_agents.fusion.plus.acquaintances import Acquaintance, Offer
 from dome_agents.fusion.plus.extrapolation import MOTION_FEATURES, arc, motion_sample
 from dome_agents.fusion.plus.panel import Candidate, Foresight, Panel
 from dome_agents.fusion.plus.regression import Regression, Sample
-from dome_agents.fusion.plus.roster import Acquaintance, Offer
 from dome_agents.fusion.plus.trail import Coast, Trail
 from dome_agents.fusion.plus.tuning import Tuning
 from dome_agents.fusion.plus.weighing import (

@@ -4,8 +4,8 @@ from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 from dome_agents.fusion.base import History
+from dome_agents.fusion.plus.acquaintances import Acquaintance, Offer
 from dome_agents.fusion.plus.records import NearRecord
-from dome_agents.fusion.plus.roster import Acquaintance, Offer
 from dome_agents.fusion.plus.trail import Coast, Trail
 from dome_agents.fusion.plus.truth_noise import TruthNoise
 from dome_agents.fusion.plus.tuning import Tuning

@@ -14,11 +14,11 @@ from collections.abc import Sequence
 from typing import NamedTuple, TypeVar
 
 from dome_agents.fusion.base import Fused, Rule
+from dome_agents.fusion.plus.acquaintances import Acquaintances, Offer
 from dome_agents.fusion.plus.far import Far
 from dome_agents.fusion.plus.near import Near
 from dome_agents.fusion.plus.radius import Radius
 from dome_agents.fusion.plus.recovery import Recovery
-from dome_agents.fusion.plus.roster import Offer, Roster
 from dome_agents.fusion.plus.trail import Trail
 from dome_agents.fusion.plus.tuning import Tuning
 from dome_agents.fusion.truth_gate import TruthGate
@@ -61,7 +61,7 @@ class DomePlus(Rule[PlusShare]):
         self._far = Far(self.tuning, self._trail, self._horizon)
         self._recovery = Recovery(self.tuning, self._trail.stride, briefing.scale)
         self._radius = Radius(self._horizon)
-        self._roster = Roster(self.tuning, briefing.dimensions)
+        self._acquaintances = Acquaintances(self.tuning, briefing.dimensions)
         self._finished: int | None = None
 
     def learn(self, truth: Truth) -> None:
@@ -73,7 +73,7 @@ class DomePlus(Rule[PlusShare]):
         recovered = self._recovery.has_come(self._near.trail_variance)
         if any_lane(recovered):
             self._far.forget(recovered)
-            self._roster.forget_far(recovered)
+            self._acquaintances.forget_far(recovered)
         near = self._near.fuse_locally(step, onboard.next)
         far = self._far.fuse_locally(step, onboard, near, self._near.onboard_noise)
         share = PlusShare(near.position, far.position, sqrt(near.variance), sqrt(far.variance))
@@ -114,7 +114,7 @@ class DomePlus(Rule[PlusShare]):
             # By its own velocity. This robot's would feed back on itself, and swing ever wider.
             moved = (ahead - next_) * (age / max(self._horizon - 1, 1))
             next_, ahead = next_ + moved, ahead + moved
-        sender = self._roster.meet(neighbour, step)
+        sender = self._acquaintances.meet(neighbour, step)
         return Offer(sender, next_, ahead, next_doubt, ahead_doubt, age, heard)
 
     def _catch_up(self, step: int, onboard: Prediction) -> None:

@@ -14,7 +14,7 @@ from dome_agents.search.strategies.base import (
     worth,
 )
 from dome_bus.draws import Floats
-from dome_bus.kernels import kernel, uniform
+from dome_bus.draws.compiled import kernel, uniform
 
 PROPOSALS = 3
 """Each step. The first jumps anywhere in the territory; the rest stay within a sensor radius."""

@@ -12,7 +12,7 @@ from dome_agents.search.strategies.base import (
     worth,
 )
 from dome_bus.draws import Floats
-from dome_bus.kernels import at, inlined, kernel, uniform
+from dome_bus.draws.compiled import at, inlined, kernel, uniform
 
 ANTS = 4
 MARKS = 8

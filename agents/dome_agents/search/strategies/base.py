@@ -11,7 +11,7 @@ import numpy as np
 
 from dome_agents.search.territory import Territories, sum_columns
 from dome_bus.draws import Bits, Floats
-from dome_bus.kernels import Ints, at, branch, clamped, inlined, streams, uniform
+from dome_bus.draws.compiled import Ints, at, branch, clamped, inlined, streams, uniform
 from dome_bus.settings.briefing import Briefing
 from dome_bus.settings.search import Search
 

@@ -12,7 +12,7 @@ from dome_agents.search.strategies.base import (
     worth,
 )
 from dome_bus.draws import Floats
-from dome_bus.kernels import kernel
+from dome_bus.draws.compiled import kernel
 
 ANTIBODIES = 3
 """The best has two clones, the next one, and the last none."""

@@ -5,7 +5,7 @@ import numpy as np
 from dome_agents.search.strategies.base import Crew, Strategy, Survey, Territory, on_map, territory
 from dome_agents.search.territory import sum_columns
 from dome_bus.draws import Floats
-from dome_bus.kernels import at, inlined, kernel
+from dome_bus.draws.compiled import at, inlined, kernel
 
 RESOLVED = 1e-8
 """Running sums give a mass well if it is at least this share of them."""

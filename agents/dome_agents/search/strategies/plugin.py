@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from dome_agents.plugins import Guard
 from dome_agents.search.strategies.base import Crew, Strategy
 from dome_bus.draws import Floats
-from dome_bus.kernels import Ints
+from dome_bus.draws.compiled import Ints
 from dome_bus.settings.briefing import Briefing
 
 

@@ -12,7 +12,7 @@ from dome_agents.search.strategies.base import (
     worth,
 )
 from dome_bus.draws import Floats
-from dome_bus.kernels import kernel, uniform
+from dome_bus.draws.compiled import kernel, uniform
 
 PARTICLES = 3
 INERTIA = 0.73

@@ -2,7 +2,7 @@ from tempfile import TemporaryDirectory
 
 import numpy as np
 
-from dome_broker.traffic import Mask
+from dome_broker.links.traffic import Mask
 from dome_bus.draws import Floats
 from dome_bus.errors import RunFailed
 from dome_orchestrator.engines.batch import run_batch

@@ -1,0 +1,1 @@
+"""From a prediction to motion. Start at ``drive``."""

@@ -1,0 +1,33 @@
+"""The control law of the DOME paper's section A.3.1: chase, keep apart, and face the target."""
+
+from dome_agents.fusion.base import Fused
+from dome_agents.lanes import atan2, blend, clip, cos_sin, distance, rotate
+from dome_agents.motion.bodies import Command, Pose
+from dome_bus.settings.briefing import Briefing
+from dome_bus.vectors import Vec
+
+
+class ControlLaw:
+    def __init__(self, briefing: Briefing) -> None:
+        self._settings = briefing.control
+        # The paper's gains are for steps of 0.1 s. With longer ones they would overshoot.
+        self._chase_gain = min(briefing.control.chase_gain, 0.4 / briefing.dt)
+        self._heading_gain = min(briefing.control.heading_gain, 1 / briefing.dt)
+        self._hair = 1e-9 * briefing.scale
+
+    def steer(self, pose: Pose, target: Vec, fused: Fused, nearest: Vec | None) -> Command:
+        """``target`` is where the robot was told, or believes, that the target is now."""
+        settings, position, hair = self._settings, pose.position, self._hair
+        too_far = distance(target, position) - settings.stand_off
+        chase = self._chase_gain * too_far / (distance(fused.ahead, position) + hair)
+        towards, avoid = fused.ahead - position, 0.0  # eqs. 30, 31
+        if nearest is not None:
+            avoid = -settings.avoid_gain / (nearest.dot(nearest) + hair * hair)  # eq. 32
+        velocity = blend(towards, chase, nearest or towards, avoid)  # eq. 29
+
+        cos, sin = cos_sin(pose.heading)
+        aim = rotate(fused.next - position, cos, -sin)
+        return Command(
+            Vec([clip(speed, settings.max_speed) for speed in rotate(velocity, cos, -sin)]),
+            clip(self._heading_gain * atan2(aim[1], aim[0]), settings.max_yaw_rate),  # eq. 33
+        )

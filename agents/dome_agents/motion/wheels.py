@@ -1,0 +1,31 @@
+"""Steering for a body that cannot move sideways."""
+
+import math
+
+from dome_agents.motion.bodies import Command
+from dome_bus.settings.briefing import Briefing
+from dome_bus.vectors import Vec
+
+_BEHIND = 0.7 * math.pi
+"""A wish further round than this is met by reversing, so a robot backs off facing the target."""
+
+
+def turn_gain(dt: float) -> float:
+    """Yaw rate for each radian off course. A command acts a step late, so more would overshoot."""
+    return min(3.0, 0.3 / dt)
+
+
+def steer_wheels(command: Command, briefing: Briefing) -> Command:
+    """The control law's planar velocity, as a forward speed and a yaw rate.
+
+    The faster the law wants to go, the more the robot turns that way. At rest it faces the target,
+    as in eq. 33.
+    """
+    forward, left, *up = command.velocity
+    bearing, speed = math.atan2(left, forward), math.hypot(forward, left)
+    if abs(bearing) > _BEHIND:
+        bearing -= math.copysign(math.pi, bearing)
+    urgency = speed**2 / (speed**2 + (0.25 * briefing.scale) ** 2)
+    yaw_rate = urgency * turn_gain(briefing.dt) * bearing + (1 - urgency) * command.yaw_rate
+    limit = briefing.control.max_yaw_rate
+    return Command(Vec((forward, 0.0, *[0.0] * len(up))), max(-limit, min(yaw_rate, limit)))

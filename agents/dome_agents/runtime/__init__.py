@@ -1,0 +1,1 @@
+"""The process around one robot: its loop, its step timer and its input log."""

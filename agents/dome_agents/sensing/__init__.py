@@ -1,0 +1,1 @@
+"""From a robot's sightings to its own prediction."""

@@ -1,0 +1,1 @@
+"""The broker's process: its connections and its two clocks."""

@@ -1,0 +1,62 @@
+"""Where the target really is."""
+
+import numpy as np
+
+from dome_broker.links.topology import Ints
+from dome_broker.plan import Plan
+from dome_bus.draws import Draws, Floats
+
+_PAPER_SPEED = 10.0
+_LEG = 5.0
+"""Seconds between the paper's target's changes of speed and yaw rate."""
+_YAW_RATE = 6 * np.pi / 140
+
+
+def paper_target(seeds: Ints, steps: int, dt: float) -> Floats:
+    """Section A.3's unicycle, with the axes (step, axis, run)."""
+    leg = (np.arange(steps) * dt / _LEG + 1e-9).astype(np.int64)
+    legs = np.unique(leg)[:, None]
+    leg = np.searchsorted(legs[:, 0], leg)
+
+    def draw(name: str, when: Ints | int = legs) -> Floats:
+        return Draws(seeds, f"target {name}").uniform(when)
+
+    speed = 8 + 4 * draw("speed")
+    yaw_rate = (np.floor(3 * draw("turn")) - 1) * _YAW_RATE * (1 + draw("yaw rate"))
+
+    def integrate(start: Floats, rate: Floats) -> Floats:
+        return np.cumsum(np.concatenate([start[None], rate[:-1] * dt]), axis=0)
+
+    heading = integrate((2 * draw("heading", 0) - 1) * np.pi, yaw_rate[leg])
+    x = integrate(20 * draw("x", 0), speed[leg] * np.cos(heading))
+    y = integrate(20 * draw("y", 0), speed[leg] * np.sin(heading))
+    return np.stack([x, y], axis=1)
+
+
+class TargetPath:
+    def __init__(self, plan: Plan, seeds: Ints) -> None:
+        scenario = plan.scenario
+        if plan.track is None:
+            path = paper_target(seeds, scenario.steps + scenario.horizon, scenario.dt)
+            path *= scenario.target.speed / _PAPER_SPEED
+        else:
+            path = plan.track[:, :, None]
+        self.positions: Floats = path[:, :, None, :]
+        """With the axes (step, axis, 1, run), and NaN in the gaps of a track."""
+        self.known: list[bool] = np.isfinite(path[:, 0, 0]).tolist()
+
+    def during(self, steps: Ints) -> Floats:
+        """For a column of steps. Past the end of a track, the target stays where it was."""
+        return self.positions.take(steps[:, 0, 0], axis=0, mode="clip")
+
+
+def start_poses(plan: Plan) -> Floats:
+    """A row of robots facing north: from the origin as in the paper, or from a track's start."""
+    swarm = plan.scenario.swarm
+    poses = np.zeros((swarm.robots, plan.dimensions + 1))
+    if plan.track is not None:
+        poses[:, :-1] = plan.track[0]
+        poses[:, :2] -= plan.scale
+    poses[:, 0] += swarm.spacing * np.arange(1, swarm.robots + 1)
+    poses[:, -1] = np.pi / 2
+    return poses

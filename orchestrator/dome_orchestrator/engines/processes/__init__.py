@@ -1,0 +1,1 @@
+"""The engine with a process for each robot. Start at ``swarm``."""

@@ -1,0 +1,48 @@
+"""A local run's processes by role: it starts them, signals them, and knows their addresses."""
+
+import signal
+from pathlib import Path
+
+from dome_broker.faults.base import Fault
+from dome_orchestrator.deploy.buses import Host
+from dome_orchestrator.engines.processes.launcher import Launcher
+from dome_orchestrator.missions import mission_of
+from dome_orchestrator.scenario.job import Job
+
+_SIGNALS = {"kill": signal.SIGKILL, "stop": signal.SIGSTOP, "continue": signal.SIGCONT}
+
+
+def _starts_dead(fault: Fault, dt: float) -> bool:
+    return fault.absence == "dead" and 0 in fault.span(dt)
+
+
+class Supervisor:
+    def __init__(self, launcher: Launcher, job: Job, logs: Path, host: Host) -> None:
+        self.launcher, self.logs = launcher, logs
+        self.transport_for, self.notes = host(launcher, job.scenario.swarm.robots, logs)
+        self._job = job
+
+    def start_all(self) -> None:
+        plan, scenario = self._job.plan, self._job.scenario
+        self.launcher.prepare(list(mission_of(scenario).warm_up(plan)))
+        self.start_broker()
+        late = {r for f in plan.faults if _starts_dead(f, scenario.dt) for r in f.robots or ()}
+        for robot in range(scenario.swarm.robots):
+            if robot not in late:
+                self.signal("start", robot)
+
+    def start_broker(self) -> None:
+        self._start("broker", "broker", self._job.plan, self.transport_for("broker"))
+
+    def kill_broker(self) -> None:
+        self.launcher.signal("broker", signal.SIGKILL)
+
+    def signal(self, action: str, robot: int) -> None:
+        name = f"robot-{robot}"
+        if action == "start":
+            self._start(name, "robot", self.transport_for(name), robot, self._job.plugins)
+        else:
+            self.launcher.signal(name, _SIGNALS[action])
+
+    def _start(self, name: str, role: str, *arguments: object) -> None:
+        self.launcher.start(name, self.logs / f"{name}.log", role, *arguments)

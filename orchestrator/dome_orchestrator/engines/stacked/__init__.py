@@ -1,0 +1,1 @@
+"""The batch engine's quick path, on arrays. Start at ``stack``."""

@@ -1,0 +1,123 @@
+"""A cohort is the robots of a stack that do the same things in the same steps.
+
+A rule cannot branch by lane, so robots that crash, pause, miss a truth or have another kind of
+predictor each get trackers of their own. So do those with many more neighbours than the rest.
+"""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from dome_agents.predictors import PREDICTORS
+from dome_agents.sensing.onboard import Onboard
+from dome_agents.tracking.tracker import Tracker
+from dome_broker.faults.base import Fault
+from dome_broker.faults.truth import TruthFault
+from dome_broker.links.topology import Ints
+from dome_bus.draws import Floats
+from dome_bus.settings.tracking import DRIFT
+from dome_orchestrator.engines.stacked.links import StackedLinks, StackedMailbox
+from dome_orchestrator.engines.stacked.predictors import build_predictor, predictor_groups
+from dome_orchestrator.engines.watchdog import Pulse
+from dome_orchestrator.scenario.job import Job
+
+_CALL_COST = 1000
+"""Lanes that take NumPy as long as a call does."""
+_OWN_COST = 8
+"""Slots that take as long as a robot's own part of a step."""
+
+
+def split_robots(job: Job, classes: Ints) -> list[Ints]:
+    """The robots of each cohort. Those of different ``classes`` are kept apart too."""
+    everyone = np.arange(len(classes))
+    kinds = np.zeros(len(classes), np.int64)
+    for index, (model, _, robots) in enumerate(predictor_groups(job, everyone)):
+        kinds[robots] = -1 if model == DRIFT else 0 if model in PREDICTORS else index + 1
+    labels = classes
+    hit = (np.isin(everyone, fault.robots or ()) for fault in job.plan.faults if _sets_apart(fault))
+    for marks in (kinds + 1, *hit):
+        labels = np.unique(labels * (marks.max() + 1) + marks, return_inverse=True)[1]
+    return [np.flatnonzero(labels == label) for label in range(labels.max() + 1)]
+
+
+def _sets_apart(fault: Fault) -> bool:
+    changes_steps = fault.absence or (isinstance(fault, TruthFault) and not fault.stackable)
+    return bool(changes_steps and fault.robots)
+
+
+def classes_by_degree(degrees: Ints, runs: int) -> Ints:
+    """The cheapest split, as each robot of a cohort pays for the slots of its busiest one."""
+    values, counts = np.unique(degrees, return_counts=True)
+    lanes = np.concatenate([[0], np.cumsum(counts)]) * runs
+    least, starts = np.zeros(len(lanes)), np.zeros(len(lanes), np.int64)
+    for end, degree in enumerate(values, 1):
+        costs = least[:end] + (_OWN_COST + degree) * (_CALL_COST + lanes[end] - lanes[:end])
+        least[end], starts[end] = costs.min(), costs.argmin()
+    bounds, end = [], len(values)
+    while end:
+        bounds.append(values[end - 1])
+        end = starts[end]
+    return np.searchsorted(bounds[::-1], degrees)
+
+
+class Cohort:
+    def __init__(self, index: int, robots: Ints, everyone: int) -> None:
+        self.index, self.robots = index, robots
+        self._everyone = everyone
+        unbroken = robots[-1] - robots[0] + 1 == len(robots)
+        self.rows: Any = slice(robots[0], robots[-1] + 1) if unbroken else robots
+        self.away: tuple[str, str] | None = None
+        """``dead`` or ``stopped``, and the kind of fault that did it."""
+        self.trackers: list[Tracker] = []
+        self.mailboxes: list[StackedMailbox] = []
+
+    def part(self, values: Any) -> Any:
+        """Its own, of values that end in the axes (robot, run)."""
+        if len(self.robots) == self._everyone or np.ndim(values) < 2 or values.shape[-2] == 1:
+            return values
+        return values[..., self.rows, :]
+
+    def start(
+        self,
+        jobs: Sequence[Job],
+        seeds: Ints,
+        poses: Floats,
+        links: StackedLinks,
+        with_bodies: bool,
+        pulse: Pulse,
+    ) -> None:
+        """As new processes do: at these poses, and knowing nothing."""
+        briefings = [job.plan.briefing(int(self.robots[0]), list(poses)) for job in jobs]
+        onboard = Onboard(briefings[0], build_predictor(jobs[0], self.robots, seeds, poses, pulse))
+        self.trackers = [
+            Tracker(briefing, onboard, job.plugins, stacked=True, has_body=with_bodies)
+            for job, briefing in zip(jobs, briefings, strict=True)
+        ]
+        self.mailboxes = [StackedMailbox(links, self.index, t.max_age) for t in self.trackers]
+        links.max_age = max(tracker.max_age for tracker in self.trackers)
+
+    def follow(self, fault: Fault | None) -> bool:
+        """Take the state that ``Broker.changes`` would give. Returns whether to start anew."""
+        was = self.away and self.away[0]
+        if fault is None:
+            self.away = None
+        elif fault.absence and was not in ("dead", fault.absence):
+            self.away = fault.absence, fault.kind
+        return self.away is None and (was == "dead" or not self.trackers)
+
+
+def joined(parts: Sequence[tuple[Cohort, Any]], shape: tuple[int, int]) -> Any:
+    """The cohorts' values, or tuples of them, for all robots. Gaps get a harmless copy."""
+    first = parts[0][1]
+    if len(parts[0][0].robots) == shape[0]:
+        return first
+    if isinstance(first, tuple):
+        fields = ([(cohort, value[n]) for cohort, value in parts] for n in range(len(first)))
+        return tuple.__new__(type(first), [joined(field, shape) for field in fields])
+    whole = np.empty(shape)
+    if sum(len(cohort.robots) for cohort, _ in parts) < shape[0]:
+        whole[:] = first[:1] if np.ndim(first) == 2 else first
+    for cohort, value in parts:
+        whole[cohort.rows] = value
+    return whole

@@ -1,0 +1,96 @@
+"""Onboard predictors for all lanes of a cohort."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from dome_agents.lanes import LanesDiffer
+from dome_agents.plugins import GuardedPredictor, build, find_class, is_stackable
+from dome_agents.predictors import PREDICTORS
+from dome_agents.predictors.base import Prediction, Predictor
+from dome_broker.links.topology import Ints
+from dome_bus.draws import Floats
+from dome_bus.vectors import Vec
+from dome_orchestrator.engines.watchdog import Pulse
+from dome_orchestrator.scenario.job import Job
+
+
+def predictor_groups(job: Job, robots: Ints) -> list[tuple[str, dict[str, Any], list[int]]]:
+    """Each model with its options, and the places in ``robots`` of those that have it."""
+    groups: dict[str, tuple[str, dict[str, Any], list[int]]] = {}
+    for place, robot in enumerate(robots.tolist()):
+        choice = job.scenario.predictors.of_robot(robot)
+        groups.setdefault(repr(choice), (*choice, []))[2].append(place)
+    return list(groups.values())
+
+
+def has_plain_predictor(job: Job) -> bool:
+    """Whether any robot's predictor takes only one robot's floats."""
+    predictors = job.scenario.predictors
+    dealt = [predictors.model] if isinstance(predictors.model, str) else predictors.model
+    models = {*dealt, *(choice.model for choice in predictors.overrides)}
+    return any(name in models and not is_stackable(found) for name, found in job.plugins.items())
+
+
+def build_predictor(job: Job, robots: Ints, seeds: Ints, poses: Floats, pulse: Pulse) -> Predictor:
+    """``poses`` has the axes (number, robot, run). A user's model has a cohort to itself."""
+    groups = predictor_groups(job, robots)
+    built = []
+    for model, options, places in groups:
+        found = find_class(model, PREDICTORS, job.plugins)
+        if not is_stackable(found):
+            return LaneByLane(job, robots, seeds, poses, pulse)
+        briefing = job.plan.briefing(int(robots[places[0]]), list(poses[:, places]))
+        predictor = build(model, options, PREDICTORS, GuardedPredictor, briefing, job.plugins, True)
+        built.append((predictor, np.array(places)))
+    only: Predictor = built[0][0]
+    return only if len(built) == 1 else Mixed(built)
+
+
+class Mixed:
+    """Built-in predictors, each for its own robots."""
+
+    def __init__(self, groups: Sequence[tuple[Any, Ints]]) -> None:
+        self._groups = groups
+
+    def predict(self, step: int, reading: Any) -> Prediction:
+        width = len(reading)
+        numbers = np.empty((2 * width + 2, *reading.shape[1:]))
+        for predictor, robots in self._groups:
+            next_, ahead, *variances = predictor.predict(step, reading.take(robots, axis=1))
+            for row, value in zip(numbers, (*next_, *ahead, *variances), strict=True):
+                row[robots] = value
+        return Prediction(Vec(numbers[:width]), Vec(numbers[width:-2]), *numbers[-2:])
+
+
+class LaneByLane:
+    """An instance of a user's plain predictor for each robot and run."""
+
+    def __init__(self, job: Job, robots: Ints, seeds: Ints, poses: Floats, pulse: Pulse) -> None:
+        self._shape, self._pulse = (len(robots), len(seeds)), pulse
+        plans = [job.changed(seed=seed).plan for seed in seeds.tolist()]
+        self._lanes = []
+        for place, robot in enumerate(robots.tolist()):
+            for run, plan in enumerate(plans):
+                pulse.beat()
+                briefing = plan.briefing(robot, poses[:, place, run % poses.shape[2]].tolist())
+                name, options = briefing.predictor, briefing.predictor_options
+                self._lanes.append(GuardedPredictor(name, job.plugins[name], briefing, options))
+
+    def predict(self, step: int, reading: Any) -> Prediction | None:
+        given, beat = [], self._pulse.beat
+        readings = reading.reshape(len(reading), -1).T.tolist()
+        for lane, numbers in zip(self._lanes, readings, strict=True):
+            beat()
+            given.append(lane.predict(step, numbers))
+        stacked: Prediction | None = self._stacked(given)
+        return stacked
+
+    def _stacked(self, values: Sequence[Any]) -> Any:
+        kind, *others = set(map(type, values))
+        if others:
+            raise LanesDiffer
+        if issubclass(kind, tuple):
+            return tuple.__new__(kind, map(self._stacked, zip(*values, strict=True)))
+        return None if values[0] is None else np.array(values).reshape(self._shape)

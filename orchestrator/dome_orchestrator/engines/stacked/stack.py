@@ -1,0 +1,260 @@
+"""The batch engine's quick path: all robots of many runs go through a few ``Tracker``s, as arrays.
+
+Each number is an array with the axes (robot, run). The rules, predictors and inputs are the very
+ones that processes use, so each lane gets the same bits.
+"""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from dome_agents.fusion import RULES
+from dome_agents.lanes import LanesDiffer, every_lane
+from dome_agents.mission import Lie, Neighbour, Row, Tick, Truth
+from dome_agents.motion.bodies import BODIES
+from dome_agents.plugins import find_class, is_stackable
+from dome_agents.tracking.tracker import Tracker
+from dome_broker.faults import cuts, mangling, processes, truth
+from dome_broker.faults.schedule import Schedule
+from dome_broker.links.topology import Ints, fixed_pairs
+from dome_broker.links.traffic import Links
+from dome_broker.worlds.tracking.inputs import Inputs
+from dome_broker.worlds.tracking.target import start_poses
+from dome_bus.errors import RunFailed
+from dome_bus.settings.tracking import DRIFT
+from dome_bus.vectors import Vec
+from dome_bus.wire.shares import ShareLayout
+from dome_orchestrator.engines.stacked.cohorts import (
+    Cohort,
+    classes_by_degree,
+    joined,
+    split_robots,
+)
+from dome_orchestrator.engines.stacked.links import StackedLinks, Wiring, degrees_of
+from dome_orchestrator.engines.stacked.places import ALL_PAIRS_UP_TO, Places
+from dome_orchestrator.engines.stacked.predictors import has_plain_predictor, predictor_groups
+from dome_orchestrator.engines.stacked.tally import Tally
+from dome_orchestrator.engines.watchdog import Pulse
+from dome_orchestrator.missions import Outcome
+from dome_orchestrator.scenario.job import Job
+
+_LANES = 6000
+"""Robots in a stack. More would fall out of the cache."""
+_PLAIN_LANES = 200
+"""With a user's predictor for each, which may be large."""
+_LINKS = 500_000
+_RUN_STEPS = 2_000_000
+"""Runs times steps in a stack, which bounds its memory."""
+_CARRIED_OUT = (
+    *(processes.Crash, processes.Pause, processes.Slow, truth.TruthFault, cuts.DistanceLoss),
+    *(mangling.Delay, mangling.Reorder, mangling.Duplicate, mangling.Corrupt, cuts.Bandwidth),
+)
+"""Faults that do more than drop and shift, and that a stack has its own means for."""
+
+
+def _has(job: Job, *kinds: type) -> bool:
+    return any(isinstance(fault, kinds) for fault in job.plan.faults)
+
+
+def _needs_bodies(job: Job) -> bool:
+    """Whether any prediction depends on where the robots are. A new predictor is told its pose."""
+    restarts_plugin = has_plain_predictor(job) and _has(job, processes.Crash)
+    return job.scenario.swarm.topology == "radio" or _has(job, cuts.DistanceLoss) or restarts_plugin
+
+
+def _rewires(job: Job) -> bool:
+    """Whether a slot holds another neighbour from step to step."""
+    return job.scenario.swarm.topology == "radio" and job.scenario.swarm.robots > ALL_PAIRS_UP_TO
+
+
+def can_stack(job: Job) -> bool:
+    scenario, topology = job.scenario, job.scenario.swarm.topology
+    if scenario.mission != "track":
+        return False
+    if not all(fault.stackable or isinstance(fault, _CARRIED_OUT) for fault in job.plan.faults):
+        return False
+    # These remember each link by its place in one list.
+    if topology == "radio" and _has(job, cuts.Burst, cuts.Bandwidth):
+        return False
+    if topology == "random" and _has(job, cuts.Bandwidth):
+        return False
+    body = find_class(scenario.control.body, BODIES, job.plugins)
+    if _needs_bodies(job) and not is_stackable(body):
+        return False
+    rule = find_class(scenario.fusion.method, RULES, job.plugins)
+    if _rewires(job):
+        # Only a rule that is known to keep nothing for a neighbour.
+        fusion, briefing = scenario.fusion, job.plan.briefing(0, [0.0] * (job.plan.dimensions + 1))
+        if fusion.method not in RULES or rule(briefing, **fusion.options).max_age:
+            return False
+    return is_stackable(rule)
+
+
+class Acted(NamedTuple):
+    cohort: Cohort
+    tracker: Tracker
+    row: Row
+    neighbours: list[Neighbour[Any]]
+
+
+class Stack:
+    """The jobs differ only in their fusion, so they share the world and the onboard predictions.
+
+    Bodies move only if asked for, or if something depends on them. Then there must be one job.
+    """
+
+    def __init__(self, jobs: Sequence[Job], seeds: Sequence[int], with_bodies: bool = False):
+        job, self._jobs = jobs[0], jobs
+        plan, self.scenario = job.plan, job.scenario
+        self.shape = self.scenario.swarm.robots, len(seeds)
+        self.pulse = Pulse()
+        self._schedule = Schedule(plan.faults, self.scenario, plan.dimensions, np.array(seeds))
+        self.inputs = Inputs(plan, self._schedule)
+        self._with_bodies = with_bodies or _needs_bodies(job)
+        self._poses = np.repeat(start_poses(plan).T[:, :, None], len(seeds), axis=2)
+        self.places = Places(self._poses[:-1].T)
+        groups, wiring = self._wire(job, seeds)
+        self.links = StackedLinks(self.scenario, self._schedule, groups, wiring)
+        self.cohorts = [Cohort(n, robots, self.shape[0]) for n, robots in enumerate(groups)]
+        self._shares: list[dict[int, Any]] = [{} for _ in jobs]
+        """For each job: all robots' shares with their staleness, by the step of their making."""
+        self._counts_bytes = _has(job, cuts.Bandwidth)
+
+    def _wire(self, job: Job, seeds: Sequence[int]) -> tuple[list[Ints], Wiring | None]:
+        swarm = self.scenario.swarm
+        if _rewires(job):
+            # Robots start in a row, so it is the first of them that crowd round the target.
+            return split_robots(job, np.searchsorted([256, 1024], np.arange(swarm.robots))), None
+        if swarm.topology == "radio":
+            swarm = replace(swarm, topology="complete")
+        graphs = [
+            Links.both_ways(fixed_pairs(swarm, seed))
+            for seed in (seeds if swarm.topology == "random" else seeds[:1])
+        ]
+        degrees = degrees_of(graphs, swarm.robots)
+        groups = split_robots(job, classes_by_degree(degrees, len(seeds)))
+        return groups, Wiring(graphs, groups, degrees)
+
+    def step(self, step: int) -> Iterator[list[Acted]]:
+        """For each job: what each cohort that is present did."""
+        present = self._present(step)
+        ticks = self._ticks(step, present)
+        for job, shares in enumerate(self._shares):
+            self.pulse.beat()
+            made = [
+                (cohort, (share, cohort.trackers[job].staleness))
+                for cohort, tick in zip(present, ticks, strict=True)
+                if (share := cohort.trackers[job].sense(tick)) is not None
+            ]
+            if job == 0:
+                self._open_links(step, made)
+                sharing = [cohort for cohort, _ in made]
+            elif [cohort for cohort, _ in made] != sharing:
+                raise LanesDiffer  # The jobs share their links, and so who sends on them.
+            if made:
+                shares[step] = joined(made, self.shape)
+            acted = []
+            for cohort in present:
+                tracker = cohort.trackers[job]
+                neighbours = cohort.mailboxes[job].neighbours(step, shares)
+                acted.append(Acted(cohort, tracker, tracker.act(neighbours), neighbours))
+            oldest = self.links.oldest_in_flight
+            for made_at in [at for at in shares if oldest is None or at < oldest]:
+                del shares[made_at]
+            yield acted
+
+    def _present(self, step: int) -> list[Cohort]:
+        if self._with_bodies:
+            for cohort in self.cohorts:
+                for row, values in enumerate(cohort.trackers[0].pose if cohort.trackers else ()):
+                    self._poses[row, cohort.rows] = values
+            self.places = Places(np.ascontiguousarray(self._poses[:-1].T))
+        absent = self._schedule.absent(step)
+        for cohort in self.cohorts:
+            if cohort.follow(absent.get(cohort.robots[0])):
+                seeds, poses = self._schedule.seeds, self._poses[:, cohort.robots]
+                cohort.start(self._jobs, seeds, poses, self.links, self._with_bodies, self.pulse)
+        return [cohort for cohort in self.cohorts if not cohort.away]
+
+    def _open_links(self, step: int, made: Sequence[tuple[Cohort, Any]]) -> None:
+        sharing, size = None, 0
+        if made and self._counts_bytes:
+            size = _packed_size([share for _, share in made], self._jobs[0].plan.dimensions)
+        if len(made) < len(self.cohorts):
+            sharing = np.zeros(self.shape[0], bool)
+            for cohort, _ in made:
+                sharing[cohort.rows] = True
+        self.links.open_step(step, self.places, sharing, size)
+
+    def _ticks(self, step: int, cohorts: Sequence[Cohort]) -> list[Tick]:
+        readings, truths = self.inputs.readings(step), list(self.inputs.truths(step))
+        misbehaviour, ticks = self._schedule.misbehaviour(step), []
+        for cohort in cohorts:
+            first, part = cohort.robots[0], cohort.part
+            told = lie = nearest = None
+            for who, described, position in truths:
+                if who is True or (who[first, 0] if np.ndim(who) else who):
+                    told = Truth(described, Vec(part(position)))
+            if misbehaviour.lying is not False:
+                next_, ahead = part(misbehaviour.lie)
+                lie = Lie(Vec(next_), Vec(ahead), part(misbehaviour.boasting))
+            if self._with_bodies and self.shape[0] > 1:
+                nearest = Vec(part(self.places.to_nearest))
+            reading = part(readings.get(self.inputs.drifts[first]))
+            ticks.append(Tick(step, told, reading, nearest, lie))
+        return ticks
+
+
+def _packed_size(shares: Sequence[tuple[Any, Any]], dimensions: int) -> int:
+    """Of the cohorts' shares, each with its staleness."""
+    is_stale = every_lane(np.concatenate([np.ravel(staleness) > 0 for _, staleness in shares]))
+    layout = ShareLayout(type(shares[0][0]), dimensions)
+    blank = layout.build([0.0] * len(layout.flatten(shares[0][0])))
+    return len(layout.pack(0, 0, blank, is_stale))
+
+
+def sees_alike(job: Job) -> bool:
+    """Whether all robots are sure to lose sight together. If not, lanes may come to differ."""
+    if job.plan.track is None or np.isfinite(job.plan.track).all():
+        return True
+    models = [model for model, *_ in predictor_groups(job, np.arange(job.scenario.swarm.robots))]
+    return not job.plan.faults and len({model == DRIFT for model in models}) == 1
+
+
+def can_share_world(job: Job) -> bool:
+    """Whether it can go through one stack with jobs that have another fusion."""
+    return can_stack(job) and not (_needs_bodies(job) or _has(job, cuts.Bandwidth))
+
+
+def stack_size(job: Job) -> int:
+    """The number of runs that go through one stack best."""
+    swarm = job.scenario.swarm
+    lanes = _PLAIN_LANES if has_plain_predictor(job) else _LANES
+    slots = {"complete": swarm.robots, "radio": swarm.robots, "random": swarm.degree}
+    lanes = min(lanes, int(_LINKS / (slots.get(swarm.topology, 1) + 1)))
+    return max(1, min(lanes // swarm.robots, _RUN_STEPS // job.scenario.steps))
+
+
+def score_stacked(jobs: Sequence[Job], seeds: Sequence[int]) -> list[list[Outcome]] | None:
+    """None if the jobs share no world, or some lanes have a prediction while others have none."""
+    if len(jobs) > 1 and not can_share_world(jobs[0]):
+        return None
+    outcomes: list[list[Outcome]] = [[] for _ in jobs]
+    for group in np.array_split(seeds, -(-len(seeds) // stack_size(jobs[0]))):
+        stack = Stack(jobs, group.tolist())
+        tallies = [Tally(job.scenario, stack.inputs.path, len(group)) for job in jobs]
+        try:
+            with stack.pulse.watched(max(jobs, key=lambda job: len(job.plugins))):
+                for step in range(stack.scenario.steps):
+                    for acted, tally in zip(stack.step(step), tallies, strict=True):
+                        tally.add(step, [(each.cohort.rows, each.tracker.fused) for each in acted])
+        except LanesDiffer:
+            return None
+        for job, found, tally in zip(jobs, outcomes, tallies, strict=True):
+            if not tally.is_finite:
+                method = job.scenario.fusion.method
+                raise RunFailed(f"the fusion rule {method}, or a predictor, gave NaN or infinity")
+            found += tally.outcomes()
+    return outcomes
