@@ -86,7 +86,7 @@ def truth_messages():
     floor = time.perf_counter() - began
     count = len(lines)
     print(
-        f"LiveTruth with 7 bodies: {count / ours:,.0f} lines a second (JSON alone {count / floor:,.0f})"
+        f"Truth with 7 bodies: {count / ours:,.0f} lines a second (JSON alone {count / floor:,.0f})"
     )
 
 
