@@ -8,6 +8,7 @@ from dome_agents.fusion import RULES
 from dome_agents.fusion.base import Fused
 from dome_agents.predictors import PREDICTORS
 from dome_agents.robot import Robot
+from dome_agents.sensing.onboard import Onboard
 from dome_agents.tracking.tracker import Tracker
 from dome_bus.errors import BadInput, BadMessage
 from dome_bus.settings.briefing import Briefing
@@ -15,6 +16,8 @@ from dome_bus.settings.keys import with_scale, without_numpy
 from dome_bus.settings.search import Search
 from dome_bus.settings.swarm import Timeouts
 from dome_bus.settings.tracking import Control, Fusion, SensorSettings
+from dome_bus.vectors import Vec
+from dome_bus.wire.tick import POSITION, Sighting, Tick, Truth
 
 _STEPS = 1 << 32
 """A share's header holds no more."""
@@ -70,7 +73,10 @@ class Fuser:
             search=Search(),
             timeouts=Timeouts(),
         )
-        self._robot = Robot(briefing, {})
+        self._tracker = Tracker(
+            briefing, {}, Onboard(briefing, PREDICTORS[predictor](briefing)), None
+        )
+        self._robot = Robot(briefing, self._tracker)
 
     def share(
         self,
@@ -80,14 +86,17 @@ class Fuser:
         truth_step: int | None = None,
     ) -> bytes:
         """``truth`` is of ``truth_step``, or of this step. Empty while there is no prediction."""
-        if step <= self._robot.step:
-            raise BadInput(f"steps must rise from 0, and {step} follows {self._robot.step}")
-        self._robot.close_step()
-        of_step = step if truth_step is None else truth_step
-        told = None if truth is None else [int(of_step), *map(float, truth)]
-        seen = None if reading is None else [*map(float, reading)]
+        robot, step = self._robot, int(step)
+        if not robot.step < step < _STEPS:
+            raise BadInput(
+                f"steps must rise from 0 to {_STEPS - 1:,}, and {step} follows {robot.step}"
+            )
+        robot.close_step()
+        of_step = step if truth_step is None else int(truth_step)
+        told = None if truth is None else Truth(of_step, Vec(map(float, truth)))
+        seen = None if reading is None else [Sighting(POSITION, step, [*map(float, reading)])]
         try:
-            return self._robot.open_step(int(step), [told, seen, None, None, None])[2] or b""
+            return robot.open_step(robot.read_tick(step, Tick(step, told, seen).to_wire())) or b""
         except BadMessage as error:
             raise BadInput(f"step {step}: the reading or the truth is {error}") from None
 
@@ -100,5 +109,4 @@ class Fuser:
         own = robot.briefing.robot.to_bytes(4, "little")
         robot.finish_with([data for data in map(bytes, shares) if data and data[:4] != own])
         robot.telemetry.take()
-        assert isinstance(robot.mission, Tracker)
-        return robot.mission.fused
+        return self._tracker.fused

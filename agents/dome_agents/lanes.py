@@ -13,34 +13,37 @@ import numpy as np
 from dome_bus.vectors import Number, Vec
 
 _ARRAY = np.ndarray
-
-
-def where(condition: Any, if_true: Any, if_false: Any) -> Any:
-    """Choose between numbers, or between tuples of them such as vectors, matrices and shares."""
-    if type(condition) is not _ARRAY:
-        return if_true if condition else if_false
-    if not isinstance(if_true, tuple):
-        return np.where(condition, if_true, if_false)
-    parts = [where(condition, a, b) for a, b in zip(if_true, if_false, strict=True)]
-    return tuple.__new__(type(if_true), parts)
-
-
-def any_lane(condition: Any) -> bool:
-    """For skipping work that no lane needs. A lane's result must not depend on the answer."""
-    return bool(condition.any() if type(condition) is _ARRAY else condition)
+NEVER = -(1 << 40)
+"""The step of something that has not happened."""
 
 
 class LanesDiffer(Exception):
     """The lanes cannot go on together, so the engine must run their robots one by one."""
 
 
-def every_lane(condition: Any) -> bool:
-    """For a branch that all lanes must take alike."""
+def where(condition: Any, if_true: Any, if_false: Any) -> Any:
+    """Choose between numbers, or between tuples of them such as vectors, matrices and shares."""
     if type(condition) is not _ARRAY:
-        return bool(condition)
-    if condition.any() != condition.all():
-        raise LanesDiffer
-    return bool(condition.all())
+        return if_true if condition else if_false
+    kind = type(if_true)
+    if not isinstance(if_true, tuple | list):
+        if if_true is not None and if_false is not None and not isinstance(if_false, tuple):
+            return np.where(condition, if_true, if_false)
+    elif isinstance(if_false, tuple | list):
+        parts = [where(condition, a, b) for a, b in zip(if_true, if_false, strict=True)]
+        return parts if kind is list else tuple.__new__(kind, parts)
+    if if_true is not if_false:
+        raise LanesDiffer  # Such as a covariance that is a matrix in one lane, and None in another.
+    return None
+
+
+def negated(condition: Any) -> Any:
+    return condition ^ True
+
+
+def any_lane(condition: Any) -> bool:
+    """For skipping work that no lane needs. A lane's result must not depend on the answer."""
+    return bool(condition.any() if type(condition) is _ARRAY else condition)
 
 
 def minimum(a: Number, b: Number) -> Number:

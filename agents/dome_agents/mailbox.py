@@ -16,12 +16,9 @@ log = logging.getLogger("dome.mailbox")
 
 
 class Mailbox:
-    COUNTS = ("received", "late", "duplicated", "rejected")
-
-    def __init__(self, layout: ShareLayout, robot: int, robots: int, max_age: int) -> None:
+    def __init__(self, layout: ShareLayout, robot: int, robots: int) -> None:
         self._layout = layout
         self._robot, self._robots = robot, robots
-        self._max_age = max_age
         self._newest: dict[int, tuple[int, Any, int]] = {}
         self._seen: dict[int, tuple[int, int]] = {}
         """By sender: its newest step, and one bit for each step before that has come."""
@@ -53,19 +50,16 @@ class Mailbox:
         self._received += 1
         self._late += step < now
 
-    def neighbours(self, now: int) -> list[Neighbour[Any]]:
+    def neighbours(self, now: int, max_age: int) -> list[Neighbour[Any]]:
         """Those with a share young enough, in robot order."""
-        oldest = now - self._max_age
-        found = [
+        return [
             Neighbour(sender, share, now - step, True, staleness)
             for sender, (step, share, staleness) in sorted(self._newest.items())
-            if oldest <= step <= now
+            if now - max_age <= step <= now
         ]
-        if not self._max_age:
-            self._newest.clear()
-        return found
 
     def take_counts(self) -> tuple[int, int, int, int]:
+        """Those of ``telemetry.COUNTS``."""
         counts = self._received, self._late, self._duplicated, self._rejected
         self._received = self._late = self._duplicated = self._rejected = 0
         return counts

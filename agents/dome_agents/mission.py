@@ -3,35 +3,11 @@
 from collections.abc import Sequence
 from typing import Any, Generic, NamedTuple, Protocol, TypeVar
 
-from dome_bus.vectors import Number, Vec
+from dome_agents.telemetry import Row
+from dome_bus.vectors import Number, Pose
+from dome_bus.wire.tick import Tick, TickReader
 
 ShareT = TypeVar("ShareT")
-
-
-class Truth(NamedTuple):
-    """Where the target was at a step, as the robot was told. It may be late, and noisy."""
-
-    step: int
-    position: Vec
-
-
-class Lie(NamedTuple):
-    """What a liar adds to its shared predictions, and whether it claims to be perfect."""
-
-    next: Vec
-    ahead: Vec
-    boast: Any
-
-
-class Tick(NamedTuple):
-    """One step's inputs. Any of them may be absent."""
-
-    step: int
-    truth: Truth | None = None
-    reading: Sequence[Number] | None = None
-    nearest: Vec | None = None
-    """From this robot to the nearest other one."""
-    lie: Lie | None = None
 
 
 class Neighbour(NamedTuple, Generic[ShareT]):
@@ -48,27 +24,29 @@ class Neighbour(NamedTuple, Generic[ShareT]):
     """0 if its sender saw the target. Else the steps by which its news was out of date then."""
 
 
-class Row(NamedTuple):
-    """One step's telemetry."""
-
-    values: Sequence[Number]
-    lists: Sequence[Sequence[Number]]
-
-
 class RobotMission(Protocol):
-    """Built as ``RobotMission(briefing, plugins)``. It does no I/O and reads no clock."""
+    """One robot's part in a mission. It does no I/O and reads no clock."""
 
     Share: type[Any]
-    max_age: int
-    """The age, in steps, of the oldest share that ``act`` wants."""
-    staleness: Any
-    """That of the share which ``sense`` last gave: see ``Neighbour``."""
     columns: Sequence[str]
     list_columns: Sequence[str]
+    reader: TickReader
 
     @property
-    def pose(self) -> Sequence[Number]:
-        """The position, then the heading. After ``sense``, it is the pose of the next step."""
+    def max_age(self) -> Any:
+        """The age, in steps, of the oldest share that the next ``act`` wants."""
+
+    @property
+    def staleness(self) -> Any:
+        """That of the share which ``sense`` last gave: see ``Neighbour``."""
+
+    @property
+    def timed_answer(self) -> Any:
+        """What this step took from work off the loop. A replay cannot time that again."""
+
+    @property
+    def pose(self) -> Pose:
+        """After ``sense``, a simulated robot's pose is that of the next step."""
 
     def sense(self, tick: Tick) -> Sequence[Any] | None:
         """Take the step's inputs, move on the last command, and return the share."""

@@ -13,14 +13,16 @@ import numpy as np
 
 from dome_agents.fusion.base import Fused, Rule
 from dome_agents.lanes import any_lane
-from dome_agents.mission import Neighbour, Truth
-from dome_agents.motion.bodies import Command, Pose
+from dome_agents.mission import Neighbour
+from dome_agents.motion.bodies import Body, Status
+from dome_agents.motion.command import Command
 from dome_agents.predictors.base import Prediction
 from dome_bus.errors import BadInput, RunFailed
 from dome_bus.settings.briefing import Briefing
-from dome_bus.vectors import Matrix, Number, Vec
+from dome_bus.vectors import Matrix, Number, Pose, Vec
 from dome_bus.wire.messages import MAX_MAGNITUDE
 from dome_bus.wire.shares import ShareLayout
+from dome_bus.wire.tick import Truth
 
 Plugins: TypeAlias = Mapping[str, type[Any]]
 
@@ -36,9 +38,9 @@ def load_plugin(name: str) -> type[Any]:
     return found
 
 
-def find_class(name: str, built_in: Mapping[str, str], plugins: Plugins) -> type[Any]:
+def find_class(name: str, built_in: Plugins, plugins: Plugins) -> type[Any]:
     if name in built_in:
-        return load_plugin(built_in[name])
+        return built_in[name]
     if name not in plugins:
         raise RunFailed(
             f"the scenario asks for {name[:100]!r}, which is not built in; if you trust that code, "
@@ -175,11 +177,24 @@ class GuardedRule(Guard):
         return Fused(next_, ahead, weights, *map(self.number, given[3:]))
 
 
-class GuardedBody(Guard):
+class GuardedBody(Guard, Body):
     role = "body"
+
+    def inspect(self) -> None:
+        if isinstance(inner := self.inner, Body):
+            self.has_wheels, self.collisions = inner.has_wheels, inner.collisions
+            self.limits = inner.limits
 
     def move(self, pose: Pose, command: Command) -> Pose:
         moved: Pose = self.attempt(lambda: self._pose(*self.inner.move(pose, command)))
+        return moved
+
+    def status(self, pose: Pose) -> Status:
+        status: Status = self.attempt(lambda: self.inner.status(pose))
+        return status
+
+    def obey(self, pose: Pose, command: Command, state: str) -> Pose:
+        moved: Pose = self.attempt(lambda: self._pose(*self.inner.obey(pose, command, state)))
         return moved
 
     def _pose(self, position: Any, heading: Any) -> Pose:
@@ -190,7 +205,7 @@ class GuardedBody(Guard):
 def build(
     name: str,
     options: dict[str, Any],
-    built_in: Mapping[str, str],
+    built_in: Plugins,
     guard: type[Guard],
     briefing: Briefing,
     plugins: Plugins,

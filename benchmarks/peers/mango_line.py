@@ -13,12 +13,13 @@ from typing import Any
 
 import mango
 
-from dome_agents.mission import Neighbour, Tick, Truth
+from dome_agents.mission import Neighbour
 from dome_agents.tracking.tracker import build_tracker
 from dome_broker.broker import Broker
 from dome_broker.plan import Plan
 from dome_bus.vectors import Vec
 from dome_bus.wire.shares import ShareLayout
+from dome_bus.wire.tick import PREDICTION, Sighting, Tick, Truth
 from dome_orchestrator.scenario.job import load_job
 
 
@@ -43,7 +44,8 @@ class _Robot(mango.Agent):
             self.done.set()
         elif kind == "tick":
             step, truth, reading, nearest = fields
-            tick = Tick(step, Truth(truth[0], Vec(truth[1:])), reading, Vec(nearest))
+            sighting = Sighting(PREDICTION, step, reading[:-2], reading[-2:])
+            tick = Tick(step, Truth(truth[0], Vec(truth[1:])), [sighting], Vec(nearest))
             share = ["share", self.index, self.layout.flatten(self.tracker.sense(tick))]
             for peer in self.peers:
                 self.schedule_instant_message(share, peer)
@@ -53,7 +55,12 @@ class _Robot(mango.Agent):
         if self.ticked and len(self.shares) == len(self.peers):
             row = self.tracker.act([Neighbour(n, s, 0) for n, s in sorted(self.shares.items())])
             self.ticked, self.shares = False, {}
-            report = [self.index, list(self.tracker.pose), list(row.values), list(row.lists[0])]
+            report = [
+                self.index,
+                list(self.tracker.pose.numbers),
+                list(row.values),
+                list(row.lists[0]),
+            ]
             self.schedule_instant_message(report, self.coordinator)
 
 

@@ -6,32 +6,27 @@ For each step: ``changes`` says which processes go or come, ``open_step`` gives 
 
 import math
 from collections.abc import Callable, Sequence
-from pkgutil import resolve_name
 from typing import Any
 
 import numpy as np
 
 from dome_broker.faults import MAX_FAULTS, parse_fault
+from dome_broker.faults.absences import Away, never_started, signals_before
 from dome_broker.faults.processes import BrokerCrash
 from dome_broker.faults.schedule import Schedule
 from dome_broker.links.network import Network
 from dome_broker.plan import Plan
-from dome_broker.worlds import WORLDS, World
+from dome_broker.worlds import WORLDS
+from dome_broker.worlds.base import World
 from dome_bus.errors import BadInput, BadMessage
-from dome_bus.wire.messages import EMPTY_TICK, check_numbers
+from dome_bus.vectors import Vec
+from dome_bus.wire.messages import check_numbers
 from dome_bus.wire.rows import RowWriter
 from dome_bus.wire.shares import HEADER, MAX_SHARE_BYTES
+from dome_bus.wire.tick import Lie, Tick
 
 FAILED = "failed"
 """The state of a robot that went without being told to. It stays away."""
-
-_SIGNALS = {
-    (None, "dead"): "kill",
-    ("stopped", "dead"): "kill",
-    (None, "stopped"): "stop",
-    ("dead", None): "start",
-    ("stopped", None): "continue",
-}
 
 
 class Broker:
@@ -50,7 +45,7 @@ class Broker:
         seeds = np.array([plan.scenario.seed])
         self.schedule = Schedule(faults, plan.scenario, plan.dimensions, seeds)
         self._faults_changed = faults is not plan.faults
-        make_world = world or resolve_name(plan.world or WORLDS[plan.scenario.mission])
+        make_world = world or plan.world or WORLDS[plan.scenario.mission]
         self._world: World = make_world(plan, self.schedule)
         self._network = Network(plan.scenario, self.schedule)
         self.records = RowWriter(("step", *self._world.columns, "lateness"))
@@ -64,14 +59,10 @@ class Broker:
         """Lowered to stop a run early."""
         self.poses: list[Any] = self._world.start_poses()
         """Each robot's newest pose."""
-        self.away: dict[int, tuple[str, str]] = {}
-        """By robot: ``dead``, ``stopped`` or ``FAILED``, and the kind of fault that did it."""
+        self.away: Away = never_started(faults, plan.scenario.dt)
         if checkpoint:
             self.poses = np.frombuffer(checkpoint["poses"]).reshape(-1, self._pose_size).tolist()
             self.away = {robot: (state, kind) for robot, state, kind in checkpoint["away"]}
-        else:
-            absent = self.schedule.absent(0).items()
-            self.away = {r: ("dead", fault.kind) for r, fault in absent if fault.absence == "dead"}
         self._poses_now = self.poses
         self._survived = self._closed = self.step
         self._replied = [self.step - 1] * len(self.poses)
@@ -92,37 +83,28 @@ class Broker:
 
     def changes(self) -> list[tuple[str, int]]:
         """The signals that robots' processes need before the next step."""
-        wanted, signals = self.schedule.absent(self.step), []
-        for robot in sorted({*wanted, *self.away}):
-            fault = wanted.get(robot)
-            state = self.away[robot][0] if robot in self.away else None
-            if signal := _SIGNALS.get((state, fault.absence if fault else None)):
-                signals.append((signal, robot))
-                if fault and fault.absence:
-                    self.away[robot] = fault.absence, fault.kind
-                else:
-                    del self.away[robot]
-        return signals
+        return signals_before(self.step, self.schedule, self.away)
 
     def open_step(self, lateness: float = math.nan) -> list[list[Any]]:
-        """Each robot's tick."""
+        """Each robot's tick, as it goes over the wire."""
         step, self._poses_now = self.step, list(self.poses)
         ticks = self._world.sense(step, self._poses_now)
         self.records.add((step, *self._world.record(step), lateness))
         self.step += 1
-        in_force = self.schedule.active(step)
-        if any(isinstance(active.fault, BrokerCrash) for active in in_force):
-            return [EMPTY_TICK] * len(ticks)
-        for tick in ticks:
-            tick += (None, None)
-        if in_force:
-            misbehaviour = self.schedule.misbehaviour(step)
-            for robot in np.flatnonzero(misbehaviour.lying).tolist():
-                lie = misbehaviour.lie[:, :, robot].ravel().tolist()
-                ticks[robot][-2] = [*lie, int(misbehaviour.boasting[robot, 0])]
-            for robot in np.flatnonzero(misbehaviour.stall).tolist():
-                ticks[robot][-1] = float(misbehaviour.stall[robot, 0])
-        return ticks
+        if in_force := self.schedule.active(step):
+            if any(isinstance(active.fault, BrokerCrash) for active in in_force):
+                return [Tick(step).to_wire()] * len(ticks)
+            self._add_misbehaviour(step, ticks)
+        return [tick.to_wire() for tick in ticks]
+
+    def _add_misbehaviour(self, step: int, ticks: list[Tick]) -> None:
+        misbehaviour = self.schedule.misbehaviour(step)
+        for robot in np.flatnonzero(misbehaviour.lying).tolist():
+            next_, ahead = map(Vec, misbehaviour.lie[:, :, robot, 0].tolist())
+            lie = Lie(next_, ahead, misbehaviour.boasting[robot, 0])
+            ticks[robot] = ticks[robot]._replace(lie=lie)
+        for robot in np.flatnonzero(misbehaviour.stall).tolist():
+            ticks[robot] = ticks[robot]._replace(stall=float(misbehaviour.stall[robot, 0]))
 
     def skip_to(self, step: int) -> None:
         """Record the steps that went by in real time without a broker."""
@@ -160,9 +142,7 @@ class Broker:
 
     def set_armed(self, armed: bool) -> bool:
         """Returns whether the world has motors to hold."""
-        if hold := getattr(self._world, "set_armed", None):
-            hold(armed)
-        return hold is not None
+        return self._world.set_armed(armed)
 
     def inject(self, table: dict[str, Any]) -> int:
         """Start a fault with the next step, for ``duration`` seconds if that is given."""

@@ -1,6 +1,6 @@
 """A checked scenario with nothing left unset: all that an engine needs to run it."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -18,8 +18,8 @@ class Plan:
     """S: about how far the target moves in a second."""
     track: Floats | None = None
     """The recorded target at each step, with NaN in gaps. None for the paper's target."""
-    world: str | None = None
-    """A ``World`` class in place of the mission's, as module:Class. No scenario can name one."""
+    world: Callable[..., Any] | None = None
+    """A ``World`` class in place of the mission's. No scenario can name one."""
 
     @property
     def dimensions(self) -> int:

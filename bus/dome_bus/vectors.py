@@ -1,8 +1,8 @@
-"""Positions and covariances, as they travel in shares and as rules compute with them."""
+"""Positions, poses and covariances, as they travel in shares and as rules compute with them."""
 
 from collections.abc import Sequence
 from operator import neg
-from typing import Any, TypeAlias
+from typing import Any, NamedTuple, TypeAlias
 
 Number: TypeAlias = Any
 """A float on a robot. In the stacked engine, an array with one entry for each robot and run."""
@@ -47,6 +47,19 @@ class Vec(tuple[Number, ...]):
         # Not the built-in sum, which from Python 3.12 on rounds floats and arrays differently.
         planar = self[0] * other[0] + self[1] * other[1]
         return planar if len(self) == 2 else planar + self[2] * other[2]
+
+
+class Pose(NamedTuple):
+    position: Vec
+    heading: Number
+
+    @classmethod
+    def of(cls, numbers: Sequence[Number]) -> "Pose":
+        return cls(Vec(numbers[:-1]), numbers[-1])
+
+    @property
+    def numbers(self) -> Sequence[Number]:
+        return (*self.position, self.heading)
 
 
 class Matrix(tuple[Vec, ...]):

@@ -12,10 +12,11 @@ from typing import Any
 import numpy as np
 
 from dome_adapters.gazebo import sdf
-from dome_adapters.gazebo.body import CLEARANCE, GazeboBody
+from dome_adapters.gazebo.body import GazeboBody
 from dome_adapters.gazebo.process import Gazebo
-from dome_adapters.gazebo.world import route_of
+from dome_adapters.gazebo.world import GazeboWorld, route_of
 from dome_agents.motion.bodies import BODIES
+from dome_agents.motion.collisions import CLEARANCE
 from dome_agents.motion.safety import Safety
 from dome_broker.plan import Plan
 from dome_bus.draws import Floats
@@ -38,7 +39,6 @@ from dome_orchestrator.scenario.job import Job, load_job
 
 MAX_ROBOTS = 100
 _BODY = "dome_adapters.gazebo.body:GazeboBody"
-_WORLD = "dome_adapters.gazebo.world:GazeboWorld"
 _GRIP = 8.0
 """m/s^2. The wheels would slip at much more."""
 
@@ -72,7 +72,7 @@ def load_gazebo_job(source: Source, track: str | PathLike[str] | None, settings:
         raise BadInput(f"swarm.robots is over Gazebo's limit of {MAX_ROBOTS}")
     options = _body_options(plan, control.get("options", {}))
     scenario = replace(scenario, control=replace(scenario.control, body=_BODY, options=options))
-    plan = replace(plan, scenario=scenario, world=_WORLD)
+    plan = replace(plan, scenario=scenario, world=GazeboWorld)
     return replace(job, plan=plan, plugins={**job.plugins, _BODY: GazeboBody})
 
 

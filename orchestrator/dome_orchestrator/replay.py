@@ -4,24 +4,18 @@ A lockstep run is decided by its scenario and seed, so it is run again on an eng
 the clock had a say, so each robot is given again what it really received.
 """
 
-from collections.abc import Iterator
-from dataclasses import replace
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
 
 import numpy as np
 
-from dome_agents.predictors import PREDICTORS
-from dome_agents.robot import Robot
-from dome_agents.tracking.tracker import Tracker
 from dome_bus.errors import BadInput, RunFailed
 from dome_orchestrator.engines.batch import run_batch
 from dome_orchestrator.engines.processes.swarm import Swarm
-from dome_orchestrator.field.rerun import Parcels, RecordedOnboard, Rerun, turns_of
+from dome_orchestrator.field.rerun import Rerun
 from dome_orchestrator.runs.completeness import check_inputs
 from dome_orchestrator.runs.folder import Run
-from dome_orchestrator.runs.inputs import recorded_events
 from dome_orchestrator.runs.parquet import Columns, Ragged
 from dome_orchestrator.runs.writer import RunWriter, claim_folder
 from dome_orchestrator.scenario.job import Job
@@ -115,49 +109,7 @@ def _cell(column: Any, row: int) -> str:
 
 def _from_inputs(run: Run, job: Job, folder: Path) -> Run:
     writer = RunWriter(job, folder, "batch")
-    if job.scenario.field:
-        parcels = Rerun(job, predicts=False, is_live=True).run(turns_of(run.folder, job))
-    else:
-        parcels = _simulated(run, job)
-    for index, parcel in parcels:
-        writer.add_parcel(index, parcel)
+    Rerun(job, writer).run(run.folder)
     writer.step = run.steps
     writer.flush()
     return Run(folder, check=False)
-
-
-def _simulated(run: Run, job: Job) -> Parcels:
-    for path in (run.folder / "inputs").glob("robot-*.msgpack"):
-        index = int(path.stem.removeprefix("robot-"))
-        for robot in _lives(job, index, recorded_events(path)):
-            if robot.telemetry:
-                yield index, robot.telemetry.take()
-
-
-def _lives(job: Job, index: int, events: Iterator[list[Any]]) -> Iterator[Robot]:
-    """Drives a robot through its recorded events. Yields it whenever it has rows to hand in."""
-    robot, onboard = None, None
-    for verb, *arguments in events:
-        if robot and (verb == "start" or robot.telemetry.is_full):
-            yield robot
-        if verb == "start":
-            briefing, onboard = job.plan.briefing(index, *arguments), None
-            if briefing.mission == "track" and briefing.predictor not in PREDICTORS:
-                onboard = RecordedOnboard(briefing)
-                briefing = replace(briefing, predictor="constant-velocity", predictor_options={})
-            robot = Robot(briefing, job.plugins)
-            if onboard and isinstance(robot.mission, Tracker):
-                robot.mission.onboard = onboard
-        elif robot is None:
-            continue
-        elif verb == "deliver":
-            robot.deliver(*arguments)
-        elif verb == "open" and arguments[0] < job.scenario.steps:
-            step, tick, answer = arguments
-            if onboard:
-                onboard.answer = answer
-            robot.open_step(step, tick)
-        elif verb == "close":
-            robot.close_step()
-    if robot:
-        yield robot

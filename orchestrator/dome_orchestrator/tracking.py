@@ -44,14 +44,7 @@ class Tracking:
         check("control.body", control.body, control.options, BODIES, "move")
 
     def warm_up(self, plan: Plan) -> Sequence[str]:
-        rule = RULES.get(plan.scenario.fusion.method, "dome_agents.tracking.tracker")
-        names = [
-            rule,
-            *PREDICTORS.values(),
-            "dome_agents.tracking.tracker",
-            "dome_broker.worlds.tracking.world",
-        ]
-        return [name.partition(":")[0] for name in names]
+        return []
 
     def method(self, scenario: Scenario) -> str:
         return scenario.fusion.method

@@ -10,15 +10,16 @@ import numpy as np
 import pytest
 
 from dome_adapters.gazebo import sdf
-from dome_adapters.gazebo.body import Berth
 from dome_adapters.gazebo.process import environment
 from dome_adapters.gazebo.world import MeasuredInputs, route_of
-from dome_agents.motion.bodies import Command, Pose, Unicycle
+from dome_agents.motion.bodies import Unicycle
+from dome_agents.motion.collisions import CollisionFilter
+from dome_agents.motion.command import Command
 from dome_agents.motion.wheels import steer_wheels
 from dome_broker.faults.schedule import Schedule
 from dome_broker.worlds.tracking.inputs import Inputs
 from dome_bus.errors import BadInput
-from dome_bus.vectors import Vec
+from dome_bus.vectors import Pose, Vec
 from dome_orchestrator.gazebo import line_up, load_gazebo_job
 from support import briefing, command
 
@@ -82,10 +83,12 @@ def test_readings_and_truth_follow_the_target_off_its_route(scenario, positions)
     schedule = Schedule((), plan.scenario, 2, np.array([plan.scenario.seed]))
     planned, measured = Inputs(plan, schedule), MeasuredInputs(plan, schedule)
     measured.path.positions[3, :, 0, 0] += [0.5, -2.0]
-    (before,), (after,) = planned.readings(3).values(), measured.readings(3).values()
-    shift = (after - before)[:, 0, 0]
-    assert shift == pytest.approx([0.5, -2.0] * positions + [0] * (len(shift) - 2 * positions))
-    ((*_, truth),) = measured.truths(3)
+    (before,), (after,) = (
+        one.sightings(3, np.zeros((3, 1, 1))).values() for one in (planned, measured)
+    )
+    assert (after.values - before.values)[:, 0, 0] == pytest.approx([0.5, -2.0] * positions)
+    assert np.array_equal(after.noise, before.noise)
+    ((*_, truth),) = measured.truth.at(3)
     assert truth.ravel() == pytest.approx(route_of(plan)[3] + [0.5, -2.0])
 
 
@@ -103,9 +106,9 @@ def test_wheels_come_round_to_any_velocity(bearing):
 
 @pytest.mark.parametrize("speed", [2.0, -2.0])
 def test_a_vehicle_stops_short_of_another_and_may_leave(speed):
-    berth, distance, bearing = Berth(0.15, 4, 1, 0.1), 3.0, 0 if speed > 0 else math.pi
+    guard, distance, bearing = CollisionFilter(0.15, 4, 1, 0.1), 3.0, 0 if speed > 0 else math.pi
     for _ in range(100):
         others = [(distance, bearing, 0.0)]
-        distance -= abs(berth.keep(Command(Vec((speed, 0.0)), 0.0), others).velocity[0]) * 0.1
+        distance -= abs(guard.allow(Command(Vec((speed, 0.0)), 0.0), others).velocity[0]) * 0.1
     assert distance == pytest.approx(0.375)
-    assert berth.keep(Command(Vec((-speed, 0.0)), 0.0), others).velocity[0] == -speed
+    assert guard.allow(Command(Vec((-speed, 0.0)), 0.0), others).velocity[0] == -speed

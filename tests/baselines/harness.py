@@ -8,10 +8,10 @@ import numpy as np
 from dome_agents.fusion import RULES
 from dome_agents.fusion.estimates import Gaussian
 from dome_agents.fusion.symmetric import Symmetric
-from dome_agents.mission import Neighbour, Truth
-from dome_agents.plugins import load_plugin
+from dome_agents.mission import Neighbour
 from dome_agents.predictors.base import Prediction
 from dome_bus.vectors import Matrix, Vec
+from dome_bus.wire.tick import Truth
 from dome_orchestrator.scenario.job import load_job
 
 COVARIANCE_RULES = ("kcf", "cicf", "cicucf", "sbkcf")
@@ -25,7 +25,7 @@ def _briefing():
 
 
 def make_rule(method, dimensions=2, **options):
-    return load_plugin(RULES[method])(replace(_briefing(), dimensions=dimensions), **options)
+    return RULES[method](replace(_briefing(), dimensions=dimensions), **options)
 
 
 def vec(array):

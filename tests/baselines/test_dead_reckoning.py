@@ -3,8 +3,8 @@ import pytest
 from numpy.testing import assert_allclose
 
 from baselines.harness import HORIZON, make_rule, vec
-from dome_agents.mission import Truth
 from dome_agents.predictors.base import Prediction
+from dome_bus.wire.tick import Truth
 
 STEPS = 300
 TIME = np.arange(STEPS + HORIZON)[:, None]

@@ -14,11 +14,12 @@ from baselines.harness import (
     rotated_covariance,
     vec,
 )
-from dome_agents.mission import Neighbour, Truth
+from dome_agents.mission import Neighbour
 from dome_agents.predictors.base import Prediction
 from dome_bus.errors import BadInput
 from dome_bus.vectors import Matrix
 from dome_bus.wire.shares import ShareLayout
+from dome_bus.wire.tick import Truth
 from dome_orchestrator.engines.batch import run_seeds
 from dome_orchestrator.scenario.job import load_job
 

@@ -6,9 +6,10 @@ import numpy as np
 import pytest
 
 from dome_agents.fusion.dome import Dome, DomeShare
-from dome_agents.mission import Neighbour, Truth
+from dome_agents.mission import Neighbour
 from dome_agents.predictors.base import Prediction
 from dome_bus.vectors import Vec
+from dome_bus.wire.tick import Truth
 from support import briefing, run, telemetry, world, write_helix
 
 

@@ -4,9 +4,8 @@ import numpy as np
 import pytest
 
 from dome_agents.fusion.base import Fused
-from dome_agents.motion.bodies import Pose
 from dome_agents.motion.control import ControlLaw
-from dome_bus.vectors import Vec
+from dome_bus.vectors import Pose, Vec
 from support import briefing, run, telemetry, world
 
 FACING_NORTH = Pose(Vec((0.0, 0.0)), math.pi / 2)

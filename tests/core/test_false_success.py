@@ -1,5 +1,6 @@
 """A run that shows nothing must not pass, and one that shows little must say so."""
 
+import os
 import signal
 from typing import NamedTuple
 
@@ -124,3 +125,13 @@ def test_a_stackable_plugin_may_give_what_a_plain_one_may(tmp_path, keys):
 def test_a_stackable_plugin_that_fails_is_named():
     with pytest.raises(RunFailed, match=r"fusion rule \S+Branching failed: ValueError"):
         dome.compare(methods=[Branching], set={"steps": 20}, runs=2)
+
+
+class Garbled(Mute):
+    def predict(self, step, reading):
+        raise ValueError(os.fsdecode(b"caf\xe9.csv"))
+
+
+def test_an_error_that_is_not_utf8_is_not_taken_for_a_hang(tmp_path):
+    failures = run(tmp_path, engine="processes", steps=20, predictors__model=Garbled)["failures"]
+    assert "Garbled failed: ValueError: caf" in failures[0]

@@ -116,11 +116,25 @@ def test_all_engines_agree_across_gaps_in_a_track(tmp_path, method):
     rows = telemetry(batch).set_index(["step", "robot"])
     assert rows.loc[90, "social_ahead_x"].isna().all()
     assert math.isnan(rows.loc[(55, 2), "onboard_ahead_x"])
-    # Only dome-plus takes late shares.
-    assert math.isfinite(rows.loc[(55, 2), "social_ahead_x"]) == (method == "dome-plus")
+    assert math.isfinite(rows.loc[(55, 2), "social_ahead_x"]), "from late shares"
 
     keys["faults"] = [{"kind": "delay"}]
     [[stacked]] = score_stacked([load_job(keys, track)], [1])
     alone = run(tmp_path, keys, "batch", track)
     for name in ("loss", "availability"):
         assert stacked.figures[name] == pytest.approx(alone[name], rel=1e-12)
+
+
+def test_a_sensor_that_is_always_slow_keeps_its_say():
+    team = [Fuser(robot, 2, speed=1.0, method="acf") for robot in (0, 1)]
+    for step in range(100):
+        air = [team[0].share(step, target(step))]
+        air.append(team[1].share(step, None if step % 20 else target(step)))
+        weights = [fuser.fuse(air).weights for fuser in team]
+        assert step < 40 or weights == [[0.5, 0.5]] * 2
+
+
+@pytest.mark.parametrize("period", [3, 10])
+def test_the_default_rule_does_not_freeze_on_its_first_reading(period):
+    found = errors("dome-plus", 1, 100, lambda step, robot: step % period == 0)
+    assert found[50:].max() < 1

@@ -52,7 +52,7 @@ def test_an_agent_loads_no_code_that_a_message_names(tmp_path, monkeypatch):
     told = briefing()
     object.__setattr__(told, "predictor", "planted:Code")
     with pytest.raises(RunFailed, match=r"planted:Code.*--plugin"):
-        Robot(told, {})
+        Robot.simulated(told, {})
     assert "planted" not in sys.modules
 
 

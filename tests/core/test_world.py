@@ -11,8 +11,11 @@ from dome_broker.worlds.tracking.inputs import Inputs
 from dome_broker.worlds.tracking.target import paper_target
 from dome_bus.draws import Draws
 from dome_bus.settings.swarm import SwarmSettings
+from dome_bus.wire.tick import POSITION, PREDICTION
 from dome_orchestrator.scenario.job import load_job
 from support import run, telemetry, world, write_helix
+
+ANYWHERE = np.zeros((3, 6, 1))
 
 
 def inputs(scenario, seeds, **settings):
@@ -46,7 +49,7 @@ def test_the_drift_model_has_three_or_four_biased_robots():
     given = inputs("paper", 40, **{"predictors.noise": 0, "predictors.accurate_noise": 0})
     near, far = [], []
     for step in range(230):
-        numbers = given.readings(step)[True]
+        numbers = given.sightings(step, ANYWHERE)[PREDICTION].values
         near.append(numbers[:2] - given.path.positions[step + 1])
         far.append(numbers[2:4] - given.path.positions[step + 10])
     np.testing.assert_allclose(far, 1.5 * np.array(near), atol=1e-9)
@@ -58,7 +61,12 @@ def test_the_drift_model_has_three_or_four_biased_robots():
 
 def test_half_the_sensors_have_a_bias_that_comes_and_goes():
     given = inputs("default", 40)
-    errors = np.array([given.readings(s)[False] - given.path.positions[s] for s in range(1400)])
+    errors = np.array(
+        [
+            given.sightings(s, ANYWHERE)[POSITION].values - given.path.positions[s]
+            for s in range(1400)
+        ]
+    )
     size = np.linalg.norm(errors, axis=1)
     on, biased = size > 10, (size > 10).any(axis=0)
     assert set(biased.sum(axis=0)) == {3}
@@ -72,7 +80,7 @@ def test_half_the_sensors_have_a_bias_that_comes_and_goes():
 @pytest.mark.parametrize(("source", "observers"), [("broadcast", 1), ("own", 6)])
 def test_truth_is_noisy_sparse_and_late(source, observers):
     given = inputs("paper", 1, truth={"noise": 3, "every": 4, "delay": 2, "source": source})
-    told = {step: truth for step in range(12) for truth in given.truths(step)}
+    told = {step: truth for step in range(12) for truth in given.truth.at(step)}
     assert {step: described for step, (_, described, _) in told.items()} == {2: 0, 6: 4, 10: 8}
     *_, position = told[6]
     np.testing.assert_allclose(np.linalg.norm(position - given.path.positions[4], axis=0), 3)

@@ -75,13 +75,13 @@ def test_mutated_messages_raise_nothing_else_and_no_damaged_share_passes():
 
 
 @SEEDED
-@given(st.lists(ANYTHING, max_size=3), st.lists(ANYTHING, min_size=5, max_size=5))
+@given(st.lists(ANYTHING, max_size=3), st.lists(ANYTHING, min_size=5, max_size=6))
 def test_a_robot_survives_any_frame(inbox, tick):
-    robot = Robot(TOLD, {})
-    robot.open_step(0, [None, [1.0] * 6, None, None, None])
+    robot = Robot.simulated(TOLD, {})
+    robot.open_step(robot.read_tick(0, [None, [1.0] * 6, None, None, None]))
     robot.finish_with(inbox)
     with contextlib.suppress(BadMessage):
-        robot.open_step(1, tick)
+        robot.open_step(robot.read_tick(1, tick))
         robot.finish_with([])
     assert all(map(math.isfinite, robot.mission.fused.ahead))
 
@@ -90,7 +90,7 @@ TOLD = briefing()
 
 
 def test_the_mailbox_counts_each_kind_of_bad_share():
-    mailbox = Mailbox(LAYOUT, robot=0, robots=3, max_age=0)
+    mailbox = Mailbox(LAYOUT, robot=0, robots=3)
     good, late = LAYOUT.pack(1, 2000, SHARE), LAYOUT.pack(2, 1999, SHARE)
     bad = [
         LAYOUT.pack(1, 2001, SHARE),
@@ -104,7 +104,7 @@ def test_the_mailbox_counts_each_kind_of_bad_share():
     ]
     mailbox.deliver([*bad, good, late, good, late], 2000)
     assert mailbox.take_counts() == (2, 1, 2, len(bad))
-    assert [neighbour.key for neighbour in mailbox.neighbours(2000)] == [1]
+    assert [neighbour.key for neighbour in mailbox.neighbours(2000, 0)] == [1]
 
 
 @pytest.mark.parametrize(

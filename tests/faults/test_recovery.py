@@ -123,3 +123,12 @@ def test_chaos_varies_the_truths_rate_and_finds_a_rule_that_diverges(method, tmp
     assert bool(has_diverged) == (method is Diverging)
     if has_diverged:
         assert (found["truth_every"], found["confirmed"]) == (10, True)
+
+
+def test_a_jump_of_the_truth_does_not_outlive_the_truth():
+    silence = {"kind": "truth-outage", "at": 14.0}
+    jump = {"kind": "truth-bias", "size": 100.0, "at": 10.0, "until": 14.0}
+    keys = {"steps": 300, "truth.every": 10, "sensors.biased": 0}
+    struck, calm = (errors(keys | {"faults": f}, range(4))[0] for f in ([jump, silence], [silence]))
+    assert struck[:, 135].min() > 50
+    assert struck[:, 200:290].mean() < 2 * calm[:, 200:290].mean()

@@ -16,10 +16,9 @@ from dome_adapters.feeds.frames import Transform, in_the_world
 from dome_adapters.feeds.nmea import parse_sentence
 from dome_adapters.feeds.timing import Poses, Series
 from dome_adapters.field.truth import LiveTruth
-from dome_agents.motion.bodies import Pose
 from dome_bus.errors import BadInput
 from dome_bus.settings.field import FeedSettings, Field, Port
-from dome_bus.vectors import Vec
+from dome_bus.vectors import Pose, Vec
 
 
 def settings(**keys):

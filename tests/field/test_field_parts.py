@@ -178,9 +178,9 @@ def test_truth_faults_strike_the_live_truth(day):
     world.origin = 0.0
     for step in range(8):
         truth.target.add(step / 10, (step, 0))
-        silent, late, biased = (tick[0] for tick in world.sense(step, world.start_poses()))
-    assert (silent, late) == (None, [2, pytest.approx(2), 0])
-    assert np.hypot(biased[1] - 7, biased[2]) == pytest.approx(0.25)
+        silent, late, biased = (tick.truth for tick in world.sense(step, world.start_poses()))
+    assert (silent, late) == (None, (2, pytest.approx((2, 0))))
+    assert np.hypot(*biased.position - (7, 0)) == pytest.approx(0.25)
 
 
 def test_the_ten_line_example_overcomes_a_biased_sensor():

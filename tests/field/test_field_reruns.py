@@ -8,10 +8,13 @@ import pymap3d
 import pytest
 
 import dome
-from dome_adapters.field.robot import FieldRobot, Step
+from dome_agents.motion.bodies import Carried
+from dome_agents.robot import Robot
+from dome_agents.runtime.input_log import InputLog
+from dome_agents.tracking.tracker import build_tracker
 from dome_bus.errors import BadInput
 from dome_bus.settings.target import Target
-from dome_bus.wire.messages import encode
+from dome_bus.wire.tick import POSITION, Sighting, Tick, Truth
 from dome_orchestrator.field import compare
 from dome_orchestrator.field.better_truth import better_truth
 from dome_orchestrator.field.job import load_role_job
@@ -30,20 +33,20 @@ def record(folder, links):
     keys = {"target.speed": 1.0, "swarm.robots": 2, "field.dimensions": 3, "fusion.method": "kcf"}
     job, truth = load_role_job(keys, None, None), path_at(np.arange(STEPS) / 10)
     writer = FieldWriter(job, claim_folder(folder, "run"), "processes")
-    robots = [FieldRobot(job.plan.briefing(n, [0.0] * 4), {}, is_fed=False) for n in (0, 1)]
-    inputs = [encode(("start", False))] * 2
+    briefings = [job.plan.briefing(n, [0.0] * 4) for n in (0, 1)]
+    robots = [Robot(each, build_tracker(each, {}, Carried())) for each in briefings]
+    logs = [InputLog(robot) for robot in robots]
     for step in range(1, STEPS):
-        ticks = [[[step, *truth[step]], [*truth[step - n] + n], None, None, None] for n in (0, 1)]
-        given = [Step(step, None, ticks[n], step - n) for n in (0, 1)]
-        shares = [robot.begin(each) for robot, each in zip(robots, given, strict=True)]
-        for n, robot in enumerate(robots):
-            heard = [shares[1 - n]] if (1 - n, n) in links else []
-            robot.deliver(step, heard)
-            robot.close_step()
-            done = given[n]._replace(answer=robot.onboard.answer, shares=heard)
-            inputs[n] += encode(("step", *done))
+        shares = []
+        for n, log in enumerate(logs):
+            sighting = Sighting(POSITION, step - n, [*truth[step - n] + n], 0.01)
+            tick = Tick(step, Truth(step, truth[step]), [sighting])
+            shares.append(log.open_step(step, tick.to_wire(in_full=True))[1])
+        for n, log in enumerate(logs):
+            log.deliver(step, [shares[1 - n]] if (1 - n, n) in links else [])
+            log.close_step(None)
     for n, robot in enumerate(robots):
-        parcel = robot.telemetry.take() | {"inputs": inputs[n]}
+        parcel = robot.telemetry.take() | {"inputs": logs[n].take()}
         for _ in range(2):  # As from the spool of a robot that restarted.
             writer.add_parcel(n, parcel)
     # The broker's first ten rows were lost.

@@ -4,11 +4,11 @@ import numpy as np
 import pytest
 from matplotlib.path import Path as Polygon
 
-from dome_agents.motion.bodies import Command, Pose
+from dome_agents.motion.command import Command
 from dome_agents.motion.safety import Ages, Arming, Safety
 from dome_bus.errors import BadInput
 from dome_bus.settings.field import Limits
-from dome_bus.vectors import Vec
+from dome_bus.vectors import Pose, Vec
 
 L_SHAPE = (0, 0), (6, 0), (6, 2), (2, 2), (2, 6), (0, 6)
 FRESH = Ages(0.0, 0.0, 0.0)

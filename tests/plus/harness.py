@@ -6,9 +6,10 @@ from functools import cache
 import numpy as np
 
 from dome_agents.fusion.plus import DomePlus
-from dome_agents.mission import Neighbour, Truth
+from dome_agents.mission import Neighbour
 from dome_agents.predictors.base import Prediction
 from dome_bus.vectors import Vec
+from dome_bus.wire.tick import Truth
 from dome_orchestrator.scenario.job import load_job
 
 DT = 0.1

@@ -10,8 +10,8 @@ from dome_agents.fusion.plus.trail import Trail
 from dome_agents.fusion.plus.truth_noise import TruthNoise
 from dome_agents.fusion.plus.tuning import Tuning
 from dome_agents.fusion.plus.weighing import ABSENT, Estimate, fuse
-from dome_agents.mission import Truth
 from dome_bus.vectors import Vec
+from dome_bus.wire.tick import Truth
 
 
 def vec(array):

@@ -8,10 +8,11 @@ import pytest
 
 from dome_agents.fusion.plus.acquaintances import FORGET_AFTER
 from dome_agents.fusion.plus.rule import PlusShare
-from dome_agents.mission import Neighbour, Truth
+from dome_agents.mission import Neighbour
 from dome_agents.predictors.base import Prediction
 from dome_bus.settings.tracking import MAX_TRUTH_DELAY
 from dome_bus.vectors import Vec
+from dome_bus.wire.tick import Truth
 from plus.harness import Flight, make_rule
 
 GOOD_PREDICTOR = 0.16

@@ -7,7 +7,6 @@ standard library, so that a board can run it.
 import re
 from collections.abc import Callable, Mapping
 from contextlib import AbstractAsyncContextManager
-from pkgutil import resolve_name
 from typing import Any, Protocol, TypeAlias
 
 from dome_bus.errors import BadInput
@@ -19,21 +18,6 @@ Send: TypeAlias = Callable[[dict[str, Any]], None]
 """It must not block."""
 
 MAX_MESSAGE_BYTES = 1 << 16
-
-SOURCES = {
-    "pipe": "dome_adapters.feeds.pipes:PipeSource",
-    "plugin": "dome_adapters.feeds.plugins:PluginSource",
-    "mqtt": "dome_adapters.feeds.mqtt:MqttSource",
-    "mqtts": "dome_adapters.feeds.mqtt:MqttSource",
-    "ros2": "dome_adapters.ros2:Ros2Source",
-}
-SINKS = {
-    "pipe": "dome_adapters.feeds.pipes:PipeSink",
-    "plugin": "dome_adapters.feeds.plugins:PluginSink",
-    "mqtt": "dome_adapters.feeds.mqtt:MqttSink",
-    "mqtts": "dome_adapters.feeds.mqtt:MqttSink",
-    "ros2": "dome_adapters.ros2:Ros2Sink",
-}
 
 
 class Source(Protocol):
@@ -51,22 +35,37 @@ def kind_of(address: str) -> str:
 
 
 def source_at(port: Port) -> Source:
-    source: Source = _build(port, SOURCES)
+    source: Source = _classes_for(port)[0](port.address, **port.options)
     return source
 
 
 def sink_at(port: Port) -> Sink:
-    sink: Sink = _build(port, SINKS)
+    sink: Sink = _classes_for(port)[1](port.address, **port.options)
     return sink
 
 
-def _build(port: Port, known: Mapping[str, str]) -> Any:
+def _classes_for(port: Port) -> tuple[type[Any], type[Any]]:
+    """Its source and its sink. Each kind is loaded only when wanted, as two are extras."""
     kind = kind_of(port.address)
-    if kind not in known:
-        raise BadInput(
-            f"{kind}: is no kind of feed; give a pipe's path, mqtt://HOST/TOPIC, ros2:/TOPIC "
-            "or module:Class"
-        )
-    if port.options and kind not in ("plugin", "ros2"):
+    if port.options and kind in ("pipe", "mqtt", "mqtts"):
         raise BadInput(f"a feed by {kind} takes no options")
-    return resolve_name(known[kind])(port.address, **port.options)
+    if kind == "pipe":
+        from dome_adapters.feeds.pipes import PipeSink, PipeSource
+
+        return PipeSource, PipeSink
+    if kind == "plugin":
+        from dome_adapters.feeds.plugins import PluginSink, PluginSource
+
+        return PluginSource, PluginSink
+    if kind in ("mqtt", "mqtts"):
+        from dome_adapters.feeds.mqtt import MqttSink, MqttSource
+
+        return MqttSource, MqttSink
+    if kind == "ros2":
+        from dome_adapters.ros2 import Ros2Sink, Ros2Source
+
+        return Ros2Source, Ros2Sink
+    raise BadInput(
+        f"{kind}: is no kind of feed; give a pipe's path, mqtt://HOST/TOPIC, ros2:/TOPIC "
+        "or module:Class"
+    )

@@ -4,11 +4,10 @@ import math
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from dome_agents.motion.bodies import Pose
 from dome_bus.errors import BadInput, BadMessage
 from dome_bus.settings.field import FeedSettings
 from dome_bus.settings.keys import LARGEST
-from dome_bus.vectors import Vec
+from dome_bus.vectors import Pose, Vec
 
 METRES = {"m": 1.0, "cm": 0.01, "mm": 0.001, "km": 1000.0, "ft": 0.3048}
 _EQUATOR, _ECCENTRICITY_SQUARED = 6378137.0, 6.69437999014e-3  # WGS 84

@@ -4,8 +4,7 @@ import math
 from bisect import bisect_left
 from collections.abc import Sequence
 
-from dome_agents.motion.bodies import Pose
-from dome_bus.vectors import Vec
+from dome_bus.vectors import Pose
 
 _DRIFT = 1e-3
 """How much slower than ours another clock may run. Quartz stays within a tenth of this."""
@@ -102,4 +101,4 @@ class Poses(Series):
 
     def pose_at(self, time: float) -> Pose | None:
         values = self.at(time, self.expiry)
-        return Pose(Vec(values[:-1]), values[-1]) if values else None
+        return Pose.of(values) if values else None

@@ -13,15 +13,16 @@ from typing import TYPE_CHECKING, Any
 
 from dome_adapters.field.outputs import Outputs
 from dome_adapters.field.peers import Peers
-from dome_adapters.field.robot import FieldRobot
 from dome_adapters.field.senses import Senses, open_feeds
 from dome_adapters.field.settings import RobotSettings, read_settings
 from dome_adapters.field.spool import Spool, check_folder
-from dome_adapters.field.timer import FieldPace
+from dome_adapters.field.timer import FieldTimer
 from dome_agents.motion.safety import DISARMED
 from dome_agents.plugins import Plugins
+from dome_agents.robot import Robot
 from dome_agents.runtime.agent import Agent
 from dome_agents.runtime.standalone import run_agent
+from dome_agents.tracking.tracker import build_tracker
 from dome_bus.errors import BadMessage, RunFailed
 from dome_bus.settings.briefing import Briefing
 from dome_bus.transport import DEFAULT_ADDRESS, Transport
@@ -66,7 +67,7 @@ class FieldAgent(Agent):
         self._peers = Peers(settings, transport.key) if settings.peers else None
         self._radio: Radio | None = None
         self._spool: Spool | None = None
-        self._pace: FieldPace
+        self._timer: FieldTimer
         self._run = self._faults = None
         self._is_new_broker = True
         self.handlers["orders"] = self._on_orders
@@ -81,7 +82,7 @@ class FieldAgent(Agent):
                 await super().run()
             finally:
                 if self._robot:
-                    self._pace.stop()
+                    self._timer.stop()
                 if self._spool:
                     self._spool.store()
 
@@ -110,14 +111,16 @@ class FieldAgent(Agent):
         self._index, self._run, self.patience = briefing.robot, about["run"], math.inf
         self._senses = Senses(self._feeds, briefing)
         self._outputs.brief(briefing, self._senses.poses)
-        robot = FieldRobot(briefing, self._plugins, self._senses.is_fed)
+        predicts = not self._senses.is_fed
+        self._tracker = build_tracker(briefing, self._plugins, self._outputs, predicts)
+        robot = Robot(briefing, self._tracker)
         if self._peers:
             from dome_adapters.field.radio import Radio
 
             self._radio = Radio(self._peers, briefing, about)
-            self._peers.on_share = lambda share: self.guarded(self._pace.on_share, share)
-        self._pace = FieldPace(
-            robot, self._senses, self._outputs, self._radio, self.send, self._later
+            self._peers.on_share = lambda share: self.guarded(self._timer.on_share, share)
+        self._timer = FieldTimer(
+            robot, self._tracker, self._senses, self._outputs, self._radio, self.send, self._later
         )
         owner, settings = f"robot-{briefing.robot}.{about['run']:x}", self._settings
         self._spool = Spool(Path(settings.spool), owner, settings.spool_megabytes * 1e6)
@@ -130,19 +133,18 @@ class FieldAgent(Agent):
         """``quiet`` is how long the operator had been silent when the broker sent this."""
         if self._robot is None or self._leaving:
             raise BadMessage("out of place")
-        now, clock, arming = time.monotonic(), self._pace.clock, self._outputs.arming
+        now, timer, arming = time.monotonic(), self._timer, self._outputs.arming
         if run_time is not None:
             check_numbers([run_time, quiet])
-            if self._is_new_broker:
-                clock.seconds, self._is_new_broker = math.inf, False
-            clock.note(run_time, now)
+            timer.set_clock(run_time, now, afresh=self._is_new_broker)
+            self._is_new_broker = False
             # By when it was sent: orders that an outage held up say nothing about the present.
-            arming.hear(arm, clock.seconds + run_time - quiet, now)
+            arming.hear(arm, timer.origin + run_time - quiet, now)
             if not arming.is_armed(now) and self._outputs.state != DISARMED:
                 self._outputs.halt(DISARMED)
         if pose := more.get("pose"):
             check_numbers(pose[:-1], self._robot.briefing.dimensions + 1)
-            self._senses.hear_pose(clock.seconds + pose[0], pose[1:])
+            self._senses.hear_pose(timer.origin + pose[0], pose[1:])
         if "faults" in more:
             self._faults, tables = more["faults"]
             if self._radio:
@@ -157,7 +159,7 @@ class FieldAgent(Agent):
         state = {
             "armed": outputs.arming.is_armed(now),
             "motion": outputs.state if outputs.has_motors else None,
-            "hindrance": outputs.hindrance(),
+            "hindrance": self._tracker.drive and self._tracker.drive.hindrance(),
             "inputs": self._senses.health(now),
             "unreached": self._radio.unreached() if self._radio else [],
             "faults": self._faults,

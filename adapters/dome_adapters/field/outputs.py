@@ -1,4 +1,4 @@
-"""What a robot tells other software. Every velocity passes the safety rules here."""
+"""What a real robot tells other software: its predictions, and its motors' commands."""
 
 import asyncio
 import logging
@@ -12,19 +12,20 @@ from dome_adapters.feeds import Send, sink_at
 from dome_adapters.feeds.timing import Poses
 from dome_adapters.field.settings import RobotSettings
 from dome_agents.fusion.base import Fused
-from dome_agents.motion.bodies import Command
-from dome_agents.motion.safety import DISARMED, Ages, Arming, Safety
+from dome_agents.motion.bodies import Body, Status
+from dome_agents.motion.command import Command
+from dome_agents.motion.safety import DISARMED, Arming
 from dome_bus.errors import BadInput
 from dome_bus.settings.briefing import Briefing
 from dome_bus.settings.field import Limits
-from dome_bus.vectors import Vec
-
-_STILL = Command(Vec((0.0, 0.0)), 0.0)
+from dome_bus.vectors import Pose
 
 log = logging.getLogger("dome.safety")
 
 
-class Outputs:
+class Outputs(Body):
+    is_real = True
+
     def __init__(self, settings: RobotSettings) -> None:
         self._ports, self._robot, self._limits = settings.outputs, settings.robot, settings.safety
         self.has_motors = settings.outputs.velocity is not None
@@ -32,9 +33,10 @@ class Outputs:
         self.state = DISARMED
         """Why the last velocity was what it was."""
         self._sinks: dict[str, Send] = {}
-        self._safety: Safety | None = None
         self._poses = Poses(1.0)
-        self._predicted_at = -math.inf
+        self.step_time = -math.inf
+        """When the newest step to close began, on the monotonic clock."""
+        self._is_shut_off = False
         self._expiry: asyncio.TimerHandle | None = None
 
     @asynccontextmanager
@@ -50,8 +52,9 @@ class Outputs:
 
     def brief(self, briefing: Briefing, poses: Poses) -> None:
         self._robot, self._briefing, self._poses = briefing.robot, briefing, poses
+        self.has_wheels = briefing.control.body == "unicycle"
         if self._limits and self.has_motors:
-            self._safety = Safety(self._limits, briefing.dimensions)
+            self.limits = self._limits
             for name in ("command_expiry", "pose_expiry", "prediction_expiry", "operator_expiry"):
                 if getattr(self._limits, name) < 1.5 * briefing.dt:
                     raise BadInput(
@@ -59,11 +62,10 @@ class Outputs:
                         f"{briefing.dt:g} s"
                     )
 
-    def predict(self, step: int, step_time: float, fused: Fused, age: int) -> None:
+    def predict(self, step: int, fused: Fused, age: int) -> None:
         """``age`` is the steps since the reading behind the robot's own prediction."""
         dt = self._briefing.dt
-        self._predicted_at = step_time - age * dt
-        unix = step_time + time.time() - time.monotonic()
+        unix = self.step_time + time.time() - time.monotonic()
         message = {
             "step": step,
             "t": unix,
@@ -71,27 +73,37 @@ class Outputs:
             "next_t": unix + dt,
             "ahead": list(map(float, fused.ahead)),
             "ahead_t": unix + self._briefing.horizon * dt,
-            "age": age * dt,
+            "age": age * dt if age <= step else None,
         }
         self._send("prediction", message)
 
-    def drive(self, wish: Command) -> None:
-        if self._safety:
-            now = time.monotonic()
-            pose, armed = self._poses.pose_at(self._poses.newest), self.arming.is_armed(now)
-            self._command(*self._safety.allow(wish, pose, self._ages(now), armed))
+    def status(self, pose: Pose) -> Status:
+        """With the newest pose, which may be newer than the step's."""
+        now, poses = time.monotonic(), self._poses
+        return Status(
+            poses.pose_at(poses.newest),
+            armed=self.arming.is_armed(now),
+            pose_age=now - poses.newest,
+            operator_age=now - self.arming.contact,
+            step_age=now - self.step_time,
+        )
 
-    def hindrance(self) -> str | None:
-        """What would keep the robot still if it were armed now."""
-        pose = self._poses.pose_at(self._poses.newest)
-        return self._safety.hindrance(pose, self._ages(time.monotonic())) if self._safety else None
+    def move(self, pose: Pose, command: Command) -> Pose:
+        """No command reaches a motor but by ``obey``, once it has passed the safety limits."""
+        return pose
+
+    def obey(self, pose: Pose, command: Command, state: str) -> Pose:
+        if not self._is_shut_off:
+            self._command(command, state)
+        return pose
+
+    def shut_off(self) -> None:
+        self._is_shut_off = True
+        self.halt(DISARMED)
 
     def halt(self, why: str) -> None:
         if self.has_motors:
-            self._command(_STILL, why)
-
-    def _ages(self, now: float) -> Ages:
-        return Ages(now - self._poses.newest, now - self._predicted_at, now - self.arming.contact)
+            self._command(Command.still(2), why)
 
     def _command(self, command: Command, state: str) -> None:
         assert self._limits

@@ -3,7 +3,6 @@
 It runs the broker's own ``Network``, so the same shares are lost with or without a broker.
 """
 
-from pkgutil import resolve_name
 from typing import Any
 
 import numpy as np
@@ -42,7 +41,7 @@ class Radio:
         """The run's whole list. It only grows, and a fault in it may be lifted."""
         scheduled = self._schedule.faults
         for index, table in enumerate(tables):
-            fault = resolve_name(KINDS[table["kind"]])(**_frozen(table))
+            fault = KINDS[table["kind"]](**_frozen(table))
             if index < len(scheduled):
                 scheduled[index].fault, scheduled[index].span = fault, fault.span(self._dt)
             else:

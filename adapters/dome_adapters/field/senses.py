@@ -12,6 +12,7 @@ from dome_adapters.field.settings import InputSettings
 from dome_bus.errors import BadMessage
 from dome_bus.settings.briefing import Briefing
 from dome_bus.vectors import Vec
+from dome_bus.wire.tick import POSITION, PREDICTION, Sighting
 
 _COMPARED = 20
 _BROKERS_POSE_EXPIRY = 0.5
@@ -48,6 +49,18 @@ class Senses:
         if "pose" in self._feeds:
             self._feeds["pose"].poll(self._take_pose)
         self._eye.poll(self._take_prediction if self.is_fed else self._take_reading)
+
+    def sightings(self, origin: float, step: int) -> list[Sighting] | None:
+        """The newest reading, if it has not been given yet. Step 0 began at ``origin``."""
+        briefing = self._briefing
+        newest = self.readings.next_step(origin, briefing.dt, step)
+        if newest is None:
+            return None
+        made_at, values = newest
+        pose = self.poses.pose_at(origin + made_at * briefing.dt)
+        if self.is_fed:
+            return [Sighting(PREDICTION, made_at, values[:-2], values[-2:], pose)]
+        return [Sighting(POSITION, made_at, values, briefing.sensor_noise**2, pose)]
 
     def take_samples(self, origin: float) -> list[list[float]]:
         samples = [[when - origin, *values] for when, *values in self._samples]

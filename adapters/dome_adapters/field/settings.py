@@ -125,7 +125,10 @@ def _built(kind: Any, value: Any, name: str) -> Any:
         return tuple(_built(arguments[0], item, f"{name}[{i}]") for i, item in enumerate(value))
     if kind is float and type(value) in (int, float) and -math.inf < value < 1e300:
         return float(value)
-    if (origin is Literal and value in arguments) or float is not type(value) is (origin or kind):
+    if origin is Literal and value in arguments:
+        return value
+    # A float that has come this far is NaN or infinite.
+    if kind is not float and type(value) is (origin or kind):
         return value
     wanted = _WORDS.get(origin or kind, "a list" if origin is tuple else f"one of {arguments}")
     raise BadInput(f"{name} = {repr(value)[:80]}: it should be {wanted}")

@@ -3,68 +3,49 @@
 import math
 from collections import deque
 from collections.abc import Sequence
-from typing import Any
 
 import numpy as np
 
 from dome_adapters.field.truth import LiveTruth
-from dome_broker.faults.base import Broadcast
 from dome_broker.faults.schedule import Schedule
-from dome_broker.links.topology import to_nearest
 from dome_broker.plan import Plan
+from dome_broker.worlds.base import World
+from dome_broker.worlds.truth import Broadcaster
+from dome_bus.draws import Floats
 from dome_bus.settings.tracking import MAX_TRUTH_DELAY
 from dome_bus.wire.rows import RowWriter
+from dome_bus.wire.tick import Tick
 
 
-class LiveWorld:
+class LiveWorld(World):
     def __init__(self, plan: Plan, schedule: Schedule, truth: LiveTruth) -> None:
-        self.columns: Sequence[str] = (*"xyz"[: plan.dimensions], "closest")
+        self.columns = (*"xyz"[: plan.dimensions], "closest")
         self.truth, self.dt = truth, plan.scenario.dt
         self.origin = math.inf
         """When step 0 began, on the monotonic clock."""
         self.located: list[int] = []
         """The robots whose poses are fresh."""
-        self._plan, self._schedule = plan, schedule
-        self._told: dict[int, tuple[int, list[float]] | None] = {}
-        self._closest = (-1, math.nan)
+        self._dimensions = plan.dimensions
+        self._fixes: dict[int, tuple[int, Floats]] = {}
+        self._broadcaster = Broadcaster(plan, schedule, self._fixes.get)
 
     def start_poses(self) -> list[list[float]]:
-        return [[0.0] * (self._plan.dimensions + 1) for _ in self.truth.bodies]
+        return [[0.0] * (self._dimensions + 1) for _ in self.truth.bodies]
 
-    def sense(self, step: int, poses: Sequence[Sequence[float]]) -> list[list[Any]]:
-        ticks = [[truth, None, None] for truth in self._truths(step, len(poses))]
-        if len(self.located) > 1:
-            ways = to_nearest(np.array([poses[robot][:-1] for robot in self.located])).tolist()
-            self._closest = step, min(math.hypot(*way) for way in ways)
-            for robot, way in zip(self.located, ways, strict=True):
-                ticks[robot][2] = way
-        return ticks
+    def sense(self, step: int, poses: Sequence[Sequence[float]]) -> list[Tick]:
+        """Each robot adds its own sightings."""
+        if fix := self.truth.target.next_step(self.origin, self.dt, step):
+            self._fixes[step] = fix[0], np.reshape(fix[1], (-1, 1, 1))
+        if len(self._fixes) > MAX_TRUTH_DELAY:
+            del self._fixes[next(iter(self._fixes))]
+        ways = self._ways_to_nearest(step, [poses[robot] for robot in self.located])
+        nearest = dict(zip(self.located, ways, strict=True))
+        truths = enumerate(self._broadcaster.by_robot(step))
+        return [Tick(step, truth, nearest=nearest.get(robot)) for robot, truth in truths]
 
     def record(self, step: int) -> Sequence[float]:
         """``LateRecords`` fills in the target."""
-        sensed_at, closest = self._closest
-        return (*[math.nan] * self._plan.dimensions, closest if sensed_at == step else math.nan)
-
-    def _truths(self, step: int, count: int) -> list[Any]:
-        """The newest truth there is, as the truth faults let each robot have it."""
-        settings = self._plan.scenario.truth
-        self._told[step] = self.truth.target.next_step(self.origin, self.dt, step)
-        if len(self._told) > MAX_TRUTH_DELAY:
-            del self._told[next(iter(self._told))]
-        broadcast = Broadcast(settings.delay)
-        for active in self._schedule.active(step):
-            active.fault.affect_truth(active, step, broadcast)
-        delays, silent = (
-            np.broadcast_to(each, (count, 1)).ravel().tolist()
-            for each in (broadcast.delay, broadcast.silent)
-        )
-        errors = np.broadcast_to(broadcast.error, (self._plan.dimensions, count, 1))
-        truths: list[Any] = [None] * count
-        for robot in range(count):
-            told = self._told.get(step - delays[robot])
-            if told and not silent[robot] and not told[0] % settings.every:
-                truths[robot] = [told[0], *(errors[:, robot, 0] + told[1]).tolist()]
-        return truths
+        return (*[math.nan] * self._dimensions, self._closest_at(step))
 
 
 class LateRecords(RowWriter):

@@ -3,14 +3,13 @@
 import math
 from collections.abc import Sequence
 from copy import copy
-from typing import Any
 
 import numpy as np
 
-from dome_adapters.gazebo.body import Berth
 from dome_adapters.gazebo.link import Link
 from dome_adapters.gazebo.sdf import TARGET, robot_name
-from dome_agents.motion.bodies import Command
+from dome_agents.motion.collisions import CollisionFilter
+from dome_agents.motion.command import Command
 from dome_agents.motion.wheels import turn_gain
 from dome_broker.faults.schedule import Schedule
 from dome_broker.plan import Plan
@@ -19,6 +18,7 @@ from dome_broker.worlds.tracking.target import TargetPath
 from dome_broker.worlds.tracking.world import TrackingWorld
 from dome_bus.draws import Floats
 from dome_bus.vectors import Vec
+from dome_bus.wire.tick import Tick
 
 _CATCH_UP = 1.0
 """1/s: how quickly the target makes up for being off its route."""
@@ -42,24 +42,24 @@ class MeasuredInputs(Inputs):
         self.path = copy(self.path)
         self.path.positions = self._route.copy()
 
-    def _struck(self, step: int, numbers: Floats, count: int) -> Floats:
-        moved = numbers.copy()
-        moved[: 2 * count] += np.tile(self.path.positions[step] - self._route[step], (count, 1, 1))
-        return super()._struck(step, moved, count)
+    def _with_faults(self, step: int, values: Floats) -> Floats:
+        off_route = self.path.positions[step] - self._route[step]
+        return super()._with_faults(step, values + np.tile(off_route, (len(values) // 2, 1, 1)))
 
 
 class GazeboWorld(TrackingWorld):
     """Each step that the broker asks about makes Gazebo run up to it."""
 
     def __init__(self, plan: Plan, schedule: Schedule) -> None:
-        super().__init__(plan, schedule)
+        super().__init__(plan, schedule, MeasuredInputs)
         scenario = plan.scenario
         self.columns = (*self.columns, "stand_off", "touching")
-        self._inputs = MeasuredInputs(plan, schedule)
         self._route = route_of(plan)
         self._names = [robot_name(robot) for robot in range(scenario.swarm.robots)]
         options = scenario.control.options
-        self._berth = Berth(options["radius"], options["acceleration"], plan.scale, scenario.dt)
+        self._collisions = CollisionFilter(
+            options["radius"], options["acceleration"], plan.scale, scenario.dt
+        )
         self._link = Link(options["socket"], scenario.timeouts.step)
         self._measured = self._inputs.path.positions[:, :, 0, 0]
         trail = self._link.call("trail")
@@ -71,7 +71,7 @@ class GazeboWorld(TrackingWorld):
     def start_poses(self) -> list[list[float]]:
         return [self._poses[name] for name in self._names]
 
-    def sense(self, step: int, poses: Sequence[Sequence[float]]) -> list[list[Any]]:
+    def sense(self, step: int, poses: Sequence[Sequence[float]]) -> list[Tick]:
         """A robot that has crashed reports no pose, yet its body is still in the way."""
         self._advance(step)
         return super().sense(step, self.start_poses())
@@ -81,9 +81,10 @@ class GazeboWorld(TrackingWorld):
         distances = [math.dist(pose[:2], self._measured[step]) for pose in self.start_poses()]
         return (*super().record(step), min(distances), self._touching)
 
-    def set_armed(self, armed: bool) -> None:
-        """For ``dome stop`` and ``dome arm``. The target drives on."""
+    def set_armed(self, armed: bool) -> bool:
+        """The target drives on."""
         self._link.call("arm", armed)
+        return True
 
     def _advance(self, step: int) -> None:
         while self._step < step:
@@ -103,5 +104,5 @@ class GazeboWorld(TrackingWorld):
         # A parked target would otherwise spin after the last millimetre.
         yaw_rate = turn_gain(dt) * bearing * speed / (speed + 0.05 * self._plan.scale)
         wish = Command(Vec((speed * math.cos(bearing), 0.0)), yaw_rate)
-        (forward, _), yaw_rate = self._berth.keep(wish, others)
+        (forward, _), yaw_rate = self._collisions.allow(wish, others)
         self._link.call("drive", TARGET, forward, yaw_rate, dt)

@@ -1,15 +1,25 @@
 """Fusion rules, by the names that scenarios use."""
 
-RULES = {
-    "dome": "dome_agents.fusion.dome:Dome",
-    "dome-plus": "dome_agents.fusion.plus:DomePlus",
-    "acf": "dome_agents.fusion.averaging:Acf",
-    "kcf": "dome_agents.fusion.consensus:Kcf",
-    "cicf": "dome_agents.fusion.consensus:Cicf",
-    "cicucf": "dome_agents.fusion.consensus:Cicucf",
-    "sbkcf": "dome_agents.fusion.consensus:Sbkcf",
-    "gl": "dome_agents.fusion.greedy:Greedy",
-    "dmd": "dome_agents.fusion.averaging:Dmd",
-    "onboard": "dome_agents.fusion.onboard:OnboardOnly",
-    "dead-reckoning": "dome_agents.fusion.dead_reckoning:DeadReckoning",
+from typing import Any
+
+from dome_agents.fusion.averaging import Acf, Dmd
+from dome_agents.fusion.consensus import Cicf, Cicucf, Kcf, Sbkcf
+from dome_agents.fusion.dead_reckoning import DeadReckoning
+from dome_agents.fusion.dome import Dome
+from dome_agents.fusion.greedy import Greedy
+from dome_agents.fusion.onboard import OnboardOnly
+from dome_agents.fusion.plus import DomePlus
+
+RULES: dict[str, type[Any]] = {
+    "dome": Dome,
+    "dome-plus": DomePlus,
+    "acf": Acf,
+    "kcf": Kcf,
+    "cicf": Cicf,
+    "cicucf": Cicucf,
+    "sbkcf": Sbkcf,
+    "gl": Greedy,
+    "dmd": Dmd,
+    "onboard": OnboardOnly,
+    "dead-reckoning": DeadReckoning,
 }

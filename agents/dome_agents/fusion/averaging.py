@@ -5,11 +5,12 @@ from collections.abc import Sequence
 from dome_agents.fusion.base import Fused, History, Rule
 from dome_agents.fusion.onboard import PlainShare
 from dome_agents.fusion.simplex import equal_weights, weighted_sum
-from dome_agents.mission import Neighbour, Truth
+from dome_agents.mission import Neighbour
 from dome_agents.predictors.base import Prediction
 from dome_bus.errors import BadInput
 from dome_bus.settings.briefing import Briefing
 from dome_bus.vectors import Vec
+from dome_bus.wire.tick import Truth
 
 
 def _average(own: PlainShare, neighbours: Sequence[Neighbour[PlainShare]]) -> Fused:

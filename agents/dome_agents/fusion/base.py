@@ -5,11 +5,12 @@ from collections.abc import Sequence
 from typing import Any, ClassVar, Generic, NamedTuple, TypeVar
 
 from dome_agents.lanes import distance, minimum
-from dome_agents.mission import Neighbour, ShareT, Truth
+from dome_agents.mission import Neighbour, ShareT
 from dome_agents.predictors.base import Prediction
 from dome_bus.settings.briefing import Briefing
 from dome_bus.settings.tracking import MAX_TRUTH_DELAY
 from dome_bus.vectors import Number, Vec
+from dome_bus.wire.tick import Truth
 
 Entry = TypeVar("Entry")
 

@@ -17,12 +17,13 @@ from dome_agents.fusion.estimates import (
 )
 from dome_agents.fusion.simplex import Weights
 from dome_agents.fusion.symmetric import Symmetric
-from dome_agents.lanes import any_lane, maximum, minimum, where
-from dome_agents.mission import Neighbour, Truth
+from dome_agents.lanes import any_lane, maximum, minimum, negated, where
+from dome_agents.mission import Neighbour
 from dome_agents.predictors.base import Prediction
 from dome_bus.errors import BadInput
 from dome_bus.settings.briefing import Briefing
 from dome_bus.vectors import Matrix, Number, Vec
+from dome_bus.wire.tick import Truth
 
 _SLACK = 100.0
 """Neighbours are held to looser limits than the robot keeps, so rounding excludes nobody."""
@@ -85,7 +86,9 @@ class Kcf(Rule[CovarianceShare]):
     def _matrix(self, given: Matrix | Number | None) -> Symmetric:
         if isinstance(given, tuple):
             return Symmetric.of(given)
-        return Symmetric.round(self._unknown if given is None else given, self.briefing.dimensions)
+        # On a stack, NaN marks the lanes whose variance is not known.
+        variance = self._unknown if given is None else where(given != given, self._unknown, given)
+        return Symmetric.round(variance, self.briefing.dimensions)
 
     def _with_previous(self, onboard: Gaussian, previous: Gaussian) -> tuple[Gaussian, Weights]:
         return kalman((onboard, previous), (True, True))
@@ -98,7 +101,7 @@ class Kcf(Rule[CovarianceShare]):
         for mean, rows, heard in claims:
             covariance = Symmetric.of(rows)
             sound = is_sound(covariance, _SLACK)
-            if any_lane(sound ^ True):
+            if any_lane(negated(sound)):
                 covariance = where(sound, covariance, own.covariance)
             estimates.append(Gaussian.of(mean, covariance))
             present.append(heard & sound)

@@ -5,9 +5,10 @@ from collections.abc import Sequence
 from dome_agents.fusion.base import Fused, Rule
 from dome_agents.fusion.onboard import PlainShare
 from dome_agents.fusion.turn_bank import TurnBank
-from dome_agents.mission import Neighbour, Truth
+from dome_agents.mission import Neighbour
 from dome_agents.predictors.base import Prediction
 from dome_bus.settings.briefing import Briefing
+from dome_bus.wire.tick import Truth
 
 
 class DeadReckoning(Rule[PlainShare]):

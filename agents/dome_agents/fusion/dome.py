@@ -10,10 +10,11 @@ from typing import NamedTuple
 
 from dome_agents.fusion.base import Fused, History, Rule, loss
 from dome_agents.lanes import add_scaled, blend, exp, maximum, minimum, where
-from dome_agents.mission import Neighbour, Truth
+from dome_agents.mission import Neighbour
 from dome_agents.predictors.base import Prediction
 from dome_bus.settings.briefing import Briefing
 from dome_bus.vectors import Number, Vec
+from dome_bus.wire.tick import Truth
 
 _LARGEST_EXPONENT = 700.0
 

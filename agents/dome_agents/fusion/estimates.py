@@ -16,7 +16,7 @@ from dome_agents.fusion.simplex import (
     weighted_sum,
 )
 from dome_agents.fusion.symmetric import Symmetric
-from dome_agents.lanes import any_lane, maximum, minimum, sqrt, where
+from dome_agents.lanes import any_lane, maximum, minimum, negated, sqrt, where
 from dome_bus.vectors import Number, Vec
 
 LEAST_VARIANCE, MOST_VARIANCE = 1e-17, 1e22
@@ -49,7 +49,7 @@ def is_sound(covariance: Symmetric, slack: float = 1.0) -> Any:
 def repaired(covariance: Symmetric) -> Symmetric:
     """A sound covariance as it is. Others are brought within the limits, or else made round."""
     sound = is_sound(covariance)
-    if not any_lane(sound ^ True):
+    if not any_lane(negated(sound)):
         return covariance
     bounded = covariance * minimum(MOST_VARIANCE / 2 / (covariance.trace() + LEAST_VARIANCE), 1.0)
     padded = bounded.shifted(bounded.trace() * _MARGIN + 2 * LEAST_VARIANCE)

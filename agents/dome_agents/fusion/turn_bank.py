@@ -12,12 +12,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from dome_agents.mission import Truth
 from dome_agents.predictors.kalman import FORGET_AFTER
 from dome_agents.predictors.turn import along_arc
 from dome_bus.draws import Floats
 from dome_bus.settings.briefing import Briefing
 from dome_bus.vectors import Number, Vec
+from dome_bus.wire.tick import Truth
 
 _SMOOTHING = (0.15, 1.0, 2.0, 4.0, 8.0, 16.0)
 """Time constants: the fourth root of the noise's variance over the acceleration's density."""

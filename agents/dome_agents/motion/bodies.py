@@ -1,36 +1,64 @@
-"""Simulated bodies: eq. 1 of the DOME paper, and its restriction to wheels."""
+"""What a body is, and the simulated ones: eq. 1 of the DOME paper, and its form for wheels."""
 
-from typing import NamedTuple, Protocol
+from collections.abc import Sequence
+from typing import NamedTuple
 
 from dome_agents.lanes import add_scaled, cos_sin, rotate
+from dome_agents.motion.collisions import CollisionFilter, Other
+from dome_agents.motion.command import Command
 from dome_bus.settings.briefing import Briefing
-from dome_bus.vectors import Number, Vec
-
-BODIES = {
-    "holonomic": "dome_agents.motion.bodies:Holonomic",
-    "unicycle": "dome_agents.motion.bodies:Unicycle",
-}
+from dome_bus.settings.field import Limits
+from dome_bus.vectors import Pose, Vec
 
 
-class Pose(NamedTuple):
-    position: Vec
-    heading: Number
+class Status(NamedTuple):
+    """What a body knows just before a command. Ages are in seconds."""
+
+    pose: Pose | None
+    others: Sequence[Other] = ()
+    armed: bool = True
+    pose_age: float = 0.0
+    operator_age: float = 0.0
+    step_age: float = 0.0
+    """Since the time of the step that made the command."""
 
 
-class Command(NamedTuple):
-    velocity: Vec
-    """Along the body's axes: forward, left, and in 3-D up."""
-    yaw_rate: Number
+class Body:
+    """Built as ``Body(briefing, **options)``. A user's own needs only ``move``.
 
+    The attributes say which stages of ``Drive`` a command must pass before this body gets it.
+    """
 
-class Body(Protocol):
-    """Built as ``Body(briefing, **options)``."""
+    has_wheels = False
+    """Whether it must be turned towards where it is to go."""
+    collisions: CollisionFilter | None = None
+    limits: Limits | None = None
+    is_real = False
+    """A real body takes each command at once, and its poses come with the ticks."""
 
     def move(self, pose: Pose, command: Command) -> Pose:
         """Follow the command for one step, and return the new pose."""
+        raise NotImplementedError
+
+    def status(self, pose: Pose) -> Status:
+        """``pose`` is where the robot believes that it is."""
+        return Status(pose)
+
+    def obey(self, pose: Pose, command: Command, state: str) -> Pose:
+        """As ``move``, for a body that also wants the safety limits' reason for the command."""
+        return self.move(pose, command)
 
 
-class Holonomic:
+class Carried(Body):
+    """A real robot's body in a replay. It goes where it went, whatever it is told."""
+
+    is_real = True
+
+    def move(self, pose: Pose, command: Command) -> Pose:
+        return pose
+
+
+class Holonomic(Body):
     stackable = True
 
     def __init__(self, briefing: Briefing) -> None:
@@ -50,3 +78,6 @@ class Unicycle(Holonomic):
     def move(self, pose: Pose, command: Command) -> Pose:
         forward = Vec((command.velocity[0], 0.0, 0.0)[: len(command.velocity)])
         return super().move(pose, Command(forward, command.yaw_rate))
+
+
+BODIES: dict[str, type[Body]] = {"holonomic": Holonomic, "unicycle": Unicycle}

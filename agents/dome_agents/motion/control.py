@@ -2,9 +2,9 @@
 
 from dome_agents.fusion.base import Fused
 from dome_agents.lanes import atan2, blend, clip, cos_sin, distance, rotate
-from dome_agents.motion.bodies import Command, Pose
+from dome_agents.motion.command import Command
 from dome_bus.settings.briefing import Briefing
-from dome_bus.vectors import Vec
+from dome_bus.vectors import Pose, Vec
 
 
 class ControlLaw:

@@ -4,10 +4,10 @@ import math
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from dome_agents.motion.bodies import Command, Pose
+from dome_agents.motion.command import Command
 from dome_bus.errors import BadInput
 from dome_bus.settings.field import Limits
-from dome_bus.vectors import Vec
+from dome_bus.vectors import Pose, Vec
 
 MOVING, AT_THE_FENCE, DISARMED = "moving", "at the fence", "disarmed"
 _PATH_POINTS = 8
@@ -27,10 +27,10 @@ class Safety:
         if dimensions == 3 and not limits.heights:
             raise BadInput("safety.heights must give the floor and the ceiling of a run in 3-D")
         self.limits = limits
-        self.still = Command(Vec([0.0] * dimensions), 0.0)
+        self.still = Command.still(dimensions)
 
     def allow(
-        self, wish: Command | None, pose: Pose | None, ages: Ages, armed: bool
+        self, wish: Command, pose: Pose | None, ages: Ages, armed: bool
     ) -> tuple[Command, str]:
         """The command that may go to the motors for ``command_expiry`` seconds, and why."""
         limits = self.limits
@@ -38,7 +38,7 @@ class Safety:
             return self.still, DISARMED
         if reason := self.hindrance(pose, ages):
             return self.still, reason
-        if wish is None or pose is None or not math.isfinite(sum(wish.velocity) + wish.yaw_rate):
+        if pose is None or not math.isfinite(sum(wish.velocity) + wish.yaw_rate):
             return self.still, "no command"
         speed = math.hypot(*wish.velocity)
         velocity = wish.velocity * (limits.max_speed / max(speed, limits.max_speed))

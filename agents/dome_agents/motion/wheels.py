@@ -2,7 +2,7 @@
 
 import math
 
-from dome_agents.motion.bodies import Command
+from dome_agents.motion.command import Command
 from dome_bus.settings.briefing import Briefing
 from dome_bus.vectors import Vec
 

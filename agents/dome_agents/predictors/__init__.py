@@ -1,8 +1,16 @@
 """Onboard predictors, by the names that scenarios use."""
 
-PREDICTORS = {
-    "constant-velocity": "dome_agents.predictors.polynomial:ConstantVelocity",
-    "constant-acceleration": "dome_agents.predictors.polynomial:ConstantAcceleration",
-    "constant-turn": "dome_agents.predictors.turn:ConstantTurn",
-    "drift": "dome_agents.predictors.drift:Drift",
+from typing import Any
+
+from dome_agents.predictors.base import NoPredictor
+from dome_agents.predictors.polynomial import ConstantAcceleration, ConstantVelocity
+from dome_agents.predictors.turn import ConstantTurn
+from dome_bus.settings.tracking import DRIFT
+
+PREDICTORS: dict[str, type[Any]] = {
+    "constant-velocity": ConstantVelocity,
+    "constant-acceleration": ConstantAcceleration,
+    "constant-turn": ConstantTurn,
+    # The paper's abstract predictor needs the future, so the broker does its work.
+    DRIFT: NoPredictor,
 }

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from typing import NamedTuple, Protocol
 
+from dome_bus.settings.briefing import Briefing
 from dome_bus.vectors import Matrix, Number, Vec
 
 
@@ -23,3 +24,15 @@ class Predictor(Protocol):
 
     def predict(self, step: int, reading: Sequence[Number]) -> Prediction | None:
         """Take this step's reading. Steps without one are skipped, so ``step`` may jump."""
+
+
+class NoPredictor:
+    """For a robot that is given finished predictions."""
+
+    stackable = True
+
+    def __init__(self, briefing: Briefing) -> None:
+        pass
+
+    def predict(self, step: int, reading: Sequence[Number]) -> None:
+        return None

@@ -7,7 +7,7 @@ from typing import Any
 
 from dome_agents.plugins import Plugins
 from dome_agents.robot import Robot
-from dome_agents.runtime.timer import Lockstep, Pace, RealTime
+from dome_agents.runtime.timer import Lockstep, StepTimer
 from dome_bus.errors import BadMessage, DomeError, RunFailed
 from dome_bus.runtime.client import Client
 from dome_bus.settings.briefing import Briefing
@@ -31,7 +31,7 @@ class Agent(Client):
         self._index = index
         self._plugins = plugins
         self._robot: Robot | None = None
-        self._pace: Pace
+        self._timer: Lockstep | StepTimer
         self._outbox = Outbox(lambda *parcel: self.send("parcel", *parcel), BUFFERED_PARCELS)
         self._leaving = False
         self._failure: DomeError | None = None
@@ -62,7 +62,7 @@ class Agent(Client):
         self._failure = error
         if self._robot:
             self._robot.is_open = False
-        self.send("failed", str(error)[:1000])
+        self.send("failed", str(error)[:1000].encode(errors="backslashreplace").decode())
         self._leave()
 
     def _on_welcome(self, version: int, plain: dict[str, Any] | None) -> None:
@@ -72,10 +72,10 @@ class Agent(Client):
             briefing = Briefing.from_wire(plain or {})
             self._index = briefing.robot
             self.patience = briefing.timeouts.join
-            self._robot = Robot(briefing, self._plugins)
-            self._pace = Lockstep(self._robot, self.send)
+            self._robot = Robot.simulated(briefing, self._plugins)
+            self._timer = Lockstep(self._robot, self.send)
             if briefing.clock == "realtime":
-                self._pace = RealTime(self._robot, self.send, self._later)
+                self._timer = StepTimer(self._robot, self.send, self._later)
                 self.patience += briefing.steps * briefing.dt
         log.info("joined %s as robot %s", self.transport.address, self._index)
         self.send("ready")
@@ -89,8 +89,8 @@ class Agent(Client):
             return
         if self._robot is None:
             raise BadMessage("out of place")
-        self._pace.on_frame(step, inbox, tick)
-        if tick is None and isinstance(self._pace, Lockstep):
+        self._timer.on_frame(step, inbox, tick)
+        if tick is None and isinstance(self._timer, Lockstep):
             # The robot may be killed next, so its telemetry goes first.
             self._flush()
             self._closing = step
@@ -104,7 +104,7 @@ class Agent(Client):
 
     def _parcel(self) -> dict[str, Any]:
         assert self._robot
-        return self._robot.telemetry.take() | {"inputs": self._pace.take_inputs()}
+        return self._robot.telemetry.take() | {"inputs": self._timer.take_inputs()}
 
     def _on_ack(self, robot: int | None, token: int, number: int) -> None:
         if token == self.token:
@@ -113,7 +113,7 @@ class Agent(Client):
 
     def _leave(self) -> None:
         if self._robot and not self._leaving:
-            self._pace.stop()
+            self._timer.stop()
         self._leaving = True
         self._flush()
         self._answer_when_drained()

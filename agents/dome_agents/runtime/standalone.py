@@ -4,7 +4,6 @@ import logging
 from collections.abc import Callable, Iterable
 from functools import partial
 from os import PathLike
-from pkgutil import resolve_name
 
 from dome_agents.plugins import Plugins, load_plugin
 from dome_agents.runtime.agent import Agent
@@ -18,7 +17,10 @@ def runner_for(settings: str | PathLike[str] | None) -> Callable[..., None]:
     """``run_agent``, or with a settings file its like for a real robot."""
     if settings is None:
         return run_agent
-    return partial(resolve_name("dome_adapters.field.agent:run_field_agent"), settings)
+    # The one import that points up: boards start every robot as `python -m dome_agents`.
+    from dome_adapters.field.agent import run_field_agent
+
+    return partial(run_field_agent, settings)
 
 
 def run_agent(

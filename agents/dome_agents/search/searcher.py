@@ -6,16 +6,17 @@ from typing import NamedTuple
 import numpy as np
 
 from dome_agents.mailbox import OLDEST
-from dome_agents.mission import Neighbour, Row, Tick
+from dome_agents.mission import Neighbour
 from dome_agents.plugins import Plugins
 from dome_agents.search.group import Group
 from dome_agents.search.strategies import build_strategy
 from dome_agents.search.warm_up import warm_up
+from dome_agents.telemetry import Row
 from dome_bus.draws import Floats
 from dome_bus.draws.compiled import Ints
-from dome_bus.errors import BadMessage
 from dome_bus.settings.briefing import Briefing
-from dome_bus.vectors import Points, Vec
+from dome_bus.vectors import Points, Pose, Vec
+from dome_bus.wire.tick import OFFSET, Tick, TickReader
 
 
 class Scan(NamedTuple):
@@ -56,6 +57,7 @@ def _pairs(numbers: Sequence[float]) -> Floats:
 class Searcher:
     Share = Scan
     staleness = 0
+    timed_answer = None
     columns: Sequence[str] = ("x", "y", "looked")
     list_columns: Sequence[str] = ("detections", "estimates")
     """Both are flat: x, y, x, y and so on."""
@@ -67,21 +69,19 @@ class Searcher:
         warm_up(search.method)
         strategy = build_strategy([briefing], plugins)
         self.group = Group(search, briefing.dt, _pairs(briefing.pose[:2]), strategy)
+        self.reader = TickReader(briefing, OFFSET, search.noise**2)
         self._fresh = FreshScans()
 
     @property
-    def pose(self) -> Sequence[float]:
-        return (*self.group.next_positions[0].tolist(), 0.0)
+    def pose(self) -> Pose:
+        return Pose(Vec(self.group.next_positions[0].tolist()), 0.0)
 
     def sense(self, tick: Tick) -> Scan:
-        reading = tick.reading or ()
-        if len(reading) % 2:
-            raise BadMessage("malformed")
         self._step = tick.step
         self.group.move()
-        detections = Points(map(Vec, zip(reading[::2], reading[1::2], strict=True)))
+        detections = Points(Vec(one.values) for one in tick.sightings or () if one.kind == OFFSET)
         position = Vec(self.group.positions[0].tolist())
-        self._own = Scan(position, float(tick.reading is not None), detections)
+        self._own = Scan(position, float(tick.sightings is not None), detections)
         return self._own
 
     def act(self, neighbours: Sequence[Neighbour[Scan]]) -> Row:

@@ -5,35 +5,31 @@ from collections.abc import Sequence
 from concurrent.futures import Future, wait
 from queue import SimpleQueue
 
-from dome_agents.predictors.base import Prediction, Predictor
-from dome_agents.sensing.onboard import Onboard
+from dome_agents.predictors.base import Predictor
+from dome_agents.sensing.onboard import Answer, Onboard
 from dome_bus.errors import RunFailed
 from dome_bus.settings.briefing import Briefing
-from dome_bus.vectors import Number
-
-Answer = tuple[int, Prediction] | None
+from dome_bus.wire.tick import Sighting
 
 
 class BackgroundOnboard(Onboard):
-    """A busy predictor misses readings. Its answers are coasted up to the present."""
+    """A busy predictor misses sightings. Its answers are coasted up to the present."""
 
     def __init__(self, briefing: Briefing, predictor: Predictor) -> None:
         super().__init__(briefing, predictor)
         self._briefing = briefing
-        self._jobs: SimpleQueue[tuple[Future[Answer], int, Sequence[Number]]] = SimpleQueue()
-        self._pending: Future[Answer] | None = None
+        self._jobs: SimpleQueue[tuple[Future[Answer | None], Sighting]] = SimpleQueue()
+        self._pending: Future[Answer | None] | None = None
         self._asked_at = 0
-        self.answers: list[Answer] = []
-        """What ``ask`` returned since this was last emptied. A replay needs it."""
         # Not an executor, which would wait at exit for a predictor that hangs.
         threading.Thread(target=self._work, name="predictor", daemon=True).start()
 
-    def ask(self, step: int, reading: Sequence[Number] | None) -> Answer:
+    def _take(self, step: int, sightings: Sequence[Sighting]) -> None:
         briefing = self._briefing
         answer = self._collect()
-        if self._pending is None and reading is not None:
+        if self._pending is None and sightings:
             self._pending, self._asked_at = Future(), step
-            self._jobs.put((self._pending, step, reading))
+            self._jobs.put((self._pending, sightings[-1]))
             wait([self._pending], timeout=briefing.dt * briefing.timeouts.share / 2)
             answer = self._collect() or answer
         if self._pending and (step - self._asked_at - 1) * briefing.dt > briefing.timeouts.step:
@@ -41,10 +37,10 @@ class BackgroundOnboard(Onboard):
                 f"the predictor {briefing.predictor} has not answered for "
                 f"{briefing.timeouts.step:g} s; raise timeouts.step if it needs longer"
             )
-        self.answers.append(answer)
-        return answer
+        self.timed_answer = answer
+        self._keep(answer)
 
-    def _collect(self) -> Answer:
+    def _collect(self) -> Answer | None:
         if self._pending is None or not self._pending.done():
             return None
         done, self._pending = self._pending, None
@@ -52,8 +48,8 @@ class BackgroundOnboard(Onboard):
 
     def _work(self) -> None:
         while True:
-            future, step, reading = self._jobs.get()
+            future, sighting = self._jobs.get()
             try:
-                future.set_result(super().ask(step, reading))
+                future.set_result(self._predict(sighting))
             except RunFailed as error:
                 future.set_exception(error)

@@ -1,15 +1,18 @@
-"""A robot's onboard prediction at every step, with or without a fresh one from its predictor."""
+"""A robot's own prediction at every step, with or without a fresh sighting."""
 
 from collections.abc import Sequence
+from typing import Any, NamedTuple
 
+from dome_agents.lanes import NEVER, LanesDiffer, any_lane, minimum, where
 from dome_agents.predictors.base import Prediction, Predictor
 from dome_agents.predictors.kalman import FORGET_AFTER
 from dome_bus.settings.briefing import Briefing
-from dome_bus.vectors import Number
+from dome_bus.vectors import Number, Vec
+from dome_bus.wire.tick import POSITION, PREDICTION, Sighting
 
 
 def lifetime(dt: float) -> int:
-    """The steps for which a prediction outlives its reading."""
+    """The steps for which a prediction outlives its sighting."""
     return max(round(FORGET_AFTER / dt), 5)
 
 
@@ -19,34 +22,72 @@ def coasted(prediction: Prediction, steps: Number, horizon: int) -> Prediction:
     return prediction._replace(next=prediction.next + shift, ahead=prediction.ahead + shift)
 
 
+class Answer(NamedTuple):
+    """A new prediction, the step that it was made for, and the lanes that have it."""
+
+    step: int
+    prediction: Prediction
+    lanes: Any = True
+
+
 class Onboard:
     """Without a fresh prediction it coasts on the last one, until that expires."""
 
+    timed_answer: Answer | None = None
+    """This step's, from a predictor that runs off the loop."""
+
     def __init__(self, briefing: Briefing, predictor: Predictor) -> None:
         self._predictor = predictor
-        self._horizon = briefing.horizon
+        self._horizon, self._width = briefing.horizon, briefing.dimensions
         self._lifetime = lifetime(briefing.dt)
         self._newest: Prediction | None = None
-        self._made_at = -self._lifetime - 1
+        self._made_at: Any = NEVER
+        self._gaps: tuple[Any, Any] = 1, 1
         self._step = -1
+        self.age: Any = -NEVER
+        """Steps since the sighting behind the current prediction."""
+        self.is_valid: Any = False
+        """False in the lanes whose prediction has expired, or that never had one."""
 
     @property
-    def age(self) -> int:
-        """Steps since the reading behind the current prediction."""
-        return self._step - self._made_at
+    def period(self) -> Any:
+        """The steps between sightings, going by the last three."""
+        return minimum(*self._gaps)
 
-    def at(self, step: int, reading: Sequence[Number] | None) -> Prediction | None:
+    def at(self, step: int, sightings: Sequence[Sighting] | None) -> Prediction | None:
         """Asking twice for one step is free, so methods under comparison share a predictor."""
         if step != self._step:
             self._step = step
-            if fresh := self.ask(step, reading):
-                self._made_at, self._newest = fresh
-        newest = self._newest
-        if newest is None or step == self._made_at:
-            return newest
-        return coasted(newest, self.age, self._horizon) if self.age <= self._lifetime else None
+            self._take(step, sightings or ())
+            self.age = step - self._made_at
+            self.is_valid = self.age <= self._lifetime
+        if self._newest is None or not any_lane(self.age):
+            return self._newest
+        if not any_lane(self.is_valid):
+            return None
+        return coasted(self._newest, minimum(self.age, self._lifetime), self._horizon)
 
-    def ask(self, step: int, reading: Sequence[Number] | None) -> tuple[int, Prediction] | None:
-        """A new prediction, if there is one, and the step that it was made for."""
-        prediction = None if reading is None else self._predictor.predict(step, reading)
-        return None if prediction is None else (step, prediction)
+    def _take(self, step: int, sightings: Sequence[Sighting]) -> None:
+        for sighting in sightings:
+            if sighting.kind == PREDICTION:
+                values, width = sighting.values, self._width
+                given = Prediction(Vec(values[:width]), Vec(values[width:]), *sighting.noise)
+                self._keep(Answer(sighting.step, given, sighting.seen))
+            elif sighting.kind == POSITION:
+                self._keep(self._predict(sighting))
+
+    def _predict(self, sighting: Sighting) -> Answer | None:
+        if sighting.seen is not True:
+            raise LanesDiffer  # One predictor for all lanes cannot leave some of them out.
+        prediction = self._predictor.predict(sighting.step, sighting.values)
+        return prediction and Answer(sighting.step, prediction)
+
+    def _keep(self, answer: Answer | None) -> None:
+        if answer is None:
+            return
+        step, prediction, lanes = answer
+        gaps = (step - self._made_at) * (self._made_at != NEVER), self._gaps[0]
+        kept = prediction, step, gaps
+        if lanes is not True:
+            kept = where(lanes, kept, (self._newest or prediction, self._made_at, self._gaps))
+        self._newest, self._made_at, self._gaps = kept

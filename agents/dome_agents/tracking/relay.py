@@ -5,21 +5,22 @@ on keeps that date. A robot takes up only news that is newer than its own, so ne
 those who see, and dies when nobody does.
 """
 
+import math
 from collections import deque
 from collections.abc import Sequence
 from typing import Any
 
-from dome_agents.fusion.truth_gate import TruthGate
-from dome_agents.lanes import add_scaled, any_lane, every_lane, maximum, where
-from dome_agents.mission import Neighbour, Truth
+import numpy as np
+
+from dome_agents.lanes import NEVER, add_scaled, any_lane, maximum, minimum, negated, where
+from dome_agents.mission import Neighbour
 from dome_agents.predictors.base import Prediction
-from dome_agents.predictors.polynomial import ConstantVelocity
-from dome_agents.sensing.onboard import coasted, lifetime
+from dome_agents.sensing.onboard import Onboard, coasted, lifetime
 from dome_bus.settings.briefing import Briefing
 from dome_bus.vectors import Number, Vec
+from dome_bus.wire.tick import Truth
 
-_NEVER = -(1 << 40)
-_TRUTHS_KEPT = 20
+_TRUTHS_KEPT = 5
 _LEAST_WEIGHT = 1e-12
 """A rule that gives its neighbours no weight at all still leaves them equal."""
 
@@ -30,106 +31,95 @@ class Relay:
     def __init__(self, briefing: Briefing, is_last_resort: bool) -> None:
         self._horizon, self._is_last_resort = briefing.horizon, is_last_resort
         self._recent = lifetime(briefing.dt) // 5
-        """Steps for which a reading counts as recent, so that a slow sensor is not a blind one."""
+        """Steps for which a reading counts as recent."""
+        self._longest_period = lifetime(briefing.dt) // 2
         self._stalest = lifetime(briefing.dt) - self._recent
         self.staleness: Any = 0
         """Steps since the date of the news that the robot goes by. It is 0 while it sees."""
-        self._known_at: Any = _NEVER
+        self._date: Any = NEVER
         nowhere = Vec([0.0] * briefing.dimensions)
         self._heard = Prediction(nowhere, nowhere)
         self._heard_in: Any = 0
-        self._heard_date: Any = _NEVER
-        self._truth = _TruthFollower(briefing)
+        self._heard_date: Any = NEVER
+        self._truths: deque[Truth] = deque(maxlen=_TRUTHS_KEPT)
+        self._is_truth_new = False
 
-    def has_expired(self, step: int) -> bool:
+    def has_expired(self, step: int) -> Any:
         """Whether the news that the robot last went by is too old for this step."""
-        return every_lane(step - self._known_at > self._stalest)
+        return step - self._date > self._stalest
 
     def note(self, truth: Truth) -> None:
-        self._truth.waiting.append(truth)
+        self._truths.append(truth)
+        self._is_truth_new = True
 
-    def choose(self, step: int, own: Prediction | None, own_age: Any) -> Prediction | None:
-        """The robot's own prediction or, where that is newer, what it has heard."""
-        if own is not None and not any_lane(own_age > self._recent):
-            self._known_at, self.staleness = step, 0
-            return own
-        if told := self._truth.follow():
+    def choose(
+        self, step: int, own: Prediction | None, onboard: Onboard
+    ) -> tuple[Prediction | None, Any]:
+        """The robot's own prediction or, if newer, what it has heard; and the lanes with either."""
+        if not any_lane(onboard.age > self._recent):
+            self._date, self.staleness = step, 0
+            return own, True
+        if self._is_truth_new:
+            self._is_truth_new, told_at = False, self._truths[-1].step
             # Dated a step back: it is second-hand, and yields to a neighbour that sees.
-            told_at, prediction = told
-            self._keep(prediction, told_at, told_at - 1)
-        own_date = _NEVER if own is None else step - maximum(own_age - self._recent, 0)
-        prefers_own = self._is_last_resort and own is not None
-        self._known_at = own_date if prefers_own else maximum(own_date, self._heard_date)
-        self.staleness = step - self._known_at
-        if self.has_expired(step):
-            return None
-        heard = coasted(self._heard, step - self._heard_in, self._horizon)
+            self._keep(_along_line(self._truths, self._horizon), told_at, told_at - 1)
+        # A sensor that is always slow is not a blind one.
+        recent = maximum(self._recent, minimum(onboard.period, self._longest_period))
+        own_date = where(onboard.is_valid, step - maximum(onboard.age - recent, 0), NEVER)
+        goes_by_news = (self._heard_date > own_date) & negated(
+            self._is_last_resort & onboard.is_valid
+        )
+        self._date = where(goes_by_news, self._heard_date, own_date)
+        self.staleness = step - self._date
+        has_basis = negated(self.has_expired(step))
+        if not any_lane(has_basis):
+            return None, False
+        heard = coasted(
+            self._heard, minimum(step - self._heard_in, self._stalest + 1), self._horizon
+        )
         if own is None:
-            return heard
-        next_, ahead = where(self._known_at > own_date, heard[:2], own[:2])
-        return own._replace(next=next_, ahead=ahead)
-
-    def wanted(self, neighbour: Neighbour[Any]) -> Any:
-        """A share from further off the target than this robot is could only bring older news."""
-        return neighbour.heard & (neighbour.staleness <= self.staleness)
+            return heard, has_basis
+        if not isinstance(goes_by_news, bool):
+            # News has no covariance. Beside lanes that have one, NaN must say so.
+            unknown = [None if given is None else math.nan for given in own[2:]]
+            heard = Prediction(heard.next, heard.ahead, *unknown)
+        return where(goes_by_news, heard, own), has_basis
 
     def listen(
-        self, step: int, neighbours: Sequence[Neighbour[Any]], trust: Sequence[Number] | None
-    ) -> Prediction | None:
-        """Keep the blend of the shares from nearer the target, if they bring news.
-
-        It is returned to a robot that has nothing else to go by in this step.
-        """
-        if not any_lane(self.staleness):
-            return None
+        self, step: int, neighbours: Sequence[Neighbour[Any]], trust: Sequence[Number]
+    ) -> tuple[Prediction, Any]:
+        """Blend the shares from nearer the target. Returns that, and the lanes where it is news."""
         next_ = ahead = self._heard.next * 0.0
-        total, date = 0.0, _NEVER
-        for place, one in enumerate(neighbours):
+        total, date = 0.0, NEVER
+        for one, trusted in zip(neighbours, trust, strict=True):
             its_date = step - one.age - one.staleness
-            nearer = one.heard & (one.staleness < self.staleness)
-            counts = nearer & (step - its_date <= self._stalest)
-            weight = (maximum(trust[place], _LEAST_WEIGHT) if trust else 1.0) * counts
+            is_nearer = one.heard & (one.staleness < self.staleness)
+            counts = is_nearer & (step - its_date <= self._stalest)
+            weight = maximum(trusted, _LEAST_WEIGHT) * counts
             share = coasted(Prediction(one.share.next, one.share.ahead), one.age, self._horizon)
             next_ = add_scaled(next_, share.next, weight)
             ahead = add_scaled(ahead, share.ahead, weight)
-            total, date = total + weight, maximum(date, where(counts, its_date, _NEVER))
-        is_news = date > self._known_at
-        if not any_lane(is_news):
-            return None
+            total, date = total + weight, maximum(date, where(counts, its_date, NEVER))
+        is_news = date > self._date
         total = where(is_news, total, 1.0)
         blend = Prediction(next_ / total, ahead / total)
-        self._keep(blend, step, where(is_news, date, _NEVER))
-        return blend if self.has_expired(step) and every_lane(is_news) else None
+        self._keep(blend, step, where(is_news, date, NEVER))
+        return blend, is_news
 
     def _keep(self, heard: Prediction, step: int, date: Any) -> None:
-        kept = *self._heard[:2], self._heard_in, self._heard_date
-        next_, ahead, self._heard_in, self._heard_date = where(
-            date > self._heard_date, (*heard[:2], step, date), kept
+        kept = self._heard, self._heard_in, self._heard_date
+        self._heard, self._heard_in, self._heard_date = where(
+            date > self._heard_date, (heard, step, date), kept
         )
-        self._heard = Prediction(next_, ahead)
 
 
-class _TruthFollower:
-    """Predicts from the truth alone. It waits to be asked, so a robot that sees pays little."""
-
-    def __init__(self, briefing: Briefing) -> None:
-        self.waiting: deque[Truth] = deque(maxlen=_TRUTHS_KEPT)
-        self._horizon = briefing.horizon
-        self._filter, self._gate = ConstantVelocity(briefing), TruthGate(briefing)
-        self._newest: tuple[int, Prediction] | None = None
-
-    def follow(self) -> tuple[int, Prediction] | None:
-        """If a truth is waiting: the newest one's step, and the prediction as of that step."""
-        if not self.waiting:
-            return None
-        while self.waiting:
-            truth = self.waiting.popleft()
-            expected = truth.position
-            if self._newest:
-                step, prediction = self._newest
-                expected = coasted(prediction, truth.step - step - 1, self._horizon).next
-            fix, _ = self._gate.admit(truth, expected, expected)
-            prediction = self._filter.predict(truth.step, fix)
-            self._newest = truth.step, prediction
-        shift = self._gate.shift
-        return truth.step, Prediction(prediction.next + shift, prediction.ahead + shift)
+def _along_line(truths: Sequence[Truth], horizon: int) -> Prediction:
+    """From the newest truth's step, by Theil and Sen's line, which one wild fix does not move."""
+    steps = np.array([truth.step for truth in truths]) - truths[-1].step
+    fixes = np.stack(np.broadcast_arrays(*(truth.position for truth in truths)), axis=-1)
+    first, second = np.triu_indices(len(truths), 1)
+    slopes = (fixes[..., second] - fixes[..., first]) / (steps[second] - steps[first])
+    velocity = np.median(slopes, axis=-1) if len(first) else fixes[..., 0] * 0.0
+    position = np.median(fixes - velocity[..., None] * steps, axis=-1)
+    next_, ahead = (position + velocity * reach for reach in (1, horizon))
+    return Prediction(*(Vec(one.tolist() if one.ndim == 1 else one) for one in (next_, ahead)))

@@ -1,4 +1,8 @@
-"""The tracking mission on one robot: predict, learn, fuse, share, fuse again, and steer."""
+"""The tracking mission on one robot: predict, learn, fuse, share, fuse again, and steer.
+
+On a stack, whether there is a prediction may differ from lane to lane. The flags ``is_sharing``
+and ``is_predicting`` are then masks, and the numbers in the other lanes have no meaning.
+"""
 
 import math
 from collections.abc import Sequence
@@ -6,20 +10,28 @@ from functools import partial
 from typing import Any
 
 from dome_agents.fusion import RULES
-from dome_agents.fusion.base import Fused, Rule
-from dome_agents.lanes import any_lane, where
-from dome_agents.mission import Lie, Neighbour, Row, Tick
-from dome_agents.motion.bodies import BODIES, Body, Command, Pose
-from dome_agents.motion.control import ControlLaw
+from dome_agents.fusion.base import Fused
+from dome_agents.lanes import any_lane, negated, where
+from dome_agents.mission import Neighbour
+from dome_agents.motion.bodies import BODIES, Body
+from dome_agents.motion.drive import Drive
 from dome_agents.plugins import GuardedBody, GuardedPredictor, GuardedRule, Plugins, build
 from dome_agents.predictors import PREDICTORS
-from dome_agents.predictors.base import Prediction
-from dome_agents.sensing.onboard import Onboard
+from dome_agents.predictors.base import NoPredictor, Prediction
+from dome_agents.sensing.background import BackgroundOnboard
+from dome_agents.sensing.onboard import Answer, Onboard
+from dome_agents.telemetry import Row
 from dome_agents.tracking.relay import Relay
+from dome_agents.tracking.rule_groups import RuleGroups
 from dome_bus.errors import RunFailed
 from dome_bus.settings.briefing import Briefing
-from dome_bus.vectors import Number, Vec
+from dome_bus.settings.tracking import DRIFT
+from dome_bus.vectors import Pose, Vec
 from dome_bus.wire.messages import MAX_MAGNITUDE
+from dome_bus.wire.tick import POSITION, PREDICTION, Lie, Tick, TickReader
+
+OLDEST_NEWS = 10
+"""Steps: the age of the oldest share that a blind robot takes news from."""
 
 _PREDICTIONS = [
     f"{source}_{reach}" for source in ("onboard", "local", "social") for reach in ("next", "ahead")
@@ -40,103 +52,102 @@ class Tracker:
     def __init__(
         self,
         briefing: Briefing,
-        onboard: Onboard,
         plugins: Plugins,
+        onboard: Onboard,
+        body: Body | None,
         stacked: bool = False,
-        has_body: bool = True,
     ) -> None:
-        fusion, control = briefing.fusion, briefing.control
+        fusion = briefing.fusion
         self._method, self._stacked = fusion.method, stacked
-        make = partial(build, briefing=briefing, plugins=plugins, stacked=stacked)
-        self._make_rule = partial(make, fusion.method, fusion.options, RULES, GuardedRule)
-        self._rule: Rule[Any] = self._make_rule()
-        body: Body | None = None
-        if has_body:
-            body = make(control.body, control.options, BODIES, GuardedBody)
-        self.Share, self.max_age = self._rule.Share, self._rule.max_age
+        self._rule = RuleGroups(
+            partial(
+                build, fusion.method, fusion.options, RULES, GuardedRule, briefing, plugins, stacked
+            )
+        )
+        self.Share = self._rule.first.Share
         self.columns = tracker_columns(briefing.dimensions)
+        kind = PREDICTION if briefing.predictor == DRIFT else POSITION
+        self.reader = TickReader(briefing, kind, briefing.sensor_noise**2)
         self.onboard = onboard
+        self.relay = Relay(briefing, is_last_resort=not self._rule.first.cooperates)
+        self.drive = body and Drive(briefing, body)
         self.fused: Fused | None = None
-        self._relay = Relay(briefing, is_last_resort=not self._rule.cooperates)
-        self._body = body
-        # A plug-in body with real motors stops on a stale prediction, so it may ask for the age.
-        self._tell_age = getattr(getattr(body, "inner", None), "note_prediction_age", None)
-        self._control = ControlLaw(briefing)
-        self._next_pose = Pose(Vec(briefing.pose[:-1]), briefing.pose[-1])
-        self._still = self._command = Command(Vec([0.0] * briefing.dimensions), 0.0)
+        self.is_sharing: Any = False
+        self.is_predicting: Any = False
+        self._start = Pose.of(briefing.pose)
         self._blank = Prediction(*[Vec([math.nan] * briefing.dimensions)] * 2)
-        self._share: Any = None
         self._newest_truth = -1
 
     @property
-    def pose(self) -> Sequence[Number]:
-        return (*self._next_pose.position, self._next_pose.heading)
-
-    @property
-    def command(self) -> Command:
-        return self._command
+    def pose(self) -> Pose:
+        return self.drive.next_pose if self.drive else self._start
 
     @property
     def staleness(self) -> Any:
-        return self._relay.staleness
+        return self.relay.staleness
 
-    def place(self, pose: Pose) -> None:
-        """A real robot is told its pose before each step."""
-        self._next_pose = pose
+    @property
+    def max_age(self) -> Any:
+        """A robot that does not see makes use of late shares, even if its rule cannot."""
+        wanted = self._rule.first.max_age
+        return where(self.relay.staleness > 0, max(wanted, OLDEST_NEWS), wanted)
+
+    @property
+    def timed_answer(self) -> Answer | None:
+        return self.onboard.timed_answer
 
     def sense(self, tick: Tick) -> Any:
-        self._tick, self._pose = tick, self._next_pose
-        if self._body:
-            self._next_pose = self._body.move(self._pose, self._command)
-        if self._share is not None and self._relay.has_expired(tick.step):
-            self._forget_the_target()
-        if tick.truth and tick.truth.step > self._newest_truth:
-            self._newest_truth = tick.truth.step
-            self._rule.learn(tick.truth)
-            if self._rule.follows_truth:
-                self._relay.note(tick.truth)
-        self._own = self.onboard.at(tick.step, tick.reading)
-        basis = self._relay.choose(tick.step, self._own, self.onboard.age)
+        self._tick = tick
+        if self.drive:
+            self.drive.open_step(tick.pose)
+        truth = tick.truth if tick.truth and tick.truth.step > self._newest_truth else None
+        if truth and self._rule.first.follows_truth:
+            self.relay.note(truth)
+        was_sharing, has_expired = self.is_sharing, self.relay.has_expired(tick.step)
+        self._own = self.onboard.at(tick.step, tick.sightings)
+        basis, self.is_sharing = self.relay.choose(tick.step, self._own, self.onboard)
+        if any_lane(lost := was_sharing & (has_expired | negated(self.is_sharing))):
+            self._forget_the_target(lost)
+        if truth:
+            self._newest_truth = truth.step
+            self._rule.learn(truth)
         if basis is None:
+            self._share = None
             return None
-        self._share = self._rule.fuse_locally(tick.step, basis)
+        self._share = self._rule.fuse_locally(tick.step, basis, self.is_sharing)
         return self._falsified(tick.lie) if tick.lie else self._share
 
     def act(self, neighbours: Sequence[Neighbour[Any]]) -> Row:
-        earlier, pose = self.fused, self._pose
+        earlier, had_predicted = self.fused, self.is_predicting
         self.fused = None if self._share is None else self._fuse_socially(neighbours)
-        trust = self.fused.weights[1:] if self.fused and self.fused.weights else None
-        if heard := self._relay.listen(self._tick.step, neighbours, trust):
-            self.fused = Fused(heard.next, heard.ahead)
+        self.is_predicting = self.is_sharing
+        if any_lane(self.relay.staleness):
+            self._listen(neighbours)
         if self.fused and not self._stacked:
             self._require_finite(self.fused)
-        if self._body:
-            self._steer(earlier)
+        if self.drive:
+            self._steer(self.drive, earlier, had_predicted)
+        return self._row(len(neighbours))
 
-        own, local = self._own or self._blank, self._share or self._blank
-        fused = self.fused or Fused(*self._blank[:2])
-        values = (
-            *pose.position, pose.heading,
-            *own.next, *own.ahead,
-            *local.next, *local.ahead,
-            *fused.next, *fused.ahead,
-            fused.radius, fused.onboard_weight,
-            fused.weights[0] if fused.weights else math.nan,
-            math.nan if self._own is None else self.onboard.age,
-        )  # fmt: skip
-        return Row(values, (trust or [math.nan] * len(neighbours),))
-
-    def _forget_the_target(self) -> None:
+    def _forget_the_target(self, lanes: Any) -> None:
         """Most rules blend in their last prediction, however old it is."""
-        self._share = self.fused = None
-        if not self._rule.survives_gaps:
-            self._rule = self._make_rule()
+        self.is_predicting = self.is_predicting & negated(lanes)
+        if not self._rule.first.survives_gaps:
+            self._rule.start_afresh(lanes)
+
+    def _falsified(self, lie: Lie) -> Any:
+        share = where(lie.boast, self._rule.first.boast(self._share), self._share)
+        return share._replace(next=share.next + lie.next, ahead=share.ahead + lie.ahead)
 
     def _fuse_socially(self, neighbours: Sequence[Neighbour[Any]]) -> Fused:
-        """The rule is not given shares that are staler than its own. They weigh nothing."""
-        if not any(any_lane(one.staleness) for one in neighbours):
+        """The rule is not given shares that are too old for it, or staler than its own."""
+        own_staleness, max_age = self.relay.staleness, self._rule.first.max_age
+        if not any_lane(own_staleness) and not any(any_lane(one.staleness) for one in neighbours):
             return self._rule.fuse_socially(neighbours)
-        marked = [one._replace(heard=self._relay.wanted(one)) for one in neighbours]
+        marked = [
+            one._replace(heard=one.heard & (one.age <= max_age) & (one.staleness <= own_staleness))
+            for one in neighbours
+        ]
         fused = self._rule.fuse_socially([one for one in marked if one.heard is not False])
         if fused.weights is None:
             return fused
@@ -144,31 +155,71 @@ class Tracker:
         weights = [next(given), *(0.0 if one.heard is False else next(given) for one in marked)]
         return fused._replace(weights=weights)
 
+    def _listen(self, neighbours: Sequence[Neighbour[Any]]) -> None:
+        """News is kept for the next step. A robot that has nothing else goes by it at once."""
+        fused, trust = self.fused, [1.0] * len(neighbours)
+        if fused and fused.weights:
+            trust = where(self.is_sharing, list(fused.weights[1:]), trust)
+        heard, is_news = self.relay.listen(self._tick.step, neighbours, trust)
+        if any_lane(negated(self.is_sharing)) and (fused or any_lane(is_news)):
+            blanks = fused and fused.weights and [math.nan] * len(fused.weights)
+            second_hand = Fused(heard.next, heard.ahead, blanks or None)
+            self.fused = where(self.is_sharing, fused or second_hand, second_hand)
+            self.is_predicting = self.is_sharing | is_news
+
     def _require_finite(self, fused: Fused) -> None:
         if not math.hypot(*fused.next, *fused.ahead) < MAX_MAGNITUDE:
             raise RunFailed(f"the fusion rule {self._method}, or a predictor, gave NaN or infinity")
 
-    def _steer(self, earlier: Fused | None) -> None:
-        fused, tick = self.fused, self._tick
-        self._command = self._still
-        if fused:
-            fresh = tick.truth if tick.truth and tick.truth.step == tick.step else None
-            target = fresh.position if fresh else (earlier or fused).next
-            self._command = self._control.steer(self._pose, target, fused, tick.nearest)
-        if self._tell_age:
-            self._tell_age(self.onboard.age)
+    def _steer(self, drive: Drive, earlier: Fused | None, had_predicted: Any) -> None:
+        fused, truth = self.fused, self._tick.truth
+        if fused is None:
+            drive.stand_still()
+        else:
+            # Where the target is now: as the robot was just told, or as it last predicted.
+            if truth and truth.step == self._tick.step:
+                target = truth.position
+            else:
+                target = where(had_predicted, (earlier or fused).next, fused.next)
+            drive.steer(target, fused, self._tick.nearest, self.is_predicting)
+        drive.close_step(self.onboard.age)
 
-    def _falsified(self, lie: Lie) -> Any:
-        share = where(lie.boast, self._rule.boast(self._share), self._share)
-        return share._replace(next=share.next + lie.next, ahead=share.ahead + lie.ahead)
+    def _row(self, neighbours: int) -> Row:
+        """The step's telemetry, with NaN for what the robot does not have."""
+        blank, onboard = self._blank, self.onboard
+        own, local = self._own or blank, self._share or blank
+        fused = self.fused or Fused(blank.next, blank.ahead)
+        own_weight, *weights = fused.weights or [math.nan] * (neighbours + 1)
+        learned = fused.radius, fused.onboard_weight, own_weight
+        values = (
+            *(self.drive.pose if self.drive else self._start).numbers,
+            *_blanked((*own.next, *own.ahead), onboard.is_valid),
+            *_blanked((*local.next, *local.ahead), self.is_sharing),
+            *_blanked((*fused.next, *fused.ahead), self.is_predicting),
+            *_blanked(learned, self.is_sharing),
+            where(onboard.is_valid, onboard.age, math.nan),
+        )
+        return Row(values, [_blanked(weights, self.is_sharing)])
 
 
-def build_tracker(briefing: Briefing, plugins: Plugins) -> Tracker:
-    name = briefing.predictor
-    predictor = build(
-        name, briefing.predictor_options, PREDICTORS, GuardedPredictor, briefing, plugins
-    )
-    onboard = Onboard
-    if briefing.clock == "realtime" and name not in PREDICTORS:
-        from dome_agents.sensing.background import BackgroundOnboard as onboard
-    return Tracker(briefing, onboard(briefing, predictor), plugins)
+def _blanked(numbers: Sequence[Any], kept: Any) -> Sequence[Any]:
+    return numbers if kept is True else [where(kept, number, math.nan) for number in numbers]
+
+
+def build_body(briefing: Briefing, plugins: Plugins, stacked: bool = False) -> Body:
+    name, options = briefing.control.body, briefing.control.options
+    body: Body = build(name, options, BODIES, GuardedBody, briefing, plugins, stacked)
+    return body
+
+
+def build_tracker(
+    briefing: Briefing, plugins: Plugins, body: Body | None = None, predicts: bool = True
+) -> Tracker:
+    """With this body, or the briefing's. Unless it ``predicts``, it must be given predictions."""
+    name, options = briefing.predictor, briefing.predictor_options
+    onboard = Onboard(briefing, NoPredictor(briefing))
+    if predicts:
+        predictor = build(name, options, PREDICTORS, GuardedPredictor, briefing, plugins)
+        may_be_slow = briefing.clock == "realtime" and name not in PREDICTORS
+        onboard = (BackgroundOnboard if may_be_slow else Onboard)(briefing, predictor)
+    return Tracker(briefing, plugins, onboard, body or build_body(briefing, plugins))

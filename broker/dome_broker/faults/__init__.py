@@ -1,36 +1,36 @@
 """Faults, by the ``kind`` that scenarios use."""
 
-from pkgutil import resolve_name
 from typing import Any
 
+from dome_broker.faults import cuts, liars, mangling, processes, sensors, truth
 from dome_broker.faults.base import Fault
 from dome_bus.errors import BadInput
 from dome_bus.settings.keys import with_scale
 from dome_bus.settings.scenario import Scenario
 
-KINDS = {
-    "loss": "dome_broker.faults.cuts:Loss",
-    "burst": "dome_broker.faults.cuts:Burst",
-    "distance-loss": "dome_broker.faults.cuts:DistanceLoss",
-    "bandwidth": "dome_broker.faults.cuts:Bandwidth",
-    "partition": "dome_broker.faults.cuts:Partition",
-    "one-way": "dome_broker.faults.cuts:OneWay",
-    "delay": "dome_broker.faults.mangling:Delay",
-    "reorder": "dome_broker.faults.mangling:Reorder",
-    "duplicate": "dome_broker.faults.mangling:Duplicate",
-    "corrupt": "dome_broker.faults.mangling:Corrupt",
-    "truth-outage": "dome_broker.faults.truth:Outage",
-    "truth-noise": "dome_broker.faults.truth:Noise",
-    "truth-bias": "dome_broker.faults.truth:Bias",
-    "truth-delay": "dome_broker.faults.truth:Delay",
-    "sensor-stuck": "dome_broker.faults.sensors:Stuck",
-    "sensor-drift": "dome_broker.faults.sensors:Drift",
-    "liar": "dome_broker.faults.liars:Liar",
-    "crash": "dome_broker.faults.processes:Crash",
-    "pause": "dome_broker.faults.processes:Pause",
-    "join-late": "dome_broker.faults.processes:JoinLate",
-    "slow": "dome_broker.faults.processes:Slow",
-    "broker-crash": "dome_broker.faults.processes:BrokerCrash",
+KINDS: dict[str, type[Fault]] = {
+    "loss": cuts.Loss,
+    "burst": cuts.Burst,
+    "distance-loss": cuts.DistanceLoss,
+    "bandwidth": cuts.Bandwidth,
+    "partition": cuts.Partition,
+    "one-way": cuts.OneWay,
+    "delay": mangling.Delay,
+    "reorder": mangling.Reorder,
+    "duplicate": mangling.Duplicate,
+    "corrupt": mangling.Corrupt,
+    "truth-outage": truth.Outage,
+    "truth-noise": truth.Noise,
+    "truth-bias": truth.Bias,
+    "truth-delay": truth.Delay,
+    "sensor-stuck": sensors.Stuck,
+    "sensor-drift": sensors.Drift,
+    "liar": liars.Liar,
+    "crash": processes.Crash,
+    "pause": processes.Pause,
+    "join-late": processes.JoinLate,
+    "slow": processes.Slow,
+    "broker-crash": processes.BrokerCrash,
 }
 
 MAX_FAULTS = 1000
@@ -38,13 +38,14 @@ MAX_FAULTS = 1000
 
 def parse_fault(table: dict[str, Any], scenario: Scenario, scale: float, where: str) -> Fault:
     """Check one ``[[faults]]`` table, and fill in the lengths that it leaves unset."""
+    # Not above: a real robot applies link faults too, and a board has no pydantic.
     from dome_bus.settings.validation import suggestion, validate
 
     kind = str(table.get("kind", "")).strip().lower()
     if kind not in KINDS:
         problem = f"= {kind[:80]!r} is unknown" if kind else "is missing"
         raise BadInput(f"{where}.kind {problem}; {suggestion(kind, KINDS)}")
-    fault: Fault = with_scale(validate(resolve_name(KINDS[kind]), table, where), scale)
+    fault: Fault = with_scale(validate(KINDS[kind], table, where), scale)
     try:
         fault.check(scenario)
     except BadInput as error:

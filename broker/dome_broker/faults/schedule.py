@@ -35,9 +35,3 @@ class Schedule:
         for active in self.active(step):
             active.fault.affect_robots(active, step, misbehaviour)
         return misbehaviour
-
-    def absent(self, step: int) -> dict[int, Fault]:
-        """The robots whose processes are away, and why. Being dead outweighs being stopped."""
-        faults = [active.fault for active in self.active(step) if active.fault.absence]
-        faults.sort(key=lambda fault: fault.absence == "dead")
-        return {robot: fault for fault in faults for robot in fault.robots or ()}

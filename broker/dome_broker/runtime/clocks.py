@@ -109,10 +109,8 @@ def _silence(server: Server, robot: int) -> str:
     step, why = server.refused_replies.get(robot, (None, ""))
     if step == server.broker.step - 1:
         return f"its reply was rejected as {why}"
-    names = [scenario.search.method]
-    if scenario.mission == "track":
-        predictor, _ = scenario.predictors.of_robot(robot)
-        names = [predictor, scenario.fusion.method, scenario.control.body]
+    predictor, _ = scenario.predictors.of_robot(robot)
+    names = [predictor, scenario.fusion.method, scenario.control.body, scenario.search.method]
     plugins = " or ".join(name for name in names if ":" in name)
     return (
         f"no answer for {scenario.timeouts.step:g} s"

@@ -3,7 +3,6 @@
 import hashlib
 import json
 from dataclasses import asdict
-from pkgutil import resolve_name
 from typing import Any
 
 import numpy as np
@@ -45,7 +44,7 @@ def disagreement(plan: Plan, theirs: Any) -> str | None:
 
 def refuse_process_fault(kind: object) -> None:
     """For a run whose orchestrator did not start the processes, and so cannot signal them."""
-    fault = resolve_name(KINDS[kind]) if isinstance(kind, str) and kind in KINDS else None
+    fault = KINDS.get(str(kind))
     if fault and (fault.absence or issubclass(fault, BrokerCrash)):
         raise BadInput(
             f"a {kind} fault signals processes, and this swarm's are started elsewhere; use "

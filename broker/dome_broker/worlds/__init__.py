@@ -1,27 +1,20 @@
-"""What the broker needs from a mission."""
+"""Each mission's world."""
 
-from collections.abc import Sequence
-from typing import Any, Protocol
+from collections.abc import Callable
 
-WORLDS = {
-    "track": "dome_broker.worlds.tracking.world:TrackingWorld",
-    "search": "dome_broker.worlds.search.world:SearchWorld",
+from dome_broker.faults.schedule import Schedule
+from dome_broker.plan import Plan
+from dome_broker.worlds.base import World
+from dome_broker.worlds.tracking.world import TrackingWorld
+
+
+def _search_world(plan: Plan, schedule: Schedule) -> World:
+    from dome_broker.worlds.search.world import SearchWorld  # It needs Numba, which is an extra.
+
+    return SearchWorld(plan, schedule)
+
+
+WORLDS: dict[str, Callable[[Plan, Schedule], World]] = {
+    "track": TrackingWorld,
+    "search": _search_world,
 }
-
-
-class World(Protocol):
-    """Built as ``World(plan, schedule)``. After a restart, the first step asked for is not 0.
-
-    A world with motors also has ``set_armed(armed)``, which ``dome arm`` and ``dome stop`` call.
-    """
-
-    columns: Sequence[str]
-
-    def start_poses(self) -> list[list[float]]:
-        """For each robot: its position, then its heading."""
-
-    def sense(self, step: int, poses: Sequence[Sequence[float]]) -> list[list[Any]]:
-        """For each robot: the truth that it is told, its reading, and the way to its nearest."""
-
-    def record(self, step: int) -> Sequence[float]:
-        """What really happened, for scoring: one number for each of ``columns``."""

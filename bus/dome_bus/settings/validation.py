@@ -34,6 +34,8 @@ def validate(kind: type[Settings], data: Any, where: str = "") -> Settings:
         text = json.dumps(_with_choices_in_lower_case(kind, data), default=_plain)
         checked: Settings = _adapter(kind).validate_json(text, strict=True)
     except ValidationError as error:
+        if error.errors()[0]["type"] == "json_invalid":
+            raise BadInput("a value, perhaps a file's name, is not UTF-8 text; rename it") from None
         raise BadInput(_explain(kind, error.errors()[0], where)) from None
     return checked
 

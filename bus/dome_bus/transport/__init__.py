@@ -1,7 +1,6 @@
 """The transports, by address."""
 
 import os
-from pkgutil import resolve_name
 
 from dome_bus.errors import BadInput
 from dome_bus.transport.address import Address
@@ -12,12 +11,7 @@ __all__ = ["DEFAULT_ADDRESS", "Hub", "Link", "Peer", "Transport", "transport_at"
 
 DEFAULT_ADDRESS = "tcp://127.0.0.1:5600"
 
-_BY_SCHEME = {
-    "ipc": "dome_bus.transport.zeromq:ZeroMQ",
-    "tcp": "dome_bus.transport.zeromq:ZeroMQ",
-    "mqtt": "dome_bus.transport.mqtt:Mqtt",
-    "mqtts": "dome_bus.transport.mqtt:Mqtt",
-}
+_SCHEMES = ("ipc", "tcp", "mqtt", "mqtts")
 
 
 def transport_at(
@@ -29,12 +23,18 @@ def transport_at(
     ``?keys=``.
     """
     scheme = address.partition("://")[0].strip().lower()
-    if scheme not in _BY_SCHEME:
-        known = ", ".join(f"{each}://" for each in _BY_SCHEME)
+    if scheme not in _SCHEMES:
+        known = ", ".join(f"{each}://" for each in _SCHEMES)
         raise BadInput(f"an address must start with one of {known}, as in {DEFAULT_ADDRESS}")
     where = Address.parse(address.strip())
     if keys is not None:
         where = where.with_option("keys", keys)
     key = find_key(where.options["keys"], name) if "keys" in where.options else None
-    transport: Transport = resolve_name(_BY_SCHEME[scheme])(where, key)
-    return transport
+    # Each is loaded only when wanted: MQTT is an extra, and `dome --help` needs neither.
+    if scheme.startswith("mqtt"):
+        from dome_bus.transport.mqtt import Mqtt
+
+        return Mqtt(where, key)
+    from dome_bus.transport.zeromq import ZeroMQ
+
+    return ZeroMQ(where, key)

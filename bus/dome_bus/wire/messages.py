@@ -17,9 +17,6 @@ MAX_ITEMS = 1 << 14
 """The longest array in a message. With msgpack's depth limit it bounds the decoder's memory."""
 MAX_MAGNITUDE = 1e30
 
-EMPTY_TICK: list[Any] = [None] * 5
-"""A tick holds the truth, the reading, the nearest robot, a lie to tell, and seconds to stall."""
-
 Message: TypeAlias = Sequence[Any]
 
 _FIELDS: dict[str, tuple[Any, ...]] = {

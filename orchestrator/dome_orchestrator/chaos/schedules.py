@@ -6,7 +6,6 @@ import typing
 from collections.abc import Sequence
 from dataclasses import fields
 from numbers import Integral
-from pkgutil import resolve_name
 from typing import Any, Literal, TypeAlias
 
 from dome_broker.faults import KINDS
@@ -31,9 +30,7 @@ RARE_TRUTHS = (5, 10, 20)
 
 
 def usable_kinds(scenario: Scenario, wanted: Sequence[str] | None = None) -> list[str]:
-    kinds = [
-        kind for kind, name in KINDS.items() if scenario.mission in resolve_name(name).missions
-    ]
+    kinds = [kind for kind, fault in KINDS.items() if scenario.mission in fault.missions]
     for kind in wanted or ():
         if kind not in kinds:
             raise BadInput(f"{kind!r} is no fault of this mission; {suggestion(kind, kinds)}")
@@ -102,7 +99,7 @@ def _random_fault(scenario: Scenario, kind: str, dice: random.Random) -> dict[st
     if kind == "join-late":
         return table | {"at": seconds(length, scenario)}
     table |= {"at": seconds(first, scenario), "until": seconds(first + length, scenario)}
-    for item in fields(resolve_name(KINDS[kind])):
+    for item in fields(KINDS[kind]):
         if typing.get_origin(item.type) is Literal:
             table[item.name] = dice.choice(typing.get_args(item.type))
         elif item.name == "probability":

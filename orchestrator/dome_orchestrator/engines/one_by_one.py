@@ -50,7 +50,7 @@ class OneByOne:
     def _start(self, index: int) -> None:
         briefing = self._job.plan.briefing(index, self._broker.poses[index])
         try:
-            self._robots[index] = Robot(briefing, self._job.plugins)
+            self._robots[index] = Robot.simulated(briefing, self._job.plugins)
         except RunFailed as error:
             self._fail(index, error)
 
@@ -61,7 +61,8 @@ class OneByOne:
             try:
                 robot.finish_with(inbox)
                 if tick is not None:
-                    self._broker.accept(index, *robot.open_step(exchange.step, tick)[1:])
+                    share = robot.open_step(robot.read_tick(exchange.step, tick))
+                    self._broker.accept(index, exchange.step, share, robot.mission.pose.numbers)
             except RunFailed as error:
                 self._fail(index, error)
 

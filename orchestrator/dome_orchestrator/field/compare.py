@@ -3,30 +3,27 @@
 import json
 import time
 import warnings
-from collections.abc import Iterator
 from os import PathLike
 from pathlib import Path
-from types import SimpleNamespace
+from tempfile import TemporaryDirectory
 from typing import Any
 
 import numpy as np
 
 from dome_agents.fusion import RULES
-from dome_agents.robot import telemetry_columns
-from dome_agents.tracking.tracker import Tracker, tracker_columns
 from dome_bus.draws import Floats
 from dome_bus.errors import BadInput
 from dome_bus.settings.target import Target
 from dome_bus.settings.tracking import DRIFT
 from dome_bus.settings.validation import validate
-from dome_orchestrator.field.rerun import Rerun, turns_of
+from dome_orchestrator.field.rerun import Rerun
 from dome_orchestrator.files import draft_of, write_file
 from dome_orchestrator.interrupts import starting_workers
 from dome_orchestrator.metrics.tracking import score_run
 from dome_orchestrator.runs.completeness import check_inputs
 from dome_orchestrator.runs.folder import Run
 from dome_orchestrator.runs.parquet import Columns
-from dome_orchestrator.runs.writer import claim_folder
+from dome_orchestrator.runs.writer import RunWriter, claim_folder
 from dome_orchestrator.scenario.files import Settings, parse_settings, with_settings
 from dome_orchestrator.scenario.job import Job, Recording, make_job
 from dome_orchestrator.studies.variants import Choices, Varied, parse_varied, variants_of
@@ -161,33 +158,24 @@ def _figures(folder: Path, job: Job, truth: Floats) -> dict[str, Any]:
         run.scenario.sensors,
     )
     is_live = not predicts and scenario.fusion == run.scenario.fusion
-    names, lists = telemetry_columns(tracker_columns(job.plan.dimensions), Tracker.list_columns)
-    fused = [name for name in names if name.startswith("social")]
-    recorded = run.telemetry_columns(*fused) if is_live else {}
-    recorded |= {"key": _keys(recorded)} if recorded else {}
-    differences, parts = [0.0], []
-    for robot, parcel in Rerun(job, predicts, is_live).run(turns_of(folder, job)):
-        values = np.frombuffer(parcel["values"]).reshape(-1, len(names) + len(lists))
-        rows = dict(zip(names, values.T, strict=False))
-        parts.append(
-            rows | {"step": values[:, 0].astype(int), "robot": np.full(len(values), robot)}
+    with TemporaryDirectory(prefix="dome-") as scratch:
+        writer = RunWriter(job, claim_folder(scratch, "rerun"), "batch")
+        world = np.column_stack([np.arange(run.steps), truth])
+        columns = ["step", *"xyz"[: job.plan.dimensions]]
+        nothing = {"sent": 0, "dropped": {}}
+        writer.add_report(
+            {"columns": columns, "world": {"values": world.tobytes()}, "messages": nothing}
         )
-        if recorded:
-            differences.append(_difference(parts[-1], recorded, fused))
-
-    def telemetry_parts(*wanted: str) -> Iterator[Columns]:
-        return ({name: part[name] for name in ("step", "robot", *wanted)} for part in parts)
-
-    world = dict(zip("xyz", truth.T, strict=False))
-    stand_in: Any = SimpleNamespace(
-        scenario=scenario,
-        steps=run.steps,
-        world_columns=lambda: world,
-        telemetry_parts=telemetry_parts,
-    )
-    figures = score_run(stand_in).figures
+        Rerun(job, writer, not predicts, is_live).run(folder)
+        writer.flush()
+        again = Run(writer.folder, check=False)
+        figures = score_run(again).figures
+        fused = [f"social_{reach}_{axis}" for reach in ("next", "ahead") for axis in columns[1:]]
+        recorded = run.telemetry_columns(*fused)
+        recorded["key"] = _keys(recorded)
+        difference = _difference(again.telemetry_columns(*fused), recorded, fused)
     shown = {"median_loss": figures["loss"]} | {name: figures[name] for name in _SHOWN}
-    return shown | {"difference_from_live": max(differences) if is_live else None}
+    return shown | {"difference_from_live": difference if is_live else None}
 
 
 def _keys(rows: Columns) -> Any:

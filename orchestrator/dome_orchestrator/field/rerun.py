@@ -1,133 +1,117 @@
-"""Gives the robots of a field run what they were given then, open loop."""
+"""Gives the robots of a real-time run, simulated or real, what they were given then."""
 
 import heapq
 import zlib
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator
 from dataclasses import replace
-from itertools import groupby
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
-from dome_adapters.field.robot import FieldRobot, Step
 from dome_agents.mailbox import OLDEST
-from dome_agents.predictors.base import Prediction
-from dome_agents.sensing.onboard import Onboard
-from dome_bus.errors import BadInput, BadMessage
-from dome_bus.settings.briefing import Briefing
-from dome_bus.vectors import Matrix, Number, Vec
+from dome_agents.motion.bodies import Carried
+from dome_agents.predictors import PREDICTORS
+from dome_agents.robot import Robot
+from dome_agents.runtime.input_log import CLOSE, DELIVER, OPEN, START
+from dome_agents.tracking.tracker import build_tracker
+from dome_bus.errors import BadMessage
+from dome_bus.vectors import Matrix, Vec
 from dome_bus.wire.shares import HEADER, INTACT
-from dome_orchestrator.runs.inputs import inputs_path, recorded_events
+from dome_bus.wire.tick import POSITION, PREDICTION, Sighting
+from dome_orchestrator.files import damaged
+from dome_orchestrator.runs.inputs import Event, inputs_path, recorded_events
+from dome_orchestrator.runs.writer import RunWriter
 from dome_orchestrator.scenario.job import Job
-
-Parcels = Iterator[tuple[int, dict[str, Any]]]
-"""Telemetry, each piece after its robot."""
-
-
-class RecordedOnboard(Onboard):
-    """Stands in for a predictor that ran off the loop, whose timing cannot be had again."""
-
-    def __init__(self, briefing: Briefing) -> None:
-        super().__init__(briefing, None)  # type: ignore[arg-type]
-        self.answer: Any = None
-
-    def ask(self, step: int, reading: Sequence[Number] | None) -> tuple[int, Prediction] | None:
-        if self.answer is None:
-            return None
-        made_at, (next_, ahead, *spreads) = self.answer
-        spreads = [Matrix(map(Vec, s)) if isinstance(s, list) else s for s in spreads]
-        return made_at, Prediction(Vec(next_), Vec(ahead), *spreads)
-
-
-class Turn(NamedTuple):
-    step: int
-    robot: int
-    is_new: bool
-    """Whether the robot's process had just started."""
-    is_fed: bool
-    given: Step
-
-
-def turns_of(folder: Path, job: Job) -> Iterator[Turn]:
-    """Every robot's steps, in order of step and robot."""
-    paths = (inputs_path(folder, n) for n in range(job.scenario.swarm.robots))
-    each = [_turns(path, robot) for robot, path in enumerate(paths) if path.exists()]
-    if not each:
-        raise BadInput(f"{folder}: no robot recorded any input")
-    return (turn for turn in heapq.merge(*each) if turn.step < job.scenario.steps)
-
-
-def _turns(path: Path, robot: int) -> Iterator[Turn]:
-    is_new, is_fed = True, False
-    try:
-        for verb, *fields in recorded_events(path):
-            if verb == "start":
-                is_new, is_fed = True, fields[0]
-            else:
-                yield Turn(int(fields[0]), robot, is_new, is_fed, Step(*fields))
-                is_new = False
-    except (TypeError, ValueError, IndexError):
-        raise BadInput(f"{path}: it is damaged") from None
 
 
 class Rerun:
-    """The same shares reach the same robots in the same steps, but the job's method makes them.
+    """The same shares reach the same robots in the same steps, open loop.
 
-    With ``predicts``, the job's predictors run on the readings; else the recorded predictions
-    stand. If the method ``is_live``, a share that its sender left no record of, as when it lost
-    power, is given as it was received. Other methods go without it.
+    With ``same_predictors``, a user's predictor is not run: it ran off the loop, so its recorded
+    answers stand in. Without ``same_method``, each share is the one that the job's rule makes.
     """
 
-    def __init__(self, job: Job, predicts: bool, is_live: bool) -> None:
-        self._job, self._predicts, self._is_live = job, predicts, is_live
-        self._robots: dict[int, FieldRobot] = {}
+    def __init__(
+        self, job: Job, writer: RunWriter, same_predictors: bool = True, same_method: bool = True
+    ) -> None:
+        self._job, self._writer = job, writer
+        self._same_predictors, self._same_method = same_predictors, same_method
+        self._robots: dict[int, Robot] = {}
         self._shares: dict[bytes, bytes] = {}
         """By their headers."""
 
-    def run(self, turns: Iterable[Turn]) -> Parcels:
-        try:
-            for _, together in groupby(turns, key=lambda turn: turn.step):
-                yield from self._step(list(together))
-        except BadMessage as error:
-            raise BadInput(f"the run's inputs are damaged: one is {error}") from None
-        yield from (
-            (n, robot.telemetry.take()) for n, robot in self._robots.items() if robot.telemetry
-        )
+    def run(self, folder: Path) -> None:
+        scenario = self._job.scenario
+        logs = (_in_order(folder, robot) for robot in range(scenario.swarm.robots))
+        for (step, _), index, (verb, *arguments) in heapq.merge(*logs, key=lambda each: each[0]):
+            try:
+                if step < scenario.steps or verb == CLOSE:
+                    self._play(index, verb, arguments)
+            except (BadMessage, LookupError, TypeError, ValueError):
+                raise damaged(inputs_path(folder, index), f"step {step} is malformed") from None
+        for index in self._robots:
+            self._hand_in(index)
 
-    def _step(self, turns: list[Turn]) -> Parcels:
-        for turn in turns:
-            earlier = self._robots.get(turn.robot)
-            if earlier and earlier.telemetry and (turn.is_new or earlier.telemetry.is_full):
-                yield turn.robot, earlier.telemetry.take()
-            if turn.is_new:
-                self._robots[turn.robot] = self._new_robot(turn)
-            self._begin(self._robots[turn.robot], turn.given)
-        for turn in turns:
-            shares = [share for share in map(self._remade, turn.given.shares) if share]
-            self._robots[turn.robot].deliver(turn.step, shares)
-            self._robots[turn.robot].close_step()
-            if turn.step >= OLDEST:
-                self._shares.pop(HEADER.pack(turn.robot, turn.step - OLDEST), None)
+    def _play(self, index: int, verb: str, arguments: list[Any]) -> None:
+        if verb == START:
+            self._hand_in(index)
+            self._robots[index] = self._new_robot(index, *arguments)
+        elif verb == OPEN:
+            self._open(self._robots[index], *arguments)
+        elif verb == DELIVER:
+            step, shares = arguments
+            remade = shares if self._same_method else list(filter(None, map(self._remade, shares)))
+            self._robots[index].deliver(step, remade)
+        elif verb == CLOSE:
+            self._robots[index].close_step()
+            if self._robots[index].telemetry.is_full:
+                self._hand_in(index)
+
+    def _uses_answers(self, predictor: str) -> bool:
+        return self._same_predictors and predictor not in PREDICTORS
+
+    def _new_robot(self, index: int, pose: list[float] | None) -> Robot:
+        job = self._job
+        pose = pose or [0.0] * (job.plan.dimensions + 1)
+        # In lockstep, a user's predictor runs on this thread, however long it takes.
+        briefing = replace(job.plan.briefing(index, pose), clock="lockstep")
+        body = Carried() if job.scenario.field else None
+        if body or self._uses_answers(briefing.predictor):
+            predicts = not self._uses_answers(briefing.predictor)
+            return Robot(briefing, build_tracker(briefing, job.plugins, body, predicts))
+        return Robot.simulated(briefing, job.plugins)
+
+    def _open(self, robot: Robot, step: int, items: list[Any], answer: Any) -> None:
+        tick = robot.read_tick(step, items)
+        if answer and self._uses_answers(robot.briefing.predictor):
+            given = [one for one in tick.sightings or () if one.kind != POSITION]
+            tick = tick._replace(sightings=given or [_as_sighting(*answer)])
+        share = robot.open_step(tick)
+        if share and not self._same_method:
+            self._shares[share[: HEADER.size]] = share
+            if step >= OLDEST:
+                self._shares.pop(HEADER.pack(robot.briefing.robot, step - OLDEST), None)
 
     def _remade(self, received: bytes) -> bytes | None:
-        if zlib.crc32(received) != INTACT:
-            return received
-        return self._shares.get(received[: HEADER.size], received if self._is_live else None)
+        """A damaged share stays damaged. One whose sender left no record of it is lost."""
+        is_intact = zlib.crc32(received) == INTACT
+        return self._shares.get(received[: HEADER.size]) if is_intact else received
 
-    def _begin(self, robot: FieldRobot, given: Step) -> None:
-        if isinstance(robot.onboard.inner, RecordedOnboard):
-            robot.onboard.inner.answer = given.answer
-            given = given._replace(tick=[given.tick[0], None, *given.tick[2:]])
-        if share := robot.begin(given):
-            self._shares[share[: HEADER.size]] = share
+    def _hand_in(self, index: int) -> None:
+        if index in self._robots and (telemetry := self._robots[index].telemetry):
+            self._writer.add_parcel(index, telemetry.take())
+            self._writer.flush_if_due()
 
-    def _new_robot(self, turn: Turn) -> FieldRobot:
-        plan = self._job.plan
-        # In lockstep, a user's predictor runs on this thread, however long it takes.
-        briefing = replace(
-            plan.briefing(turn.robot, [0.0] * (plan.dimensions + 1)), clock="lockstep"
-        )
-        is_recorded = turn.is_fed or not self._predicts
-        robot = FieldRobot(briefing, self._job.plugins, is_fed=is_recorded)
-        if is_recorded:
-            robot.onboard.inner = RecordedOnboard(briefing)
-        return robot
+
+def _in_order(folder: Path, robot: int) -> Iterator[tuple[tuple[int, int], int, Event]]:
+    """A robot's events, each after a key that puts every share's making before its delivery."""
+    key = (0, 0)
+    for event in recorded_events(inputs_path(folder, robot)):
+        if event[0] in (OPEN, DELIVER):
+            key = max(key, (event[1], event[0] == DELIVER))
+        yield key, robot, event
+
+
+def _as_sighting(made_at: int, prediction: list[Any]) -> Sighting:
+    next_, ahead, *covariances = prediction
+    noise = [Matrix(map(Vec, one)) if isinstance(one, list) else one for one in covariances]
+    return Sighting(PREDICTION, made_at, [*next_, *ahead], noise)

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from dome_agents.mailbox import Mailbox
+from dome_agents.telemetry import COUNTS
 from dome_broker.links.topology import to_nearest
 from dome_orchestrator.metrics.expectations import judge
 from dome_orchestrator.metrics.tracking import figure, ratio
@@ -28,8 +28,8 @@ def outcome_of(run: "Run") -> Outcome:
     latencies = np.zeros(len(_LATENCY_BINS) - 1, int)
     world = run.world_columns()
     on_time = 0
-    for rows in run.telemetry_parts(*Mailbox.COUNTS, "latency"):
-        counts.update({name: int(rows[name].sum()) for name in Mailbox.COUNTS})
+    for rows in run.telemetry_parts(*COUNTS, "latency"):
+        counts.update({name: int(rows[name].sum()) for name in COUNTS})
         reported += np.bincount(rows["robot"], minlength=len(reported))
         if scenario.clock == "realtime":
             latencies += np.histogram(rows["latency"], _LATENCY_BINS)[0]

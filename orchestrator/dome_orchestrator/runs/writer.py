@@ -18,7 +18,7 @@ import numpy as np
 import pyarrow
 import zmq
 
-from dome_agents.robot import telemetry_columns
+from dome_agents.telemetry import Row, telemetry_columns
 from dome_bus import VERSION
 from dome_bus.errors import BadMessage
 from dome_orchestrator.files import DiskError, release_room, reserve_room, write_file, writing_to
@@ -144,6 +144,14 @@ class RunWriter:
             with path.open("ab") as file:
                 file.write(inputs)
         self.record["stored"]["inputs"][path.name] += len(inputs)
+
+    def add_step(self, robots: Any, row: Row) -> None:
+        """One step of many robots: each value is an array over them, or one number for all."""
+        values = (np.full(len(robots), value, float) for value in row.values)
+        rows: Columns = {"step": None, "robot": robots} | dict(
+            zip(self._columns, values, strict=True)
+        )
+        self.add_rows(rows | dict(zip(self._list_columns, row.lists, strict=True)))
 
     def add_rows(self, rows: Columns) -> None:
         self._newest[rows["robot"]] = rows["step"]

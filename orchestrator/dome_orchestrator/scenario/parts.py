@@ -4,7 +4,6 @@ import inspect
 from collections.abc import Callable, Mapping
 from typing import Any
 
-from dome_agents.plugins import load_plugin
 from dome_bus.errors import BadInput
 from dome_bus.settings.briefing import Briefing
 from dome_bus.settings.validation import suggestion
@@ -14,7 +13,7 @@ def check_part(
     key: str,
     name: str,
     options: dict[str, Any],
-    built_in: Mapping[str, str],
+    built_in: Mapping[str, Any],
     *verbs: str,
     briefing: Briefing,
     find_plugin: Callable[[str], type[Any]],
@@ -24,7 +23,7 @@ def check_part(
         hint = suggestion(name, built_in)
         raise BadInput(f"{key} = {name[:80]!r} is not built in, nor module:Class; {hint}")
     try:
-        found = load_plugin(built_in[name]) if name in built_in else find_plugin(name)
+        found = built_in[name] if name in built_in else find_plugin(name)
         if missing := [verb for verb in verbs if not hasattr(found, verb)]:
             raise BadInput(f"{name} has no {' and no '.join(missing)}")
         inspect.signature(found).bind(briefing, **options)

@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 
 from dome_agents.search.group import Group
 from dome_agents.search.strategies import build_strategy
+from dome_agents.telemetry import Row, whole_row
 from dome_broker.worlds.search.sensors import Detectors
 from dome_broker.worlds.search.targets import Targets
 from dome_broker.worlds.search.world import SearchWorld, closest, start_positions
@@ -20,7 +21,6 @@ from dome_orchestrator.missions import Outcome
 from dome_orchestrator.search.scores import Scorer
 
 if TYPE_CHECKING:
-    from dome_orchestrator.runs.parquet import Columns
     from dome_orchestrator.runs.writer import RunWriter
     from dome_orchestrator.scenario.job import Job
 
@@ -72,7 +72,7 @@ def record_one_map(job: "Job", writer: "RunWriter", on_step: Callable[[int], Non
     started = time.perf_counter()
     for step, now in enumerate(play(job)):
         started = started if step else time.perf_counter()
-        writer.add_rows(_rows(step, now, others))
+        writer.add_step(np.arange(robots), _rows(step, now, others))
         world.add((step, closest(now.positions), np.nan))
         writer.add_report({"columns": world.columns, "world": world.take(), "messages": messages})
         pending += 2 * robots * (robots + len(now.estimates) + 5)
@@ -84,27 +84,15 @@ def record_one_map(job: "Job", writer: "RunWriter", on_step: Callable[[int], Non
     writer.record["seconds"] = time.perf_counter() - started
 
 
-def _rows(step: int, now: Moment, others: NDArray[np.int32]) -> "Columns":
+def _rows(step: int, now: Moment, others: NDArray[np.int32]) -> Row:
     from dome_orchestrator.runs.parquet import Ragged
 
     robots = len(now.positions)
-
-    def same(value: float) -> Floats:
-        return np.full(robots, value)
-
-    return {
-        "step": same(step),
-        "robot": np.arange(robots),
-        "x": now.positions[:, 0],
-        "y": now.positions[:, 1],
-        "looked": same(1.0),
-        "received": same(robots - 1),
-        **dict.fromkeys(("late", "duplicated", "rejected"), same(0)),
-        "latency": same(np.nan),
-        "heard": Ragged(same(robots - 1), others),
-        "ages": Ragged(same(robots - 1), np.zeros_like(others)),
-        "detections": Ragged(
-            2 * np.diff(now.stops, prepend=0), now.detections[: now.stops[-1]].flatten()
-        ),
-        "estimates": Ragged(same(now.estimates.size), np.tile(now.estimates.ravel(), robots)),
-    }
+    detections = Ragged(
+        2 * np.diff(now.stops, prepend=0), now.detections[: now.stops[-1]].flatten()
+    )
+    estimates = Ragged(np.full(robots, now.estimates.size), np.tile(now.estimates.ravel(), robots))
+    heard = Ragged(np.full(robots, robots - 1), others)
+    ages = heard._replace(items=np.zeros_like(others))
+    mission = Row((*now.positions.T, 1.0), (detections, estimates))
+    return whole_row(mission, step, (robots - 1, 0, 0, 0), np.nan, heard, ages)

@@ -11,7 +11,7 @@ from dome_agents.predictors import PREDICTORS
 from dome_bus.errors import BadInput
 from dome_orchestrator.scenario.job import Job, look_for_plugins_in
 
-_CHOICES: dict[str, tuple[str, Mapping[str, str]]] = {
+_CHOICES: dict[str, tuple[str, Mapping[str, type[Any]]]] = {
     "fusion": ("method", RULES),
     "predictors": ("model", PREDICTORS),
     "search": ("method", {}),
@@ -52,14 +52,14 @@ def check_all_accepted(keys: Mapping[str, Any], varied: Iterable[str], jobs: Ite
         raise BadInput(f"{min(left)}: none of the methods accepts this option")
 
 
-def _class(name: Any, built_in: Mapping[str, str], folder: Path) -> type[Any] | None:
+def _class(name: Any, built_in: Mapping[str, type[Any]], folder: Path) -> type[Any] | None:
     """None for what cannot be loaded, which making the job then explains."""
     if isinstance(name, type):
         return name
     look_for_plugins_in(folder)
     try:
         known = isinstance(name, str) and (name in built_in or ":" in name)
-        return load_plugin(built_in.get(name, name)) if known else None
+        return (built_in.get(name) or load_plugin(name)) if known else None
     except BadInput:
         return None
 

@@ -7,6 +7,7 @@ from dome_agents.fusion.base import History
 from dome_agents.fusion.plus.acquaintances import Acquaintance, Offer
 from dome_agents.fusion.plus.records import NearRecord
 from dome_agents.fusion.plus.trail import Coast, Trail
+from dome_agents.fusion.plus.truth_gate import TruthGate
 from dome_agents.fusion.plus.truth_noise import TruthNoise
 from dome_agents.fusion.plus.tuning import Tuning
 from dome_agents.fusion.plus.weighing import (
@@ -18,11 +19,10 @@ from dome_agents.fusion.plus.weighing import (
     fuse,
     squared,
 )
-from dome_agents.fusion.truth_gate import TruthGate
 from dome_agents.lanes import add_scaled, maximum, where
-from dome_agents.mission import Truth
 from dome_bus.settings.briefing import Briefing
 from dome_bus.vectors import Number, Vec
+from dome_bus.wire.tick import Truth
 
 _WARM_UP = 3
 """Steps before the velocity is good enough to coast on."""
@@ -40,6 +40,7 @@ class Near:
         self._truth_noise = TruthNoise(tuning, briefing.scale)
         self._predicted = History[_Predicted]()
         self._truths = self._truth_at = 0
+        self._least_noise = (tuning.least_onboard_noise * briefing.scale * briefing.dt) ** 2
         self._onboard_record = NearRecord(tuning, briefing.dimensions)
 
     def start(self, step: int, first: Vec, velocity: Vec) -> None:
@@ -59,7 +60,7 @@ class Near:
     @property
     def onboard_noise(self) -> Number:
         """The variance of the onboard prediction's jitter. It takes no truth to see that."""
-        return self._roughness.value
+        return maximum(self._roughness.value, self._least_noise)
 
     @property
     def trail_variance(self) -> Number:
@@ -89,8 +90,8 @@ class Near:
         self._trail.correct(truth.step, anchored)
         if truth.step == self._coast_at:
             coast.position, coast.variance = anchored, coast.variance * (1.0 - gain)
-            # The miss built up over all the steps since the last truth.
-            velocity_gain = gain * tuning.anchor_velocity_gain / gap
+            # At most what explains the miss, which built up over all the steps since the last truth.
+            velocity_gain = gain * min(tuning.anchor_velocity_gain, 1 / gap)
             coast.velocity = add_scaled(coast.velocity, miss, velocity_gain)
         return truth, sound
 

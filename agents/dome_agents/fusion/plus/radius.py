@@ -5,8 +5,8 @@ from typing import Any
 from dome_agents.fusion.base import History
 from dome_agents.fusion.plus.weighing import Estimate
 from dome_agents.lanes import clip, distance, exp, sqrt
-from dome_agents.mission import Truth
 from dome_bus.vectors import Number, Vec
+from dome_bus.wire.tick import Truth
 
 _MISSES = 0.1
 _MISSES_WHEN_FRESH = 0.08

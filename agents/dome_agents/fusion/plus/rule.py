@@ -20,13 +20,14 @@ from dome_agents.fusion.plus.near import Near
 from dome_agents.fusion.plus.radius import Radius
 from dome_agents.fusion.plus.recovery import Recovery
 from dome_agents.fusion.plus.trail import Trail
+from dome_agents.fusion.plus.truth_gate import TruthGate
 from dome_agents.fusion.plus.tuning import Tuning
-from dome_agents.fusion.truth_gate import TruthGate
 from dome_agents.lanes import any_lane, sqrt
-from dome_agents.mission import Neighbour, Truth
+from dome_agents.mission import Neighbour
 from dome_agents.predictors.base import Prediction
 from dome_bus.settings.briefing import Briefing
 from dome_bus.vectors import Number, Vec
+from dome_bus.wire.tick import Truth
 
 _LONGEST_SKIP = 5
 """Missed steps that are coasted through. After more, the target's motion is learned afresh."""
@@ -63,11 +64,16 @@ class DomePlus(Rule[PlusShare]):
         self._radius = Radius(self._horizon)
         self._acquaintances = Acquaintances(self.tuning, briefing.dimensions)
         self._finished: int | None = None
+        self._silence = 0
+        """Steps since a truth came."""
 
     def learn(self, truth: Truth) -> None:
+        self._silence = 0
         self._radius.learn(*(self._near.learn(truth) or (truth, False)))
 
     def fuse_locally(self, step: int, onboard: Prediction) -> PlusShare:
+        self._gate.note_silence(self._silence)
+        self._silence += 1
         self._catch_up(step, onboard)
         self._far.learn(step)
         recovered = self._recovery.has_come(self._near.trail_variance)

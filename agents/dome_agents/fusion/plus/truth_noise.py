@@ -8,8 +8,8 @@ from typing import Any
 from dome_agents.fusion.plus.tuning import Tuning
 from dome_agents.fusion.plus.weighing import TINY, excess
 from dome_agents.lanes import add_scaled, distance, maximum, minimum, norm, where
-from dome_agents.mission import Truth
 from dome_bus.vectors import Number, Vec
+from dome_bus.wire.tick import Truth
 
 
 class _Size:

@@ -33,6 +33,8 @@ class Tuning:
 
     # The next step: eqs. 5 and 6.
     onboard_noise_rate: float = 0.4
+    least_onboard_noise: float = 0.02
+    """Of a step's travel. A prediction that is only moved on has no jitter, yet is not exact."""
     onboard_handicap: float = 1.5
     corrected_handicap: float = 8.0
     coast_handicap: float = 1.6

@@ -3,17 +3,18 @@
 import math
 from collections.abc import Sequence
 from itertools import pairwise
-from typing import Any
 
 import numpy as np
 
 from dome_broker.faults.schedule import Schedule
 from dome_broker.links.topology import to_nearest
 from dome_broker.plan import Plan
+from dome_broker.worlds.base import World
 from dome_broker.worlds.search.sensors import Detectors
 from dome_broker.worlds.search.targets import Targets
 from dome_bus.draws import Draws, Floats
 from dome_bus.settings.scenario import Scenario
+from dome_bus.wire.tick import OFFSET, Sighting, Tick
 
 
 def start_positions(scenario: Scenario) -> Floats:
@@ -29,7 +30,7 @@ def closest(positions: Floats) -> float:
     return float(np.hypot(*to_nearest(positions).T).min()) if len(positions) > 1 else math.nan
 
 
-class SearchWorld:
+class SearchWorld(World):
     """The targets follow from the seed, so they need no record."""
 
     columns: Sequence[str] = ("closest",)
@@ -38,20 +39,19 @@ class SearchWorld:
         self._scenario = scenario = plan.scenario
         self._targets = Targets(scenario.search, scenario.seed, scenario.dt)
         self._sensors = Detectors(scenario.search, scenario.seed, scenario.swarm.robots)
-        self._closest = (-1, math.nan)
         # Loads the kernel now, so that the first step need not wait for it.
         self._sensors.scan(0, start_positions(scenario), self._targets.at(0))
 
     def start_poses(self) -> list[list[float]]:
         return [[x, y, 0.0] for x, y in start_positions(self._scenario).tolist()]
 
-    def sense(self, step: int, poses: Sequence[Sequence[float]]) -> list[list[Any]]:
+    def sense(self, step: int, poses: Sequence[Sequence[float]]) -> list[Tick]:
         positions = np.array([pose[:2] for pose in poses], float)
         self._closest = step, closest(positions)
         detections, stops = self._sensors.scan(step, positions, self._targets.at(step))
-        flat = detections[: stops[-1]].ravel().tolist()
-        return [[None, flat[2 * a : 2 * b], None] for a, b in pairwise([0, *stops.tolist()])]
+        variance = self._scenario.search.noise**2
+        seen = [Sighting(OFFSET, step, one, variance) for one in detections[: stops[-1]].tolist()]
+        return [Tick(step, None, seen[a:b]) for a, b in pairwise([0, *stops.tolist()])]
 
     def record(self, step: int) -> Sequence[float]:
-        sensed_at, distance = self._closest
-        return (distance if sensed_at == step else math.nan,)
+        return (self._closest_at(step),)

@@ -3,17 +3,13 @@
 import signal
 from pathlib import Path
 
-from dome_broker.faults.base import Fault
+from dome_broker.faults.absences import never_started
 from dome_orchestrator.deploy.buses import Host
 from dome_orchestrator.engines.processes.launcher import Launcher
 from dome_orchestrator.missions import mission_of
 from dome_orchestrator.scenario.job import Job
 
 _SIGNALS = {"kill": signal.SIGKILL, "stop": signal.SIGSTOP, "continue": signal.SIGCONT}
-
-
-def _starts_dead(fault: Fault, dt: float) -> bool:
-    return fault.absence == "dead" and 0 in fault.span(dt)
 
 
 class Supervisor:
@@ -26,7 +22,7 @@ class Supervisor:
         plan, scenario = self._job.plan, self._job.scenario
         self.launcher.prepare(list(mission_of(scenario).warm_up(plan)))
         self.start_broker()
-        late = {r for f in plan.faults if _starts_dead(f, scenario.dt) for r in f.robots or ()}
+        late = never_started(plan.faults, scenario.dt)
         for robot in range(scenario.swarm.robots):
             if robot not in late:
                 self.signal("start", robot)

@@ -10,22 +10,19 @@ from typing import Any
 import numpy as np
 
 from dome_agents.predictors import PREDICTORS
-from dome_agents.sensing.onboard import Onboard
 from dome_agents.tracking.tracker import Tracker
 from dome_broker.faults.base import Fault
 from dome_broker.faults.truth import TruthFault
 from dome_broker.links.topology import Ints
-from dome_bus.draws import Floats
 from dome_bus.settings.tracking import DRIFT
-from dome_orchestrator.engines.stacked.links import StackedLinks, StackedMailbox
-from dome_orchestrator.engines.stacked.predictors import build_predictor, predictor_groups
-from dome_orchestrator.engines.watchdog import Pulse
+from dome_orchestrator.engines.stacked.links import StackedMailbox
+from dome_orchestrator.engines.stacked.predictors import predictor_groups
 from dome_orchestrator.scenario.job import Job
 
 _CALL_COST = 1000
-"""Lanes that take NumPy as long as a call does."""
+"""A NumPy call costs as much for being made as for computing this many lanes."""
 _OWN_COST = 8
-"""Slots that take as long as a robot's own part of a step."""
+"""A robot's own work in a step costs as much as hearing this many neighbours."""
 
 
 def split_robots(job: Job, classes: Ints) -> list[Ints]:
@@ -77,34 +74,6 @@ class Cohort:
         if len(self.robots) == self._everyone or np.ndim(values) < 2 or values.shape[-2] == 1:
             return values
         return values[..., self.rows, :]
-
-    def start(
-        self,
-        jobs: Sequence[Job],
-        seeds: Ints,
-        poses: Floats,
-        links: StackedLinks,
-        with_bodies: bool,
-        pulse: Pulse,
-    ) -> None:
-        """As new processes do: at these poses, and knowing nothing."""
-        briefings = [job.plan.briefing(int(self.robots[0]), list(poses)) for job in jobs]
-        onboard = Onboard(briefings[0], build_predictor(jobs[0], self.robots, seeds, poses, pulse))
-        self.trackers = [
-            Tracker(briefing, onboard, job.plugins, stacked=True, has_body=with_bodies)
-            for job, briefing in zip(jobs, briefings, strict=True)
-        ]
-        self.mailboxes = [StackedMailbox(links, self.index, t.max_age) for t in self.trackers]
-        links.max_age = max(tracker.max_age for tracker in self.trackers)
-
-    def follow(self, fault: Fault | None) -> bool:
-        """Take the state that ``Broker.changes`` would give. Returns whether to start anew."""
-        was = self.away and self.away[0]
-        if fault is None:
-            self.away = None
-        elif fault.absence and was not in ("dead", fault.absence):
-            self.away = fault.absence, fault.kind
-        return self.away is None and (was == "dead" or not self.trackers)
 
 
 def joined(parts: Sequence[tuple[Cohort, Any]], shape: tuple[int, int]) -> Any:

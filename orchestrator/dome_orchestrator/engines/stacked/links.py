@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from dome_agents.lanes import where
+from dome_agents.lanes import NEVER, where
 from dome_agents.mission import Neighbour
 from dome_broker.blocks import Blocks
 from dome_broker.faults.schedule import Schedule
@@ -18,8 +18,6 @@ from dome_broker.links.traffic import Links, Mask, Traffic
 from dome_bus.draws import Draws, Floats
 from dome_bus.settings.scenario import Scenario
 from dome_orchestrator.engines.stacked.places import Places
-
-_NEVER = -(1 << 40)
 
 
 class Wiring:
@@ -115,17 +113,19 @@ class StackedLinks:
             lambda steps: (draws.uniform(steps) < self._drop)[:, rows], len(pairs) * len(seeds)
         )
 
-    def open_step(self, step: int, places: Places, sharing: Mask | None, size: int) -> None:
-        """``sharing`` marks the robots that have a share, of ``size`` bytes. None means all."""
+    def open_step(self, step: int, places: Places, sharing: Any, size: int) -> None:
+        """``sharing`` marks the robots that have a share, of ``size`` bytes. True means all."""
         self.traffic = traffic = self._traffic(step, places)
         self.sent = self.wiring.real
         if self._is_fixed and self._swarm.topology == "radio":
             self.sent = self.sent & places.in_range(traffic.links, self._swarm.radio_range)
-        if sharing is not None:
-            self.sent = self.sent & sharing[traffic.links.senders]
+        self.sharing = sharing
+        if sharing is not True:
+            senders = traffic.links.senders
+            self.sent = self.sent & sharing[senders, np.arange(sharing.shape[1])]
         if size:
-            senders = range(self._swarm.robots) if sharing is None else np.flatnonzero(sharing)
-            traffic.share_sizes = dict.fromkeys(map(int, senders), size)
+            sharers = range(self._swarm.robots) if sharing is True else np.flatnonzero(sharing)
+            traffic.share_sizes = dict.fromkeys(map(int, sharers), size)
         for active in self._schedule.active(step):
             active.fault.affect_links(active, traffic)
 
@@ -161,17 +161,20 @@ class StackedLinks:
 
 
 class StackedMailbox:
-    """What ``dome_agents.mailbox`` gives a rule, for all lanes of a cohort at once."""
+    """What ``dome_agents.mailbox`` gives a rule, for all lanes of a cohort at once.
 
-    def __init__(self, links: StackedLinks, cohort: int, max_age: int) -> None:
-        self._links, self._cohort, self._max_age = links, cohort, max_age
+    Unless it ``holds`` shares from step to step, which takes time, it gives only fresh ones.
+    """
+
+    def __init__(self, links: StackedLinks, cohort: int, holds: bool) -> None:
+        self._links, self._cohort, self._holds = links, cohort, holds
         self._held: dict[int, tuple[Any, Any]] = {}
         """By slot: the newest shares, and the steps that they were made in."""
 
-    def neighbours(self, step: int, shares: dict[int, Any]) -> list[Neighbour[Any]]:
+    def neighbours(self, step: int, shares: dict[int, Any], max_age: Any) -> list[Neighbour[Any]]:
         """``shares`` has all robots' shares with their staleness, by the step of their making."""
         wiring, cohort = self._links.wiring, self._cohort
-        if not self._max_age:
+        if not self._holds:
             if step not in shares:
                 return []
             ups = enumerate(wiring.by_slot(self._links.arrivals[-1].links, cohort))
@@ -179,11 +182,11 @@ class StackedMailbox:
         for made_at, links in self._links.arrivals:
             for slot, up in enumerate(wiring.by_slot(links, cohort)) if made_at in shares else ():
                 share = wiring.fetch(shares[made_at], cohort, slot)
-                held, held_at = self._held.get(slot, (share, _NEVER))
+                held, held_at = self._held.get(slot, (share, NEVER))
                 newer = up & (held_at < made_at)
                 self._held[slot] = where(newer, share, held), np.where(newer, made_at, held_at)
         return [
-            _neighbour(slot, share, step - made_at, made_at >= step - self._max_age)
+            _neighbour(slot, share, step - made_at, made_at >= step - max_age)
             for slot, (share, made_at) in self._held.items()
         ]
 

@@ -8,10 +8,14 @@ import numpy as np
 from dome_agents.lanes import LanesDiffer
 from dome_agents.plugins import GuardedPredictor, build, find_class, is_stackable
 from dome_agents.predictors import PREDICTORS
-from dome_agents.predictors.base import Prediction, Predictor
+from dome_agents.predictors.base import NoPredictor, Prediction
+from dome_agents.sensing.onboard import Answer, Onboard
 from dome_broker.links.topology import Ints
+from dome_broker.worlds.tracking.inputs import Inputs
 from dome_bus.draws import Floats
+from dome_bus.settings.briefing import Briefing
 from dome_bus.vectors import Vec
+from dome_bus.wire.tick import Sighting
 from dome_orchestrator.engines.watchdog import Pulse
 from dome_orchestrator.scenario.job import Job
 
@@ -25,27 +29,28 @@ def predictor_groups(job: Job, robots: Ints) -> list[tuple[str, dict[str, Any], 
     return list(groups.values())
 
 
-def has_plain_predictor(job: Job) -> bool:
-    """Whether any robot's predictor takes only one robot's floats."""
+def users_predictors(job: Job) -> list[type[Any]]:
     predictors = job.scenario.predictors
     dealt = [predictors.model] if isinstance(predictors.model, str) else predictors.model
     models = {*dealt, *(choice.model for choice in predictors.overrides)}
-    return any(name in models and not is_stackable(found) for name, found in job.plugins.items())
+    return [found for name, found in job.plugins.items() if name in models]
 
 
-def build_predictor(job: Job, robots: Ints, seeds: Ints, poses: Floats, pulse: Pulse) -> Predictor:
+def has_plain_predictor(job: Job) -> bool:
+    """Whether any robot's predictor takes only one robot's floats."""
+    return not all(map(is_stackable, users_predictors(job)))
+
+
+def build_onboard(job: Job, robots: Ints, seeds: Ints, poses: Floats, pulse: Pulse) -> Onboard:
     """``poses`` has the axes (number, robot, run). A user's model has a cohort to itself."""
-    groups = predictor_groups(job, robots)
     built = []
-    for model, options, places in groups:
-        found = find_class(model, PREDICTORS, job.plugins)
-        if not is_stackable(found):
-            return LaneByLane(job, robots, seeds, poses, pulse)
+    for model, options, places in predictor_groups(job, robots):
         briefing = job.plan.briefing(int(robots[places[0]]), list(poses[:, places]))
+        if not (is_stackable(find_class(model, PREDICTORS, job.plugins)) and Inputs.always_in_view):
+            return LaneByLane(job, briefing, robots, seeds, poses, pulse)
         predictor = build(model, options, PREDICTORS, GuardedPredictor, briefing, job.plugins, True)
         built.append((predictor, np.array(places)))
-    only: Predictor = built[0][0]
-    return only if len(built) == 1 else Mixed(built)
+    return Onboard(briefing, built[0][0] if len(built) == 1 else Mixed(built))
 
 
 class Mixed:
@@ -64,10 +69,13 @@ class Mixed:
         return Prediction(Vec(numbers[:width]), Vec(numbers[width:-2]), *numbers[-2:])
 
 
-class LaneByLane:
-    """An instance of a user's plain predictor for each robot and run."""
+class LaneByLane(Onboard):
+    """A predictor for each robot and run, so each sees and answers in steps of its own."""
 
-    def __init__(self, job: Job, robots: Ints, seeds: Ints, poses: Floats, pulse: Pulse) -> None:
+    def __init__(
+        self, job: Job, first: Briefing, robots: Ints, seeds: Ints, poses: Floats, pulse: Pulse
+    ) -> None:
+        super().__init__(first, NoPredictor(first))
         self._shape, self._pulse = (len(robots), len(seeds)), pulse
         plans = [job.changed(seed=seed).plan for seed in seeds.tolist()]
         self._lanes = []
@@ -76,16 +84,23 @@ class LaneByLane:
                 pulse.beat()
                 briefing = plan.briefing(robot, poses[:, place, run % poses.shape[2]].tolist())
                 name, options = briefing.predictor, briefing.predictor_options
-                self._lanes.append(GuardedPredictor(name, job.plugins[name], briefing, options))
+                self._lanes.append(
+                    build(name, options, PREDICTORS, GuardedPredictor, briefing, job.plugins)
+                )
 
-    def predict(self, step: int, reading: Any) -> Prediction | None:
+    def _predict(self, sighting: Sighting) -> Answer | None:
+        step, values = sighting.step, np.asarray(sighting.values)
+        readings = values.reshape(len(values), -1).T.tolist()
+        seen = np.broadcast_to(sighting.seen, self._shape).ravel().tolist()
         given, beat = [], self._pulse.beat
-        readings = reading.reshape(len(reading), -1).T.tolist()
-        for lane, numbers in zip(self._lanes, readings, strict=True):
+        for lane, reading, has_seen in zip(self._lanes, readings, seen, strict=True):
             beat()
-            given.append(lane.predict(step, numbers))
-        stacked: Prediction | None = self._stacked(given)
-        return stacked
+            given.append(lane.predict(step, reading) if has_seen else None)
+        if all(given):
+            return Answer(step, self._stacked(given))
+        filler = next(filter(None, given), None)
+        answered = np.reshape([one is not None for one in given], self._shape)
+        return filler and Answer(step, self._stacked([one or filler for one in given]), answered)
 
     def _stacked(self, values: Sequence[Any]) -> Any:
         kind, *others = set(map(type, values))

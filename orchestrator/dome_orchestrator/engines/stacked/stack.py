@@ -11,12 +11,14 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from dome_agents.fusion import RULES
-from dome_agents.lanes import LanesDiffer, every_lane
-from dome_agents.mission import Lie, Neighbour, Row, Tick, Truth
+from dome_agents.lanes import LanesDiffer
+from dome_agents.mission import Neighbour
 from dome_agents.motion.bodies import BODIES
 from dome_agents.plugins import find_class, is_stackable
-from dome_agents.tracking.tracker import Tracker
+from dome_agents.telemetry import Row
+from dome_agents.tracking.tracker import OLDEST_NEWS, Tracker, build_body
 from dome_broker.faults import cuts, mangling, processes, truth
+from dome_broker.faults.absences import never_started, signals_before
 from dome_broker.faults.schedule import Schedule
 from dome_broker.links.topology import Ints, fixed_pairs
 from dome_broker.links.traffic import Links
@@ -26,15 +28,21 @@ from dome_bus.errors import RunFailed
 from dome_bus.settings.tracking import DRIFT
 from dome_bus.vectors import Vec
 from dome_bus.wire.shares import ShareLayout
+from dome_bus.wire.tick import Lie, Sighting, Tick, Truth
 from dome_orchestrator.engines.stacked.cohorts import (
     Cohort,
     classes_by_degree,
     joined,
     split_robots,
 )
-from dome_orchestrator.engines.stacked.links import StackedLinks, Wiring, degrees_of
+from dome_orchestrator.engines.stacked.links import StackedLinks, StackedMailbox, Wiring, degrees_of
 from dome_orchestrator.engines.stacked.places import ALL_PAIRS_UP_TO, Places
-from dome_orchestrator.engines.stacked.predictors import has_plain_predictor, predictor_groups
+from dome_orchestrator.engines.stacked.predictors import (
+    build_onboard,
+    has_plain_predictor,
+    predictor_groups,
+    users_predictors,
+)
 from dome_orchestrator.engines.stacked.tally import Tally
 from dome_orchestrator.engines.watchdog import Pulse
 from dome_orchestrator.missions import Outcome
@@ -61,7 +69,13 @@ def _has(job: Job, *kinds: type) -> bool:
 def _needs_bodies(job: Job) -> bool:
     """Whether any prediction depends on where the robots are. A new predictor is told its pose."""
     restarts_plugin = has_plain_predictor(job) and _has(job, processes.Crash)
-    return job.scenario.swarm.topology == "radio" or _has(job, cuts.DistanceLoss) or restarts_plugin
+    by_distance = job.scenario.swarm.topology == "radio" or _has(job, cuts.DistanceLoss)
+    return by_distance or restarts_plugin or not Inputs.always_in_view
+
+
+def _may_lose_sight(job: Job) -> bool:
+    has_gaps = job.plan.track is not None and not np.isfinite(job.plan.track).all()
+    return has_gaps or not Inputs.always_in_view or bool(users_predictors(job))
 
 
 def _rewires(job: Job) -> bool:
@@ -80,15 +94,16 @@ def can_stack(job: Job) -> bool:
         return False
     if topology == "random" and _has(job, cuts.Bandwidth):
         return False
+    # A blind robot's share is longer, and it keeps its neighbours' shares by their slots.
+    if (_has(job, cuts.Bandwidth) or _rewires(job)) and _may_lose_sight(job):
+        return False
     body = find_class(scenario.control.body, BODIES, job.plugins)
     if _needs_bodies(job) and not is_stackable(body):
         return False
     rule = find_class(scenario.fusion.method, RULES, job.plugins)
-    if _rewires(job):
-        # Only a rule that is known to keep nothing for a neighbour.
-        fusion, briefing = scenario.fusion, job.plan.briefing(0, [0.0] * (job.plan.dimensions + 1))
-        if fusion.method not in RULES or rule(briefing, **fusion.options).max_age:
-            return False
+    # Only a rule that is known to keep nothing for a neighbour.
+    if _rewires(job) and (scenario.fusion.method not in RULES or rule.max_age):
+        return False
     return is_stackable(rule)
 
 
@@ -120,6 +135,8 @@ class Stack:
         self.cohorts = [Cohort(n, robots, self.shape[0]) for n, robots in enumerate(groups)]
         self._shares: list[dict[int, Any]] = [{} for _ in jobs]
         """For each job: all robots' shares with their staleness, by the step of their making."""
+        self._may_lose_sight = _may_lose_sight(job)
+        self._away = never_started(plan.faults, self.scenario.dt)
         self._counts_bytes = _has(job, cuts.Bandwidth)
 
     def _wire(self, job: Job, seeds: Sequence[int]) -> tuple[list[Ints], Wiring | None]:
@@ -148,17 +165,17 @@ class Stack:
                 for cohort, tick in zip(present, ticks, strict=True)
                 if (share := cohort.trackers[job].sense(tick)) is not None
             ]
+            sharing = self._sharing(present, job)
             if job == 0:
-                self._open_links(step, made)
-                sharing = [cohort for cohort, _ in made]
-            elif [cohort for cohort, _ in made] != sharing:
+                self._open_links(step, made, sharing)
+            elif not np.array_equal(sharing, self.links.sharing):
                 raise LanesDiffer  # The jobs share their links, and so who sends on them.
             if made:
                 shares[step] = joined(made, self.shape)
             acted = []
             for cohort in present:
                 tracker = cohort.trackers[job]
-                neighbours = cohort.mailboxes[job].neighbours(step, shares)
+                neighbours = cohort.mailboxes[job].neighbours(step, shares, tracker.max_age)
                 acted.append(Acted(cohort, tracker, tracker.act(neighbours), neighbours))
             oldest = self.links.oldest_in_flight
             for made_at in [at for at in shares if oldest is None or at < oldest]:
@@ -167,33 +184,58 @@ class Stack:
 
     def _present(self, step: int) -> list[Cohort]:
         if self._with_bodies:
-            for cohort in self.cohorts:
-                for row, values in enumerate(cohort.trackers[0].pose if cohort.trackers else ()):
+            for cohort in filter(lambda cohort: cohort.trackers, self.cohorts):
+                for row, values in enumerate(cohort.trackers[0].pose.numbers):
                     self._poses[row, cohort.rows] = values
             self.places = Places(np.ascontiguousarray(self._poses[:-1].T))
-        absent = self._schedule.absent(step)
+        signals = signals_before(step, self._schedule, self._away)
+        restarted = {robot for signal, robot in signals if signal == "start"}
         for cohort in self.cohorts:
-            if cohort.follow(absent.get(cohort.robots[0])):
-                seeds, poses = self._schedule.seeds, self._poses[:, cohort.robots]
-                cohort.start(self._jobs, seeds, poses, self.links, self._with_bodies, self.pulse)
+            cohort.away = self._away.get(cohort.robots[0])
+            if not cohort.away and (cohort.robots[0] in restarted or not cohort.trackers):
+                self._start(cohort)
         return [cohort for cohort in self.cohorts if not cohort.away]
 
-    def _open_links(self, step: int, made: Sequence[tuple[Cohort, Any]]) -> None:
-        sharing, size = None, 0
+    def _start(self, cohort: Cohort) -> None:
+        """As new processes do: where the robots stand, and knowing nothing."""
+        poses, first = self._poses[:, cohort.robots], int(cohort.robots[0])
+        seeds = self._schedule.seeds
+        onboard = build_onboard(self._jobs[0], cohort.robots, seeds, poses, self.pulse)
+        cohort.trackers, cohort.mailboxes = [], []
+        for job in self._jobs:
+            briefing = job.plan.briefing(first, list(poses))
+            body = build_body(briefing, job.plugins, stacked=True) if self._with_bodies else None
+            tracker = Tracker(briefing, job.plugins, onboard, body, stacked=True)
+            oldest = max(tracker.max_age, OLDEST_NEWS * self._may_lose_sight)
+            cohort.trackers.append(tracker)
+            cohort.mailboxes.append(StackedMailbox(self.links, cohort.index, holds=oldest > 0))
+            self.links.max_age = max(self.links.max_age, oldest)
+
+    def _sharing(self, present: Sequence[Cohort], job: int) -> Any:
+        """True if all robots have a share, or else a mask with the axes (robot, run)."""
+        flags = [cohort.trackers[job].is_sharing for cohort in present]
+        if len(present) == len(self.cohorts) and all(flag is True for flag in flags):
+            return True
+        is_by_run = any(map(np.ndim, flags))
+        sharing = np.zeros((self.shape[0], self.shape[1] if is_by_run else 1), bool)
+        for cohort, flag in zip(present, flags, strict=True):
+            sharing[cohort.rows] = flag
+        return sharing
+
+    def _open_links(self, step: int, made: Sequence[tuple[Cohort, Any]], sharing: Any) -> None:
+        size = 0
         if made and self._counts_bytes:
-            size = _packed_size([share for _, share in made], self._jobs[0].plan.dimensions)
-        if len(made) < len(self.cohorts):
-            sharing = np.zeros(self.shape[0], bool)
-            for cohort, _ in made:
-                sharing[cohort.rows] = True
+            _, (share, _) = made[0]
+            layout = ShareLayout(type(share), self._jobs[0].plan.dimensions)
+            size = len(layout.pack(0, 0, layout.build([0.0] * len(layout.flatten(share)))))
         self.links.open_step(step, self.places, sharing, size)
 
     def _ticks(self, step: int, cohorts: Sequence[Cohort]) -> list[Tick]:
-        readings, truths = self.inputs.readings(step), list(self.inputs.truths(step))
+        made, truths = self.inputs.sightings(step, self._poses), list(self.inputs.truth.at(step))
         misbehaviour, ticks = self._schedule.misbehaviour(step), []
         for cohort in cohorts:
             first, part = cohort.robots[0], cohort.part
-            told = lie = nearest = None
+            told = lie = nearest = sightings = None
             for who, described, position in truths:
                 if who is True or (who[first, 0] if np.ndim(who) else who):
                     told = Truth(described, Vec(part(position)))
@@ -202,25 +244,19 @@ class Stack:
                 lie = Lie(Vec(next_), Vec(ahead), part(misbehaviour.boasting))
             if self._with_bodies and self.shape[0] > 1:
                 nearest = Vec(part(self.places.to_nearest))
-            reading = part(readings.get(self.inputs.drifts[first]))
-            ticks.append(Tick(step, told, reading, nearest, lie))
+            if sighting := made.get(self.inputs.kinds[first]):
+                kind, _, values, noise, _, seen = sighting
+                pose = cohort.trackers[0].pose if self._with_bodies else None
+                sightings = [Sighting(kind, step, part(values), part(noise), pose, part(seen))]
+            ticks.append(Tick(step, told, sightings, nearest, lie))
         return ticks
-
-
-def _packed_size(shares: Sequence[tuple[Any, Any]], dimensions: int) -> int:
-    """Of the cohorts' shares, each with its staleness."""
-    is_stale = every_lane(np.concatenate([np.ravel(staleness) > 0 for _, staleness in shares]))
-    layout = ShareLayout(type(shares[0][0]), dimensions)
-    blank = layout.build([0.0] * len(layout.flatten(shares[0][0])))
-    return len(layout.pack(0, 0, blank, is_stale))
 
 
 def sees_alike(job: Job) -> bool:
     """Whether all robots are sure to lose sight together. If not, lanes may come to differ."""
-    if job.plan.track is None or np.isfinite(job.plan.track).all():
-        return True
     models = [model for model, *_ in predictor_groups(job, np.arange(job.scenario.swarm.robots))]
-    return not job.plan.faults and len({model == DRIFT for model in models}) == 1
+    are_alike = not job.plan.faults and len({model == DRIFT for model in models}) == 1
+    return not _may_lose_sight(job) or (are_alike and Inputs.always_in_view)
 
 
 def can_share_world(job: Job) -> bool:
@@ -238,7 +274,7 @@ def stack_size(job: Job) -> int:
 
 
 def score_stacked(jobs: Sequence[Job], seeds: Sequence[int]) -> list[list[Outcome]] | None:
-    """None if the jobs share no world, or some lanes have a prediction while others have none."""
+    """None if the jobs share no world, or their lanes come to differ too much."""
     if len(jobs) > 1 and not can_share_world(jobs[0]):
         return None
     outcomes: list[list[Outcome]] = [[] for _ in jobs]
@@ -249,7 +285,7 @@ def score_stacked(jobs: Sequence[Job], seeds: Sequence[int]) -> list[list[Outcom
             with stack.pulse.watched(max(jobs, key=lambda job: len(job.plugins))):
                 for step in range(stack.scenario.steps):
                     for acted, tally in zip(stack.step(step), tallies, strict=True):
-                        tally.add(step, [(each.cohort.rows, each.tracker.fused) for each in acted])
+                        tally.add(step, [(each.cohort.rows, each.tracker) for each in acted])
         except LanesDiffer:
             return None
         for job, found, tally in zip(jobs, outcomes, tallies, strict=True):

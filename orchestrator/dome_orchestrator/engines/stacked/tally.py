@@ -5,8 +5,8 @@ from typing import Any
 
 import numpy as np
 
-from dome_agents.fusion.base import Fused
-from dome_agents.lanes import distance
+from dome_agents.lanes import distance, where
+from dome_agents.tracking.tracker import Tracker
 from dome_broker.worlds.tracking.target import TargetPath
 from dome_bus.draws import Floats
 from dome_bus.settings.scenario import Scenario
@@ -26,30 +26,31 @@ class Tally:
         self._horizon, self._robots = scenario.horizon, scenario.swarm.robots
         known = np.array(path.known[: scenario.steps])
         self._far_scored, self._near_scored = (scored_steps(known, r) for r in (self._horizon, 1))
-        self._predicting = np.zeros(scenario.steps, np.int64)
-        """By step, as the same robots have a prediction in every run."""
-        self._far_steps = np.zeros(self._robots, np.int64)
+        self._predicting = np.zeros((scenario.steps, runs), np.int64)
+        self._far_steps = np.zeros((self._robots, runs), np.int64)
         self._losses, self._errors = np.full((2, scenario.steps, runs), np.nan)
         self._far, self._near, self._near_capped, self._covered, self._with_radius, self._now = (
             np.zeros((6, self._robots, runs))
         )
 
-    def add(self, step: int, parts: Sequence[tuple[Any, Fused | None]]) -> None:
-        """Each part is some robots' rows and their prediction."""
-        known = [(rows, fused) for rows, fused in parts if fused]
-        self._predicting[step] = sum(len(self._far_steps[rows]) for rows, _ in known)
+    def add(self, step: int, parts: Sequence[tuple[Any, Tracker]]) -> None:
+        """Each part is some robots' rows and their tracker."""
+        known = [(rows, one.fused, one.is_predicting) for rows, one in parts if one.fused]
+        for rows, _, lanes in known:
+            self._predicting[step] += len(self._far_steps[rows]) if lanes is True else lanes.sum(0)
         now = self._now
-        if self._predicting[step] < self._robots:
+        if len(known) != 1 or len(now[known[0][0]]) < self._robots:
             now[:] = 0.0
         if self._near_scored[step]:
-            for rows, fused in known:
-                now[rows] = distance(fused.next, self._path[step + 1])
+            for rows, fused, lanes in known:
+                now[rows] = where(lanes, distance(fused.next, self._path[step + 1]), 0.0)
             self._near += now
             self._near_capped += np.minimum(now, self._scale, out=now)
         if self._far_scored[step]:
-            for rows, fused in known:
-                now[rows] = errors = distance(fused.ahead, self._path[step + self._horizon])
-                self._far_steps[rows] += 1
+            for rows, fused, lanes in known:
+                errors = distance(fused.ahead, self._path[step + self._horizon])
+                now[rows] = where(lanes, errors, 0.0)
+                self._far_steps[rows] += lanes
                 if type(fused.radius) is np.ndarray or np.isfinite(fused.radius):
                     self._covered[rows] += errors <= fused.radius
                     self._with_radius[rows] += np.isfinite(fused.radius)
@@ -58,28 +59,31 @@ class Tally:
             self._losses[step] = _over_robots(np.minimum(now, self._scale, out=now))
 
     def outcomes(self) -> Iterator[Outcome]:
-        robots, predicting = self._robots, self._predicting
+        robots, predicting = self._robots, np.ascontiguousarray(self._predicting.T)
         missing = robots - predicting
-        # A row for each run, so that a run's curve is summed alike in a stack of any size.
+        # NumPy's sum along an axis rounds by the array's layout. With each run's steps side by
+        # side in memory, a run gets the same loss in a stack of any size.
         losses = np.ascontiguousarray((self._losses.T / self._scale + missing) / robots)
         errors = np.ascontiguousarray(ratio(self._errors.T, predicting))
         near_losses = _over_robots(self._near_capped) / self._scale
-        near_losses = (near_losses + missing[self._near_scored].sum()) / robots
+        near_losses = (near_losses + missing[:, self._near_scored].sum(axis=1)) / robots
         availability = predicting / robots
         columns = {
             "loss": np.nansum(losses, axis=1) + (0 if self._far_scored.any() else np.nan),
             "one_step_loss": near_losses + (0 if self._near_scored.any() else np.nan),
-            "mean_error": ratio(_over_robots(self._far), self._far_steps.sum()),
-            "one_step_error": ratio(_over_robots(self._near), predicting[self._near_scored].sum()),
-            "robot_errors": ratio(self._far.T, self._far_steps),
-            "availability": np.full(len(losses), predicting.sum() / (robots * len(predicting))),
+            "mean_error": ratio(_over_robots(self._far), self._far_steps.sum(axis=0)),
+            "one_step_error": ratio(
+                _over_robots(self._near), predicting[:, self._near_scored].sum(axis=1)
+            ),
+            "robot_errors": ratio(self._far.T, self._far_steps.T),
+            "availability": predicting.sum(axis=1) / (robots * predicting.shape[1]),
             "radius_coverage": ratio(self._covered.sum(axis=0), self._with_radius.sum(axis=0)),
             "scored_steps": np.full(len(losses), self._far_scored.sum()),
         }
         listed = {name: _listed(values) for name, values in columns.items()}
         for run in range(len(losses)):
             figures = {name: values[run] for name, values in listed.items()}
-            curves = {"loss": losses[run], "error": errors[run], "availability": availability}
+            curves = {"loss": losses[run], "error": errors[run], "availability": availability[run]}
             yield Outcome(figures, curves)
 
     @property

@@ -7,12 +7,12 @@ from typing import Any
 
 import numpy as np
 
-from dome_agents.mailbox import Mailbox
+from dome_agents.telemetry import COUNTS, Row, whole_row
 from dome_broker.links.topology import Ints
 from dome_bus.draws import Floats
 from dome_bus.wire.rows import RowWriter
 from dome_orchestrator.engines.stacked.stack import Acted, Stack
-from dome_orchestrator.runs.parquet import Columns, Ragged
+from dome_orchestrator.runs.parquet import Ragged
 from dome_orchestrator.runs.writer import RunWriter
 from dome_orchestrator.scenario.job import Job
 
@@ -28,7 +28,7 @@ def record_stacked(job: Job, writer: RunWriter, on_step: Callable[[int], None]) 
         [acted] = stack.step(step)
         messages, counts = accounts.settle(step)
         for each in acted:
-            writer.add_rows(_rows(stack, step, each, counts))
+            writer.add_step(each.cohort.robots, _rows(stack, step, each, counts))
         closest = np.linalg.norm(stack.places.to_nearest, axis=0).min() if robots > 1 else np.nan
         world.add((step, *stack.inputs.path.positions[step].ravel(), closest, np.nan))
         writer.add_report({"columns": world.columns, "world": world.take(), "messages": messages})
@@ -48,7 +48,7 @@ class _Accounts:
         """By step of arrival: receivers, copies, which are damaged, and whether they are late."""
 
     def settle(self, step: int) -> tuple[dict[str, Any], Floats]:
-        """The step's messages, and the ``Mailbox.COUNTS`` by robot."""
+        """The step's messages, and the ``COUNTS`` by robot."""
         traffic, sent = self._stack.links.traffic, self._stack.links.sent
         _, *by_cause = np.bincount(traffic.cause[sent], minlength=1).tolist()
         dropped = Counter(dict(zip(traffic.causes[1:], by_cause, strict=False)))
@@ -68,7 +68,7 @@ class _Accounts:
             batch = receivers[these], copies[these], damaged[these], delay > 0
             self._due.setdefault(step + delay, []).append(batch)
 
-        counts = np.zeros((len(Mailbox.COUNTS), self._stack.shape[0]))
+        counts = np.zeros((len(COUNTS), self._stack.shape[0]))
         for receivers, copies, damaged, late in self._due.pop(step, ()):
             intact = ~damaged
             weights = intact, intact & late, intact * (copies - 1), damaged * copies
@@ -84,8 +84,8 @@ class _Accounts:
         return {"sent": int(sent.sum()), "dropped": +dropped}, counts
 
 
-def _rows(stack: Stack, step: int, acted: Acted, counts: Floats) -> Columns:
-    cohort, tracker, row, neighbours = acted
+def _rows(stack: Stack, step: int, acted: Acted, counts: Any) -> Row:
+    cohort, _, row, neighbours = acted
     robots, wiring = len(cohort.robots), stack.links.wiring
 
     def table(values: Sequence[Any], kind: type = float) -> Any:
@@ -96,14 +96,13 @@ def _rows(stack: Stack, step: int, acted: Acted, counts: Floats) -> Columns:
         return filled[:, :, 0]
 
     heard = table([neighbour.heard for neighbour in neighbours], bool).T
-    lists = {
-        "heard": wiring.by_slot(wiring.links.senders, cohort.index)[: len(neighbours), :, 0],
-        "ages": table([neighbour.age for neighbour in neighbours]),
-        "weights": table(row.lists[0]),
-    }
-    rows: Columns = {"step": np.full(robots, float(step)), "robot": cohort.robots}
-    rows |= zip(tracker.columns, table(row.values), strict=True)
-    rows |= zip(Mailbox.COUNTS, counts[:, cohort.rows], strict=True)
-    rows["latency"] = np.full(robots, np.nan)
-    lengths = heard.sum(axis=1)
-    return rows | {name: Ragged(lengths, v.T[heard].astype(float)) for name, v in lists.items()}
+
+    def of_heard(by_slot: Any) -> Ragged:
+        return Ragged(heard.sum(axis=1), by_slot.T[heard].astype(float))
+
+    senders = wiring.by_slot(wiring.links.senders, cohort.index)[: len(neighbours), :, 0]
+    ages = table([neighbour.age for neighbour in neighbours])
+    mission = Row(table(row.values), [of_heard(table(one)) for one in row.lists])
+    return whole_row(
+        mission, step, counts[:, cohort.rows], np.nan, of_heard(senders), of_heard(ages)
+    )

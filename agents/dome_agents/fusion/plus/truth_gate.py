@@ -2,10 +2,10 @@
 
 from typing import Any
 
-from dome_agents.lanes import add_scaled, any_lane, distance, minimum, where
-from dome_agents.mission import Truth
+from dome_agents.lanes import add_scaled, any_lane, distance, minimum, negated, where
 from dome_bus.settings.briefing import Briefing
 from dome_bus.vectors import Number, Vec
+from dome_bus.wire.tick import Truth
 
 _SWERVE = 2.0
 """In S a second: the most that the target's velocity changes at once, as when it turns back."""
@@ -14,6 +14,8 @@ _SPREAD = 6.0
 _USUAL_RATE = 0.1
 _FIRST_DOUBT = 5.0
 """In S: how far fixes are taken to stray, until some have been seen."""
+_PATIENCE = 2.0
+"""Seconds of silence, or three times the last gap, after which the truth has stopped."""
 _WIDENING = 10.0
 """For each second of wild fixes that agree, a jump this many times larger is believed."""
 
@@ -33,7 +35,8 @@ class TruthGate:
         """In any lane. Until then there is no need to apply ``shift``."""
         self._sound: Vec | None = None
         self._sound_at: Any = 0
-        self._last_at = 0
+        self._last_at = self._gap = 0
+        self._patience = _PATIENCE / briefing.dt
         self._usual: Number = _FIRST_DOUBT * briefing.scale
         self._rate: Number = 0.5
         self._agreeing: Any = 0
@@ -47,7 +50,8 @@ class TruthGate:
         step, fix = truth
         if self._sound is None:
             self._sound, self._sound_at, self._last_at = predicted, step - 1, step - 1
-        gap, self._last_at = step - self._last_at, step
+        gap = self._gap = step - self._last_at
+        self._last_at = step
 
         def from_expected(position: Vec) -> Number:
             return minimum(distance(position, predicted), distance(position, sensed))
@@ -61,9 +65,9 @@ class TruthGate:
         steps = step - self._sound_at
         strayed = distance(position, add_scaled(self._sound, self._velocity, steps))
         sound, width = is_back | (strayed <= self._width(steps)), self._width(gap)
-        if any_lane(sound ^ True):
+        if any_lane(negated(sound)):
             sound = sound | (from_expected(position) <= width)
-            moved = self._has_moved(fix - predicted, sound ^ True, gap)
+            moved = self._has_moved(fix - predicted, negated(sound), gap)
             self.shift = where(moved, fix - predicted, self.shift)
             self.has_shifted |= any_lane(moved)
             position, sound = where(sound, position, predicted), sound | moved
@@ -76,6 +80,11 @@ class TruthGate:
         self._sound, self._sound_at, self._velocity, self._usual = where(sound, learned, kept)
         self._rate = where(sound, self._rate + (_USUAL_RATE - self._rate) * _USUAL_RATE, self._rate)
         return position, sound
+
+    def note_silence(self, steps: int) -> None:
+        """A shift does not outlive the truth that showed it."""
+        if self.has_shifted and steps > max(self._patience, 3 * self._gap):
+            self.shift, self.has_shifted = self.shift * 0.0, False
 
     def _width(self, steps: Any) -> Number:
         return self._usual * _SPREAD + steps * (_SWERVE * self._scale * self._dt)

@@ -1,0 +1,56 @@
+"""A stack whose robots and runs see the target in different steps scores as single robots do."""
+
+import numpy as np
+import pytest
+
+from dome_agents.fusion import RULES
+from dome_broker.worlds.tracking.inputs import Inputs
+from dome_orchestrator.engines.stacked.stack import score_stacked
+from dome_orchestrator.scenario.job import load_job
+from support import run, telemetry
+
+SEEDS = [3, 4]
+
+
+def assert_scores_alike(keys, folder):
+    [stacked] = score_stacked([load_job(keys)], SEEDS)
+    runs = [run(folder, keys | {"seed": seed}) for seed in SEEDS]
+    for outcome, alone in zip(stacked, runs, strict=True):
+        for name in ("loss", "robot_errors", "one_step_error", "availability", "radius_coverage"):
+            found, expected = (np.array(one[name], float) for one in (outcome.figures, alone))
+            np.testing.assert_allclose(found, expected, rtol=1e-12, err_msg=name)
+    return runs
+
+
+@pytest.mark.parametrize("method", RULES)
+def test_sight_that_depends_on_the_poses(method, monkeypatch, tmp_path):
+    def in_range(inputs, step, poses):
+        distances = np.linalg.norm(inputs.path.positions[step] - poses[:-1], axis=0)
+        return (distances < 22) & (not 25 < step < 40 or poses[0] > 1e9)
+
+    monkeypatch.setattr(Inputs, "always_in_view", False)
+    monkeypatch.setattr(Inputs, "in_view", in_range)
+    keys = {"steps": 70, "dt": 0.5, "horizon": 3, "target.speed": 2, "swarm.robots": 4}
+    keys |= {"fusion.method": method, "swarm.spacing": 12, "network.drop": 0.4, "truth.every": 30}
+    keys["faults"] = [{"kind": "reorder"}, {"kind": "liar", "robots": [1], "at": 5.0}]
+    runs = assert_scores_alike(keys, tmp_path)
+    sees = [np.isfinite(telemetry(each)["onboard_next_x"]) for each in runs]
+    assert 0.1 < sees[0].mean() < 0.9
+    assert (sees[0] != sees[1]).any()
+    assert sees[0].mean() < runs[0]["availability"] < 1
+
+
+class Moody:
+    """It has nothing to say for spells that depend on its robot and its run."""
+
+    def __init__(self, briefing):
+        self._quiet = range(briefing.seed * briefing.robot, 20 + 25 * briefing.robot)
+
+    def predict(self, step, reading):
+        return None if step in self._quiet else (reading, reading)
+
+
+@pytest.mark.parametrize("method", ["dome", "dome-plus"])
+def test_a_predictor_that_answers_in_some_lanes(method, tmp_path):
+    keys = {"steps": 110, "swarm.robots": 4, "predictors.model": Moody, "fusion.method": method}
+    assert_scores_alike(keys | {"network.drop": 0.5}, tmp_path)
