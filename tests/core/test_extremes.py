@@ -66,3 +66,8 @@ def test_robots_that_gather_past_the_limit_on_links_end_the_run():
     assert len(pairs_in_range(places, 0.01)) > 0
     with pytest.raises(RunFailed, match=r"2,000,000 links; lower swarm\.radio_range"):
         pairs_in_range(places, 2.0)
+
+
+def test_a_timeout_beyond_any_timer_is_no_timeout(tmp_path):
+    keys = {"timeouts.step": 1e12, "predictors.model": "examples.my_predictor:AlphaBeta"}
+    assert run(tmp_path, SMALL | keys)["status"] == "finished"

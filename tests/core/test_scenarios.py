@@ -25,7 +25,6 @@ BAD = {
     "[swarm]\nrobots = 9000\ntopology = 'radio'\nradio_range = 1e9": "swarm.radio_range give more",
     "[fusion]\nloss_scale = 1e-300": "fusion.loss_scale = 1e-300: it should be at least 1e-12",
     f"[fusion]\nreset_every = {2**64}": "fusion.reset_every",
-    "[timeouts]\nstep = 1e12": "timeouts.step",
     "[predictors]\nreassign_at = [1e308]": "predictors.reassign_at",
     "[predictors]\noptions.noise = 1e308": "noise must be from 0",
     "[swarm]\ntopology = 'edges'\nedges = [[0, 6]]": "swarm.edges names robot 6",

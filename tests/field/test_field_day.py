@@ -116,7 +116,9 @@ def compare_afterwards(run, began, folder):
     methods = json.loads(done.stdout)["methods"]
     assert methods["dome-plus"]["loss"] == pytest.approx(run["loss"], rel=1e-12)
     assert methods["dome-plus"]["difference_from_live"] == 0
-    assert methods["onboard"]["mean_error"] == pytest.approx(run["onboard_error"])
+    assert methods["onboard"]["onboard_error"] == pytest.approx(run["onboard_error"])
+    # A robot that has just restarted goes by its neighbour until its first reading.
+    assert methods["onboard"]["mean_error"] == pytest.approx(run["onboard_error"], rel=0.05)
     assert methods["acf"]["difference_from_live"] is None
     other = dome.compare(run.folder, methods="onboard", predictors="constant-turn")["methods"]
     assert other["onboard, constant-turn"]["mean_error"] != methods["onboard"]["mean_error"]

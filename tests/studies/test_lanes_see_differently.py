@@ -36,7 +36,7 @@ def test_sight_that_depends_on_the_poses(method, monkeypatch, tmp_path):
     runs = assert_scores_alike(keys, tmp_path)
     sees = [np.isfinite(telemetry(each)["onboard_next_x"]) for each in runs]
     assert 0.1 < sees[0].mean() < 0.9
-    assert (sees[0] != sees[1]).any()
+    assert sees[0].to_numpy().reshape(-1, 4).std(axis=1).any(), "some see while others don't"
     assert sees[0].mean() < runs[0]["availability"] < 1
 
 

@@ -60,7 +60,8 @@ class Near:
     @property
     def onboard_noise(self) -> Number:
         """The variance of the onboard prediction's jitter. It takes no truth to see that."""
-        return maximum(self._roughness.value, self._least_noise)
+        roughness = self._roughness
+        return maximum(roughness.value, self._least_noise) if roughness.count > 1 else 0.0
 
     @property
     def trail_variance(self) -> Number:
@@ -90,8 +91,8 @@ class Near:
         self._trail.correct(truth.step, anchored)
         if truth.step == self._coast_at:
             coast.position, coast.variance = anchored, coast.variance * (1.0 - gain)
-            # At most what explains the miss, which built up over all the steps since the last truth.
-            velocity_gain = gain * min(tuning.anchor_velocity_gain, 1 / gap)
+            # The miss built up over all the steps since the last truth.
+            velocity_gain = gain * tuning.anchor_velocity_gain / gap
             coast.velocity = add_scaled(coast.velocity, miss, velocity_gain)
         return truth, sound
 
