@@ -4,7 +4,9 @@ import numpy as np
 import pytest
 
 from dome_agents.fusion import RULES
+from dome_agents.tracking import rule_groups
 from dome_broker.worlds.tracking.inputs import Inputs
+from dome_orchestrator.engines.batch import run_seeds
 from dome_orchestrator.engines.stacked.stack import score_stacked
 from dome_orchestrator.scenario.job import load_job
 from support import run, telemetry
@@ -54,3 +56,11 @@ class Moody:
 def test_a_predictor_that_answers_in_some_lanes(method, tmp_path):
     keys = {"steps": 110, "swarm.robots": 4, "predictors.model": Moody, "fusion.method": method}
     assert_scores_alike(keys | {"network.drop": 0.5}, tmp_path)
+
+
+def test_lanes_that_differ_too_much_go_one_by_one(monkeypatch, tmp_path):
+    monkeypatch.setattr(rule_groups, "MOST_GROUPS", 1)
+    keys = {"steps": 30, "swarm.robots": 4, "predictors.model": Moody}
+    assert score_stacked([load_job(keys)], [2, 1]) is None
+    [[_, outcome]] = run_seeds([load_job(keys)], [2, 1])
+    assert outcome.figures["loss"] == run(tmp_path, keys)["loss"]

@@ -10,7 +10,6 @@ from dome_agents.fusion.base import Fused, Rule
 from dome_agents.lanes import where
 from dome_bus.errors import RunFailed
 from dome_bus.vectors import Vec
-from dome_agents.tracking import rule_groups
 from dome_orchestrator.engines.batch import run_seeds
 from dome_orchestrator.engines.one_by_one import OneByOne
 from dome_orchestrator.engines.stacked.stack import Stack, can_stack, score_stacked
@@ -204,14 +203,6 @@ def test_users_predictors_stack(keys, tmp_path):
 def test_a_predictor_that_answers_only_some_lanes_stacks(tmp_path):
     job = job_of({"predictors.model": Moody})
     assert_scored_alike(job, one_by_one(job, tmp_path / "reference"))
-
-
-def test_lanes_that_differ_too_much_go_one_by_one(tmp_path, monkeypatch):
-    monkeypatch.setattr(rule_groups, "MOST_GROUPS", 0)
-    job = job_of({"predictors.model": Moody})
-    assert score_stacked([job], [1, 2]) is None
-    found = run_seeds([job], [2, 1])[0][1]
-    assert found.figures["loss"] == one_by_one(job, tmp_path / "reference")["loss"]
 
 
 def test_a_hanging_predictor_is_named():

@@ -42,7 +42,9 @@ class Onboard:
         self._lifetime = lifetime(briefing.dt)
         self._newest: Prediction | None = None
         self._made_at: Any = NEVER
-        self._gaps: tuple[Any, Any] = 1, 1
+        self._before: Any = NEVER
+        self._earlier: Any = NEVER
+        """The steps of the two predictions before the newest."""
         self._step = -1
         self.age: Any = -NEVER
         """Steps since the sighting behind the current prediction."""
@@ -52,7 +54,8 @@ class Onboard:
     @property
     def period(self) -> Any:
         """The steps between sightings, going by the last three."""
-        return minimum(*self._gaps)
+        gaps = self._made_at - self._before, self._before - self._earlier
+        return minimum(*gaps) * (self._earlier != NEVER)
 
     def at(self, step: int, sightings: Sequence[Sighting] | None) -> Prediction | None:
         """Asking twice for one step is free, so methods under comparison share a predictor."""
@@ -86,8 +89,8 @@ class Onboard:
         if answer is None:
             return
         step, prediction, lanes = answer
-        gaps = (step - self._made_at) * (self._made_at != NEVER), self._gaps[0]
-        kept = prediction, step, gaps
+        kept = prediction, step, self._made_at, self._before
         if lanes is not True:
-            kept = where(lanes, kept, (self._newest or prediction, self._made_at, self._gaps))
-        self._newest, self._made_at, self._gaps = kept
+            before = self._newest or prediction, self._made_at, self._before, self._earlier
+            kept = where(lanes, kept, before)
+        self._newest, self._made_at, self._before, self._earlier = kept

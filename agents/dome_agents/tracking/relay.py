@@ -36,6 +36,8 @@ class Relay:
         self._stalest = lifetime(briefing.dt) - self._recent
         self.staleness: Any = 0
         """Steps since the date of the news that the robot goes by. It is 0 while it sees."""
+        self.sees = False
+        """Whether every lane has a recent reading. Most steps are so, and can skip the rest."""
         self._date: Any = NEVER
         nowhere = Vec([0.0] * briefing.dimensions)
         self._heard = Prediction(nowhere, nowhere)
@@ -56,7 +58,8 @@ class Relay:
         self, step: int, own: Prediction | None, onboard: Onboard
     ) -> tuple[Prediction | None, Any]:
         """The robot's own prediction or, if newer, what it has heard; and the lanes with either."""
-        if not any_lane(onboard.age > self._recent):
+        self.sees = not any_lane(onboard.age > self._recent)
+        if self.sees:
             self._date, self.staleness = step, 0
             return own, True
         if self._is_truth_new:

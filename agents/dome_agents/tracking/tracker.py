@@ -90,6 +90,8 @@ class Tracker:
     def max_age(self) -> Any:
         """A robot that does not see makes use of late shares, even if its rule cannot."""
         wanted = self._rule.first.max_age
+        if self.relay.sees:
+            return wanted
         return where(self.relay.staleness > 0, max(wanted, OLDEST_NEWS), wanted)
 
     @property
@@ -106,8 +108,8 @@ class Tracker:
         was_sharing, has_expired = self.is_sharing, self.relay.has_expired(tick.step)
         self._own = self.onboard.at(tick.step, tick.sightings)
         basis, self.is_sharing = self.relay.choose(tick.step, self._own, self.onboard)
-        if any_lane(lost := was_sharing & (has_expired | negated(self.is_sharing))):
-            self._forget_the_target(lost)
+        if has_expired is not False or not self.relay.sees:
+            self._forget_the_target(was_sharing & (has_expired | negated(self.is_sharing)))
         if truth:
             self._newest_truth = truth.step
             self._rule.learn(truth)
@@ -121,7 +123,7 @@ class Tracker:
         earlier, had_predicted = self.fused, self.is_predicting
         self.fused = None if self._share is None else self._fuse_socially(neighbours)
         self.is_predicting = self.is_sharing
-        if any_lane(self.relay.staleness):
+        if not self.relay.sees:
             self._listen(neighbours)
         if self.fused and not self._stacked:
             self._require_finite(self.fused)
@@ -132,7 +134,7 @@ class Tracker:
     def _forget_the_target(self, lanes: Any) -> None:
         """Most rules blend in their last prediction, however old it is."""
         self.is_predicting = self.is_predicting & negated(lanes)
-        if not self._rule.first.survives_gaps:
+        if any_lane(lanes) and not self._rule.first.survives_gaps:
             self._rule.start_afresh(lanes)
 
     def _falsified(self, lie: Lie) -> Any:
@@ -141,9 +143,9 @@ class Tracker:
 
     def _fuse_socially(self, neighbours: Sequence[Neighbour[Any]]) -> Fused:
         """The rule is not given shares that are too old for it, or staler than its own."""
-        own_staleness, max_age = self.relay.staleness, self._rule.first.max_age
-        if not any_lane(own_staleness) and not any(any_lane(one.staleness) for one in neighbours):
+        if self.relay.sees and not any_lane(sum([one.staleness for one in neighbours])):
             return self._rule.fuse_socially(neighbours)
+        own_staleness, max_age = self.relay.staleness, self._rule.first.max_age
         marked = [
             one._replace(heard=one.heard & (one.age <= max_age) & (one.staleness <= own_staleness))
             for one in neighbours
@@ -189,21 +191,33 @@ class Tracker:
         blank, onboard = self._blank, self.onboard
         own, local = self._own or blank, self._share or blank
         fused = self.fused or Fused(blank.next, blank.ahead)
-        own_weight, *weights = fused.weights or [math.nan] * (neighbours + 1)
-        learned = fused.radius, fused.onboard_weight, own_weight
+        pose = self.drive.pose if self.drive else self._start
+        weights = fused.weights or [math.nan] * (neighbours + 1)
+        learned = fused.radius, fused.onboard_weight, weights[0]
+        if self.relay.sees:
+            predictions = (
+                *own.next,
+                *own.ahead,
+                *local.next,
+                *local.ahead,
+                *fused.next,
+                *fused.ahead,
+            )
+            values = *pose.position, pose.heading, *predictions, *learned, onboard.age
+            return Row(values, (weights[1:],))
         values = (
-            *(self.drive.pose if self.drive else self._start).numbers,
+            *pose.numbers,
             *_blanked((*own.next, *own.ahead), onboard.is_valid),
             *_blanked((*local.next, *local.ahead), self.is_sharing),
             *_blanked((*fused.next, *fused.ahead), self.is_predicting),
             *_blanked(learned, self.is_sharing),
-            where(onboard.is_valid, onboard.age, math.nan),
+            *_blanked([onboard.age], onboard.is_valid),
         )
-        return Row(values, [_blanked(weights, self.is_sharing)])
+        return Row(values, (_blanked(weights[1:], self.is_sharing),))
 
 
 def _blanked(numbers: Sequence[Any], kept: Any) -> Sequence[Any]:
-    return numbers if kept is True else [where(kept, number, math.nan) for number in numbers]
+    return [where(kept, number, math.nan) for number in numbers]
 
 
 def build_body(briefing: Briefing, plugins: Plugins, stacked: bool = False) -> Body:

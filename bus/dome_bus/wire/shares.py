@@ -100,7 +100,8 @@ class ShareLayout:
         if spare not in (0, _STALENESS.size) or zlib.crc32(data) != INTACT:
             raise BadMessage("corrupt")
         sender, step, *numbers = _format(count).unpack_from(data)
-        self.check_count(numbers)
+        if count != self._count:
+            self.check_count(numbers)
         check_numbers(numbers)
         staleness = _STALENESS.unpack_from(data, HEADER.size + 8 * count)[0] if spare else 0
         return sender, step, self.build(numbers), staleness

@@ -124,7 +124,10 @@ class TickReader:
         if kind == PREDICTION:
             check_numbers(numbers, size + 2)
             return [Sighting(kind, step, numbers[:size], numbers[size:], pose)]
-        check_numbers(numbers, size if kind == POSITION else None)
+        if kind == POSITION:
+            check_numbers(numbers, size)
+            return [Sighting(kind, step, numbers, self._noise, pose)]
+        check_numbers(numbers)
         if len(numbers) % size:
             raise BadMessage("malformed")
         starts = range(0, len(numbers), size)
