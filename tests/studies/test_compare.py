@@ -103,6 +103,29 @@ def test_losses_on_different_scales_get_no_verdict(vary, unlike, error):
     assert error in (None, verdicts(found)["Mean error (m)"][name])
 
 
+@pytest.mark.parametrize(
+    ("scenario", "vary", "word"),
+    [
+        ("search", "search.targets=50,8", "lower"),
+        ("search", "search.target_speed=0,1", "lower"),
+        ("search", "search.robot_area=900,400", "lower"),
+        ("search", "search.target_area=900,400", "lower"),
+        ("search", "search.start_width=20,5", "lower"),
+        ("search", "search.start_depth=10,5", "lower"),
+        ("search", "search.radius=5,8", "better"),
+        ("search", "swarm.robots=2,3", "better"),
+        ("paper", "steps=60,30", "lower"),
+        ("paper", "network.drop=0.5,0", "better"),
+    ],
+)
+def test_an_easier_task_is_lower_and_not_better(scenario, vary, word):
+    found = dome.compare(scenario, set={"steps": 20}, vary=vary, runs=2)
+    ((name, differences),) = found["differences"].items()
+    figure = found.measures.ranked[1]
+    differences[figure] |= {"low": -2.0, "high": -1.0, "lower": 2}
+    assert verdicts(found)[found.measures.figures[figure]] == {name: word}
+
+
 def test_ospas_with_different_cutoffs_get_no_verdict():
     found = dome.compare("search", set={"steps": 20}, vary="search.ospa_cutoff=10,1", runs=2)
     assert list(verdicts(found)["Steady OSPA (m)"].values()) == ["not comparable"]
