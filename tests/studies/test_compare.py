@@ -126,6 +126,20 @@ def test_an_easier_task_is_lower_and_not_better(scenario, vary, word):
     assert verdicts(found)[found.measures.figures[figure]] == {name: word}
 
 
+def test_losses_over_different_scored_steps_get_no_verdict(tmp_path):
+    track = tmp_path / "gap.csv"
+    rows = [f"{step / 10},{step / 5},0" for step in range(100) if not 40 <= step < 60]
+    track.write_text("\n".join(["t,x,y", *rows]))
+    keys = {"target.track": str(track), "fusion.loss_scale": 5.0}
+    found = dome.compare(set=keys, methods="dome", vary="target.max_gap=0.5,10", runs=2)
+    assert verdicts(found)["Loss"] == {"dome, target.max_gap=10": "not comparable"}
+    (note,) = (note for note in found["notes"] if "were scored" in note)
+    assert note.endswith("were scored for dome, target.max_gap=0.5")
+    alike = dome.compare(set=keys, methods="dome,acf", runs=2)
+    assert alike["differences"]["acf"]["loss"]["pairs"] == 2
+    assert note.partition(" for ")[0] in alike["notes"]
+
+
 def test_ospas_with_different_cutoffs_get_no_verdict():
     found = dome.compare("search", set={"steps": 20}, vary="search.ospa_cutoff=10,1", runs=2)
     assert list(verdicts(found)["Steady OSPA (m)"].values()) == ["not comparable"]

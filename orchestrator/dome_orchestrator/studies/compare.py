@@ -62,7 +62,14 @@ class Comparison:
     def unlike(self, figure: str, names: Collection[str]) -> list[str]:
         """The keys that give the figure another meaning in some of these jobs than in others."""
         first, *others = (scale_of(figure, self.jobs[name]) for name in names)
-        return [key for key in first if any(other[key] != first[key] for other in others)]
+        keys = [key for key in first if any(other[key] != first[key] for other in others)]
+        if not keys and figure == "loss" and len(set(map(self._scored_steps, names))) > 1:
+            return ["scored_steps"]
+        return keys
+
+    def _scored_steps(self, name: str) -> float | None:
+        """The track's gaps decide them, so every seed has the same."""
+        return self.outcomes[name][0].figures.get("scored_steps")
 
     @property
     def measures(self) -> Measures:
@@ -127,12 +134,14 @@ class Comparison:
     def _notes(self) -> list[str]:
         jobs = self.jobs.values()
         notes = [note for job in jobs for note in job.notes]
+        rows: dict[str, list[str]] = {}
         for name, job in self.jobs.items():
-            steps, scored = job.scenario.steps, self.outcomes[name][0].figures.get("scored_steps")
+            steps, scored = job.scenario.steps, self._scored_steps(name)
             if scored is not None and scored < steps - job.scenario.horizon:
-                notes.append(
-                    f"only {scored:,} of {steps:,} steps ({scored / steps:.1%}) were scored"
-                )
+                note = f"only {scored:,} of {steps:,} steps ({scored / steps:.1%}) were scored"
+                rows.setdefault(note, []).append(name)
+        for note, names in rows.items():
+            notes.append(note if len(names) == len(jobs) else f"{note} for {'; '.join(names)}")
         for figure in self.measures.ranked:
             if unlike := self.unlike(figure, self.jobs):
                 notes.append(f"{figure} is not compared across values of {', '.join(unlike)}")
