@@ -5,12 +5,14 @@ import resource
 import shlex
 import subprocess
 import sys
+from contextlib import suppress
 from pathlib import Path
 
 import pytest
 
 import dome
-from dome_orchestrator.files import write_file
+from dome_orchestrator.files import DiskError, write_file
+from dome_orchestrator.runs import writer
 from support import DOME, PATIENCE, command
 
 RUN = Path(__file__).parent.parent / "core" / "format-1"
@@ -59,6 +61,27 @@ def test_a_run_that_does_not_fit_fails_and_opens(tmp_path, engine):
     assert json.loads(done.stdout)["status"] == opened.record["status"] == "failed"
     assert len(opened["failures"]) == 1
     assert not list(opened.folder.rglob(".*"))
+
+
+@pytest.mark.parametrize("part", ["telemetry", "world"])
+def test_a_stopped_run_counts_the_shares_of_its_stored_steps(tmp_path, monkeypatch, part):
+    write_columns = writer.write_columns
+
+    def only_the_first_fits(path, rows):
+        if path.parent.name == part and rows["step"][0]:
+            raise DiskError("No space left on device")
+        write_columns(path, rows)
+
+    def messages(steps):
+        keys = {"steps": steps, "network.drop": 0.3}
+        with suppress(DiskError, dome.RunFailed):
+            dome.run(set=keys, engine="batch", out=tmp_path / str(steps), report=False)
+        return dome.open_run(tmp_path / str(steps))["messages"]
+
+    monkeypatch.setattr(writer, "FLUSH_EVERY", 0)
+    monkeypatch.setattr(writer, "write_columns", only_the_first_fits)
+    stopped = messages(40)
+    assert stopped["dropped"] and stopped == messages(1)
 
 
 def test_a_sweep_that_does_not_fit_resumes(tmp_path):

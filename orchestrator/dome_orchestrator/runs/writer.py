@@ -102,6 +102,7 @@ class RunWriter:
         self._pending: dict[str, list[Columns]] = {"telemetry": [], "world": []}
         self._parts: Counter[str] = Counter()
         self._has_disk_failed = False
+        self._stored_counts = self._counts()
         self._flushed_at = time.monotonic()
         self._faults: Any = None
         self._write_scenario()
@@ -200,7 +201,11 @@ class RunWriter:
                     self.record["stored"][name] += len(rows["step"])
                     pieces.clear()
             self.record["steps"] = min(self.step, int(self._newest.max()) + 1)
+            self._stored_counts = self._counts()
             self._write_record()
+
+    def _counts(self) -> dict[str, Any]:
+        return {"sent": self.record["sent"], "dropped": self.record["dropped"].copy()}
 
     def _flush_what_fits(self) -> None:
         """On a full disk, the run ends at the last step that was stored."""
@@ -208,6 +213,7 @@ class RunWriter:
             self.flush()
         if self._has_disk_failed:
             self.step = self.record["steps"]
+            self.record |= self._stored_counts
         release_room(self.folder)
 
     @uninterrupted()
