@@ -1,11 +1,15 @@
 """Keys that a sweep held fixed, and responses in metres."""
 
+import shutil
+from pathlib import Path
+
 import pytest
 
 import dome
 from dome_orchestrator.analysis import summary
 from dome_orchestrator.analysis.runs import read_runs
 
+OLD = Path(__file__).parent / "data" / "model-with-constant.json"
 TEAMS = {"swarm.robots": [3, 6], "network.drop": [0.0, 0.4, 0.8]}
 
 
@@ -26,6 +30,22 @@ def test_a_fixed_key_is_no_finding_and_an_error_is_measured_against_a_length(tmp
     question = {"robots": 3, "drop": 0.4, "bias_rate": 3.0}
     with pytest.raises(dome.BadInput, match=r"loss_scale does: it was 50\.0 in every run"):
         dome.predict(law["model"], question | {"loss_scale": 5.0})
+
+
+def test_an_older_model_does_not_show_its_constant_as_a_finding(tmp_path):
+    assert "fusion.loss_scale^0.76" in OLD.read_text()
+    shutil.copy(OLD, tmp_path / "model.json")
+    dome.report(tmp_path)
+    page = (tmp_path / "report.html").read_text()
+    assert "predictors.bias_rate^-0.76" in page
+    assert page.count("loss_scale") == page.count("Never varied: fusion.loss_scale") == 1
+
+
+def test_a_plan_on_an_older_model_says_to_analyze_again(tmp_path):
+    new = law_of(tmp_path, {"predictors.bias_rate": [1.0, 3.0, 9.0]})["model"]
+    for model, is_old in ((OLD, True), (new, False)):
+        notes = dome.plan(model, "mean_error<99", {"drop": 0.4, "bias_rate": 3.0})["notes"]
+        assert any("Analyze again" in note for note in notes) == is_old
 
 
 def test_an_error_grows_with_a_speed_that_every_length_follows(tmp_path):

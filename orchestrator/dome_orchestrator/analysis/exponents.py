@@ -197,6 +197,13 @@ def undetermined(products: Sequence[dict[str, Any]]) -> list[str]:
     return [name for name in names if any(p["exponents"][name] is None for p in products)]
 
 
+def never_varied(constants: Sequence[str]) -> str:
+    return (
+        f"Never varied: {', '.join(constants)}. A constant only supplies its unit, so it has "
+        "no exponent here, and the law is known only at its one value."
+    )
+
+
 def _by_variable(problem: Problem) -> Readable:
     names = [variable.name for variable in problem.data.variables]
     return Readable.of(names, problem.data.logs, problem.space.frozen)

@@ -11,7 +11,13 @@ from dome_orchestrator.analysis import curves, selection, units
 from dome_orchestrator.analysis.arrays import Floats
 from dome_orchestrator.analysis.band import CONFIDENCE, Band
 from dome_orchestrator.analysis.data import Dataset
-from dome_orchestrator.analysis.exponents import Findings, bootstrap, find_exponents, paper_forms
+from dome_orchestrator.analysis.exponents import (
+    Findings,
+    bootstrap,
+    find_exponents,
+    never_varied,
+    paper_forms,
+)
 from dome_orchestrator.analysis.fitting import Fit, Problem
 from dome_orchestrator.analysis.law import MOST_GROUPS, Law
 from dome_orchestrator.analysis.measured import Measured
@@ -110,10 +116,7 @@ def analyze(data: Dataset, options: Options, case: dict[str, Any] | None = None)
     spreads = dict(zip(names, np.ptp(data.logs, axis=0), strict=True))
     constants = [name for name in names if spreads[name] == 0]
     if constants:
-        notes.append(
-            f"Never varied: {', '.join(constants)}. A constant only supplies its unit, so it has "
-            "no exponent here, and the law is known only at its one value."
-        )
+        notes.append(never_varied(constants))
     if len(problem.space.frozen):
         held = "; ".join(units.formulas(names, problem.space.frozen))
         notes.append(

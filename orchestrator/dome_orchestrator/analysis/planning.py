@@ -92,6 +92,8 @@ def plan(
     values = by_law = found.values[:, 0]
     if predictor.measured is not None:  # Where the law and the data disagree, the data win.
         values = np.clip(by_law, *predictor.measured.bounds(question.inputs, deadline, team, teams))
+    elif "measured" not in predictor.model_fields_set:  # An older model, not a very large one.
+        notes.append("This model holds no measurements. Analyze again, so that the plan uses them.")
     low, high = np.minimum(found.low[:, 0], values), np.maximum(found.high[:, 0], values)
     first = max(measured, smallest) - 1
     robots = _fewest(goal.met_by(values), first, smallest)

@@ -10,7 +10,9 @@ from matplotlib.ticker import LogLocator
 
 from dome_bus.errors import BadInput
 from dome_orchestrator.analysis import summary
+from dome_orchestrator.analysis.exponents import never_varied
 from dome_orchestrator.analysis.model import Predictor, load_model
+from dome_orchestrator.analysis.units import formula
 from dome_orchestrator.report import figures
 from dome_orchestrator.report.figures import Series
 from dome_orchestrator.report.page import Block, Heading, Picture, Stats, write_page
@@ -20,13 +22,31 @@ def write_report(path: Path) -> Path:
     """Write report.html and its figures beside the model at ``path``."""
     model = load_model(path)
     try:
+        for predictor in model.predictors:
+            _withdraw_constants(predictor)
         blocks = [block for predictor in model.predictors for block in _blocks(predictor)]
         first = model.predictors[0].findings
         headline, explained = summary.headline(first), first["explained"]
-    except (KeyError, TypeError, IndexError) as error:
+    except (KeyError, TypeError, IndexError, AttributeError) as error:
         raise BadInput(f"{path}: its findings are damaged ({error!r}). Analyze again.") from None
     page = (path if path.is_dir() else path.parent) / "report.html"
     return write_page(page, "Dimensionless analysis", headline, blocks, ok=explained)
+
+
+def _withdraw_constants(predictor: Predictor) -> None:
+    """Older models give exponents to variables that never varied."""
+    findings, fixed = predictor.findings, np.flatnonzero(predictor.least == predictor.most)
+    if "constants" in findings or not fixed.size:
+        return
+    findings["constants"] = constants = [predictor.variables[index].name for index in fixed]
+    findings["notes"] = [*findings["notes"], never_varied(constants)]
+    bases = {formula({name: 1}) for name in constants}
+    paper = [findings["paper"]["w"]] if findings["paper"] else []
+    for product in (*findings["groups"], *findings["scales"].values(), *paper):
+        product["exponents"] |= dict.fromkeys(constants)
+        factors = product["formula"].split(" · ")
+        kept = [one for one in factors if not {one, one.rpartition("^")[0]} & bases]
+        product["formula"] = " · ".join(kept) or "1"
 
 
 def _blocks(predictor: Predictor) -> list[Block]:
