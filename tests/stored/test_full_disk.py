@@ -11,6 +11,7 @@ from pathlib import Path
 import pytest
 
 import dome
+from dome_orchestrator.engines import one_by_one
 from dome_orchestrator.files import DiskError, write_file
 from dome_orchestrator.runs import writer
 from support import DOME, PATIENCE, command
@@ -67,21 +68,23 @@ def test_a_run_that_does_not_fit_fails_and_opens(tmp_path, engine):
 def test_a_stopped_run_counts_the_shares_of_its_stored_steps(tmp_path, monkeypatch, part):
     write_columns = writer.write_columns
 
-    def only_the_first_fits(path, rows):
-        if path.parent.name == part and rows["step"][0]:
+    def only_five_steps_fit(path, rows):
+        if path.parent.name == part and rows["step"][-1] >= 5:
             raise DiskError("No space left on device")
         write_columns(path, rows)
 
-    def messages(steps):
+    def run(steps):
         keys = {"steps": steps, "network.drop": 0.3}
         with suppress(DiskError, dome.RunFailed):
             dome.run(set=keys, engine="batch", out=tmp_path / str(steps), report=False)
-        return dome.open_run(tmp_path / str(steps))["messages"]
+        return dome.open_run(tmp_path / str(steps))
 
     monkeypatch.setattr(writer, "FLUSH_EVERY", 0)
-    monkeypatch.setattr(writer, "write_columns", only_the_first_fits)
-    stopped = messages(40)
-    assert stopped["dropped"] and stopped == messages(1)
+    monkeypatch.setattr(one_by_one, "FLUSH_EVERY", 0)
+    monkeypatch.setattr(writer, "write_columns", only_five_steps_fit)
+    stopped = run(40)
+    assert stopped["status"] == "failed" and 0 < stopped.steps <= 5
+    assert stopped["messages"] == run(stopped.steps)["messages"]
 
 
 def test_a_sweep_that_does_not_fit_resumes(tmp_path):
