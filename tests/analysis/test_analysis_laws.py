@@ -6,7 +6,7 @@ from scipy.optimize import curve_fit, least_squares
 
 from analysis.planted import FLOW, SEARCH, dataset, draw, noise, search_grid, search_ospa
 from dome_orchestrator.analysis import curves, selection
-from dome_orchestrator.analysis.pipeline import Options, analyze, split_by_size
+from dome_orchestrator.analysis.pipeline import Options, _Learned, analyze, split_by_size
 from dome_orchestrator.analysis.validation import log_regression, noise_floor
 
 REYNOLDS = {"rho": 1, "v": 1, "d": 1, "mu": -1, "g": 0, "c": 0}
@@ -185,3 +185,25 @@ def test_the_baseline_is_exact_on_a_power_law():
     x = draw(FLOW, 40)
     train, test = dataset(FLOW, x, 3 * x["v"] ** 2 / x["c"]).split(0)
     assert log_regression(train, test) == pytest.approx(test.values)
+
+
+def shared_luck(seeds, world):
+    """The law's half-width over its value, and its coverage, where a seed scales every run."""
+    random = np.random.default_rng(world)
+    robots = np.repeat(np.arange(2.0, 17), seeds)
+    values = robots**-0.5 * np.tile(np.exp(random.normal(0, 0.2, seeds)), 15)
+    values *= np.exp(random.normal(0, 0.01, len(values)))
+    data = dataset({"robots": ""}, {"robots": robots}, values)
+    learned = _Learned.of(data, Options(groups=1, shared_seeds=True))
+    found = learned.law.at(data)
+    half = learned.band.half_widths(found, learned.law.error_unit(data.logs))
+    return np.mean(half / found), np.mean(np.abs(found - data.inputs["robots"] ** -0.5) <= half)
+
+
+def test_intervals_cover_new_seeds_when_few_are_shared():
+    assert 0.8 <= np.mean([shared_luck(3, world)[1] for world in range(40)]) < 0.99
+
+
+def test_intervals_from_many_seeds_are_the_normal_ones_of_a_median():
+    width = np.mean([shared_luck(200, world)[0] for world in range(8)])
+    assert width == pytest.approx(1.645 * 0.2 * (np.pi / 2 / 200) ** 0.5, rel=0.2)

@@ -90,6 +90,9 @@ class Dataset:
     values: Floats
     noise: Floats
     """An estimate of each point's variance, or NaN where it had one trial."""
+    trials: Indices
+    luck: Floats
+    """Each median's standard error, from the spread of all its trials."""
 
     def __len__(self) -> int:
         return int(self.owners[-1]) + 1
@@ -135,6 +138,8 @@ class Dataset:
             times=self.times[points],
             values=self.values[points],
             noise=self.noise[points],
+            trials=self.trials[points],
+            luck=self.luck[points],
         )
 
     def split(self, seed: int, test_share: float = 0.3) -> tuple["Dataset", "Dataset"]:
@@ -192,7 +197,7 @@ def gather(
     cell = configuration[rows] * len(moments) + np.searchsorted(moments, times)
     order = np.argsort(cell, kind="stable")
     starts = np.flatnonzero(np.diff(cell[order], prepend=-1))
-    medians, noise = _medians(values[order], starts)
+    medians, noise, trials, luck = _medians(values[order], starts)
     first = order[starts]
     _, example, owners = np.unique(
         configuration[rows[first]], return_index=True, return_inverse=True
@@ -214,11 +219,13 @@ def gather(
             "The variables must stay the same along a curve"
         )
     chosen = {name: column[rows[first[example]]] for name, column in inputs.items()}
-    return Dataset(tuple(variables), response, chosen, owners, times[first], medians, noise)
+    return Dataset(
+        tuple(variables), response, chosen, owners, times[first], medians, noise, trials, luck
+    )
 
 
-def _medians(values: Floats, starts: Indices) -> tuple[Floats, Floats]:
-    """The median of each stretch, and its variance, judged by how far two halves disagree."""
+def _medians(values: Floats, starts: Indices) -> tuple[Floats, Floats, Indices, Floats]:
+    """Each stretch's median, its variance by how far two halves disagree, its size and its luck."""
 
     def median(trials: Floats) -> Floats:
         # Several times faster than np.median on many short rows.
@@ -227,10 +234,21 @@ def _medians(values: Floats, starts: Indices) -> tuple[Floats, Floats]:
 
     counts = np.diff(starts, append=len(values))
     medians, noise = np.empty(len(starts)), np.full(len(starts), np.nan)
+    luck = np.zeros(len(starts))
     for count in np.unique(counts):
         alike = counts == count
         trials = values[starts[alike, None] + np.arange(count)]
         medians[alike] = median(trials)
         if count > 1:
             noise[alike] = (median(trials[:, ::2]) - median(trials[:, 1::2])) ** 2 / 4
-    return medians, noise
+            luck[alike] = _standard_error(trials)
+    return medians, noise, counts, luck
+
+
+def _standard_error(trials: Floats) -> Floats:
+    """Of each row's median (Maritz and Jarrett). Among many trials, wild ones hardly count."""
+    from scipy.special import betainc
+
+    ordered, count = np.sort(trials), trials.shape[1]
+    weights = np.diff(betainc((count + 1) / 2, (count + 1) / 2, np.linspace(0, 1, count + 1)))
+    return np.asarray(np.sqrt((ordered - (ordered @ weights)[:, None]) ** 2 @ weights))

@@ -1,6 +1,5 @@
 """How well a law predicts configurations that it has not seen."""
 
-from statistics import NormalDist
 from typing import Any
 
 import numpy as np
@@ -71,8 +70,11 @@ def calibrate(candidate: Candidate, corrected: bool, shared_seeds: bool) -> Band
     """Intervals that cover the errors that the candidate made in cross-validation.
 
     Where all configurations ran on the same seeds, the law has learned those worlds' luck, and
-    held-out errors do not show it. The trials' own noise is then added, to cover new worlds.
+    held-out errors do not show it. The medians' standard errors are then added, to cover new
+    worlds. More configurations repeat the same luck, so only the seeds count in Student's t.
     """
+    from scipy.special import stdtrit
+
     data, folds = candidate.problem.data, folds_of(candidate.problem.data)
     levels, errors, noises = [], [], []
     for fold, law in enumerate(candidate.held_out):
@@ -83,7 +85,8 @@ def calibrate(candidate: Candidate, corrected: bool, shared_seeds: bool) -> Band
         predicted, unit = law.at(held), law.error_unit(held.logs)[held.owners]
         levels.append(predicted / unit)
         errors.append(np.abs(held.values - predicted) / unit)
-        noises.append(np.nan_to_num(held.noise) / unit**2 if shared_seeds else 0 * unit)
+        student = stdtrit(np.maximum(held.trials - 1, 1), (1 + CONFIDENCE) / 2)
+        noises.append((student * held.luck / unit) ** 2 if shared_seeds else 0 * unit)
     level, error, noise = (np.concatenate(parts) for parts in (levels, errors, noises))
     count = int(np.clip(len(data) // (25 if data.is_curves else 50), 1, 12))
     if np.ptp(level) < 1e-9 * np.abs(level).max():
@@ -93,7 +96,7 @@ def calibrate(candidate: Candidate, corrected: bool, shared_seeds: bool) -> Band
     aim = min(1.0, CONFIDENCE * (1 + 1 / each))
     parts = np.array_split(np.argsort(level), count)
     seen = [np.quantile(error[part], aim, method="higher") for part in parts]
-    luck = NormalDist().inv_cdf((1 + CONFIDENCE) / 2) * np.sqrt([noise[p].mean() for p in parts])
+    luck = np.sqrt([noise[p].mean() for p in parts])
     return Band(
         levels=np.array([np.median(level[part]) for part in parts]), widths=np.hypot(seen, luck)
     )
