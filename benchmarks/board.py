@@ -23,7 +23,7 @@ from pathlib import Path
 import psutil
 
 import dome
-from dome_orchestrator.deploy import mosquitto
+from dome_orchestrator.engines.processes import mosquitto
 
 SECONDS, STARTS = 8, 5
 DOME = sys.executable, "-m", "dome"

@@ -15,7 +15,7 @@ import aiomqtt
 
 import dome
 from dome_bus.runtime.process import run_loop
-from dome_orchestrator.deploy import mosquitto
+from dome_orchestrator.engines.processes import mosquitto
 
 STEPS = {6: 700, 50: 100}
 REPEATS = 3

@@ -14,7 +14,7 @@ from pathlib import Path
 from playwright.sync_api import sync_playwright
 
 import dome
-from dome_orchestrator.live.server import LOOPBACK, LiveServer
+from dome_orchestrator.report.live.server import LOOPBACK, LiveServer
 
 RUNS = {
     "the paper's run": {},

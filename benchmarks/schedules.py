@@ -13,8 +13,8 @@ import psutil
 
 import dome
 from dome_broker.faults import KINDS
-from dome_orchestrator.chaos.schedules import random_schedule
 from dome_orchestrator.scenario.job import load_job
+from dome_orchestrator.studies.chaos.schedules import random_schedule
 
 SETTINGS = [
     {"fusion.method": "dome", "predictors.model": "drift"},

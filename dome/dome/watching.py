@@ -9,7 +9,7 @@ from dome_bus.errors import BadInput, RunFailed
 
 if TYPE_CHECKING:
     from dome_orchestrator.engines.processes.swarm import Swarm
-    from dome_orchestrator.live.server import LiveServer
+    from dome_orchestrator.report.live.server import LiveServer
     from dome_orchestrator.runs.folder import Run
 
 
@@ -49,6 +49,6 @@ def conclude(finished: "Run", report: bool, check: bool) -> None:
 
 
 def _listen(port: int) -> "LiveServer":
-    from dome_orchestrator.live.server import LiveServer
+    from dome_orchestrator.report.live.server import LiveServer
 
     return LiveServer(port)

@@ -19,7 +19,7 @@ from dome_broker.faults.schedule import Schedule
 from dome_broker.worlds.tracking.inputs import Inputs
 from dome_bus.errors import BadInput
 from dome_bus.vectors import Vec
-from dome_orchestrator.gazebo import line_up, load_gazebo_job
+from dome_orchestrator.deploy.gazebo import line_up, load_gazebo_job
 from support import briefing, command
 
 

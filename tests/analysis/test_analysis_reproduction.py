@@ -5,7 +5,7 @@ import pytest
 import dome
 from dome_orchestrator.report.page import Picture
 from dome_orchestrator.reproduce import catalogue
-from dome_orchestrator.reproduce.bench import Bench
+from dome_orchestrator.reproduce.entry import Bench
 from dome_orchestrator.reproduce.search import STRATEGIES
 
 

@@ -8,9 +8,9 @@ import numpy as np
 import pytest
 
 import dome
-from dome_orchestrator.metrics.expectations import judge
-from dome_orchestrator.missions import Outcome
+from dome_orchestrator.runs.expectations import judge
 from dome_orchestrator.scenario.job import load_job
+from dome_orchestrator.scenario.mission import Outcome
 from support import PATIENCE, ROOT, command, run, telemetry
 
 

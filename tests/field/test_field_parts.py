@@ -27,7 +27,7 @@ from dome_bus.transport.keys import find_key
 from dome_bus.wire.delivery import Outbox
 from dome_bus.wire.messages import PROTOCOL_VERSION, decode, encode
 from dome_bus.wire.shares import HEADER
-from dome_orchestrator.field.job import load_role_job
+from dome_orchestrator.deploy.field.job import load_role_job
 from field.field_day import Day, edit
 from support import ROOT, command
 

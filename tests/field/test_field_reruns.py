@@ -12,11 +12,11 @@ from dome_adapters.field.robot import FieldRobot, Step
 from dome_bus.errors import BadInput
 from dome_bus.settings.target import Target
 from dome_bus.wire.messages import encode
-from dome_orchestrator.field import compare
-from dome_orchestrator.field.better_truth import better_truth
-from dome_orchestrator.field.job import load_role_job
-from dome_orchestrator.field.recording import FieldWriter
+from dome_orchestrator.deploy.field.job import load_role_job
+from dome_orchestrator.deploy.field.recording import FieldWriter
 from dome_orchestrator.runs.writer import claim_folder
+from dome_orchestrator.studies import field_compare
+from dome_orchestrator.studies.better_truth import better_truth
 
 STEPS = 120
 
@@ -62,7 +62,7 @@ def test_a_rerun_keeps_to_the_recorded_deliveries_on_one_core_or_several(tmp_pat
     apart = dome.compare(record(tmp_path / "apart", links=()).folder, methods="acf")["methods"]
     assert mean["robot_errors"][1] == apart["acf"]["robot_errors"][1], "it heard nobody"
     assert mean["robot_errors"][0] > 1.5 * alone["robot_errors"][0], "it heard a biased robot"
-    monkeypatch.setattr(compare, "_WORTH_PROCESSES", 0)
+    monkeypatch.setattr(field_compare, "_WORTH_PROCESSES", 0)
     assert dome.compare(run.folder, methods="kcf,acf,onboard")["methods"] == result["methods"]
 
 

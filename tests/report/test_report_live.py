@@ -11,7 +11,7 @@ import pytest
 from playwright.sync_api import expect
 
 import dome
-from dome_orchestrator.live.server import LiveServer
+from dome_orchestrator.report.live.server import LiveServer
 
 expect.set_options(timeout=60_000)
 

@@ -11,7 +11,7 @@ import pytest
 from playwright.sync_api import expect
 
 import dome
-from dome_orchestrator.report import digest, figures
+from dome_orchestrator.report import figures, page_data
 from dome_orchestrator.report.page import Picture, Stats, Table, write_page
 
 MARKUP = "<img src=x onerror=alert(1)>$a_{$&amp;<!--<script>"
@@ -110,7 +110,7 @@ def test_the_charts_agree_with_the_telemetry(faulty_run):
 
 
 def test_a_large_run_is_thinned_but_its_means_are_not(page, tmp_path, monkeypatch):
-    monkeypatch.setattr(digest, "REPLAY_NUMBERS", 30_000)
+    monkeypatch.setattr(page_data, "REPLAY_NUMBERS", 30_000)
     keys = {
         "steps": 320,
         "swarm": {"robots": 40, "topology": "radio"},

@@ -9,7 +9,7 @@ import pytest
 import dome
 from dome_agents.fusion.onboard import OnboardOnly
 from dome_orchestrator.reproduce import catalogue
-from dome_orchestrator.reproduce.bench import Bench, Check
+from dome_orchestrator.reproduce.entry import Bench, Check
 from dome_orchestrator.reproduce.tracking import agreement
 from dome_orchestrator.studies.workers import Workers
 

@@ -12,7 +12,7 @@ import pytest
 
 import dome
 from dome_orchestrator.engines import one_by_one
-from dome_orchestrator.files import DiskError, write_file
+from dome_orchestrator.files.disk import DiskError, write_file
 from dome_orchestrator.runs import writer
 from support import DOME, PATIENCE, command
 
@@ -103,7 +103,7 @@ def test_results_that_cannot_be_printed_fail_the_command():
 
 def test_a_killed_export_leaves_nothing_under_its_name(tmp_path):
     script = """if True:
-        import os, sys, dome, dome_orchestrator.export.csv as csv
+        import os, sys, dome, dome_orchestrator.report.export.csv as csv
         def write_and_die(run, file):
             file.write(b"time,step")
             file.flush()

@@ -12,7 +12,7 @@ from numpy.testing import assert_allclose
 
 from dome_bus.errors import BadInput
 from dome_bus.settings.target import Target
-from dome_orchestrator.tables import read_table
+from dome_orchestrator.files.tables import read_table
 from dome_orchestrator.tracks import read_track
 
 TIMES = np.arange(40) / 4

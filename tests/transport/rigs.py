@@ -8,8 +8,8 @@ import pytest
 
 import dome
 from dome_bus.transport import transport_at
-from dome_orchestrator.deploy import mosquitto
-from dome_orchestrator.deploy.keys import key_files, make_keys, write_privately
+from dome_orchestrator.engines.processes import mosquitto
+from dome_orchestrator.engines.processes.keys import key_files, make_keys, write_privately
 
 PATIENCE = 30
 MQTT, MQTTS = (pytest.param(kind, marks=pytest.mark.system) for kind in ("mqtt", "mqtts"))

@@ -8,7 +8,7 @@ import pytest
 
 from dome_bus.errors import BadInput
 from dome_bus.transport import transport_at
-from dome_orchestrator.deploy.mosquitto import make_certificate
+from dome_orchestrator.engines.processes.mosquitto import make_certificate
 from transport.rigs import Rig, Server, linked, open_server, reach, serving, take, until
 
 pytestmark = pytest.mark.system

@@ -2,8 +2,8 @@ from os import PathLike
 from typing import Any
 
 from dome_bus.errors import RunFailed
+from dome_orchestrator.deploy.field.orders import arm_swarm
 from dome_orchestrator.deploy.running import running_swarm
-from dome_orchestrator.field.orders import arm_swarm
 
 
 def arm(

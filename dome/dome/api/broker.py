@@ -1,8 +1,8 @@
 from os import PathLike
 
 from dome_bus.transport import DEFAULT_ADDRESS, transport_at
+from dome_orchestrator.deploy.field.job import load_role_job
 from dome_orchestrator.deploy.roles import run_broker
-from dome_orchestrator.field.job import load_role_job
 from dome_orchestrator.scenario.files import Settings, Source
 
 

@@ -4,9 +4,9 @@ from pathlib import Path
 from typing import Any
 
 from dome.console import Progress
-from dome_orchestrator.chaos.hunt import hunt
 from dome_orchestrator.scenario.files import Settings, Source
 from dome_orchestrator.scenario.job import load_job
+from dome_orchestrator.studies.chaos.hunt import hunt
 
 
 def chaos(

@@ -2,7 +2,7 @@ from os import PathLike
 from typing import Any
 
 from dome_orchestrator.deploy.running import running_swarm
-from dome_orchestrator.engines.operator import command
+from dome_orchestrator.engines.processes.operator import command
 
 
 def check(

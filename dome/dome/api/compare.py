@@ -43,7 +43,7 @@ def compare(
     ``truth`` is then a better track to score against, which began at ``truth_start`` of the run.
     """
     if isinstance(scenario, str | PathLike) and Path(scenario, "run.json").exists():
-        from dome_orchestrator.field.compare import compare_on_recording, save_table
+        from dome_orchestrator.studies.field_compare import compare_on_recording, save_table
 
         if track is not None:
             raise BadInput("a recording has its own target; to score against a track, use --truth")

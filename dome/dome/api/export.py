@@ -1,7 +1,7 @@
 from os import PathLike
 from pathlib import Path
 
-from dome_orchestrator.export import export_run
+from dome_orchestrator.report.export import export_run
 from dome_orchestrator.runs.folder import Run
 
 

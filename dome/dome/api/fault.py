@@ -3,7 +3,7 @@ from typing import Any
 
 from dome_bus.errors import BadInput
 from dome_orchestrator.deploy.running import running_swarm
-from dome_orchestrator.engines.operator import command
+from dome_orchestrator.engines.processes.operator import command
 
 
 def fault(

@@ -4,7 +4,7 @@ from os import PathLike
 from dome.console import Progress
 from dome.watching import conclude, watch
 from dome_adapters.gazebo.process import find_gazebo
-from dome_orchestrator.gazebo import GazeboRun, load_gazebo_job, start_in_gazebo
+from dome_orchestrator.deploy.gazebo import GazeboRun, load_gazebo_job, start_in_gazebo
 from dome_orchestrator.scenario.files import Settings, Source
 
 

@@ -3,7 +3,7 @@ from pathlib import Path
 from typing import Any
 
 from dome_bus.errors import BadInput
-from dome_orchestrator.files import write_file
+from dome_orchestrator.files.disk import write_file
 from dome_orchestrator.scenario.writing import commented_scenario
 
 
@@ -15,7 +15,7 @@ def init(path: str | PathLike[str] | None = None, *, field: bool = False, **site
     ``max_speed``, ``sensor_noise``, and ``fence`` (the least x and y, then the greatest).
     """
     if field:
-        from dome_orchestrator.field.kit import Site, write_kit
+        from dome_orchestrator.deploy.field.site import Site, write_kit
 
         write_kit(Path(path or "field"), Site(**site))
         return Path(path or "field")

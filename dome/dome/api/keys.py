@@ -2,7 +2,7 @@ from os import PathLike
 from pathlib import Path
 from typing import Any
 
-from dome_orchestrator.deploy.keys import write_keys
+from dome_orchestrator.engines.processes.keys import write_keys
 
 
 def keys(

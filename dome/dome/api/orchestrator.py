@@ -6,9 +6,9 @@ from typing import TYPE_CHECKING
 from dome.console import note
 from dome.watching import conclude
 from dome_bus.transport import DEFAULT_ADDRESS, transport_at
+from dome_orchestrator.deploy.field.job import load_role_job
 from dome_orchestrator.deploy.roles import run_orchestrator
 from dome_orchestrator.deploy.running import RemoteControls
-from dome_orchestrator.field.job import load_role_job
 from dome_orchestrator.scenario.files import Settings, Source
 
 if TYPE_CHECKING:
@@ -37,7 +37,7 @@ def orchestrator(
     job = load_role_job(scenario, track, set)
     view = None
     if live:
-        from dome_orchestrator.live.server import LiveServer
+        from dome_orchestrator.report.live.server import LiveServer
 
         view = LiveServer(port, live_host)
 

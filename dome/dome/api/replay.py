@@ -1,7 +1,7 @@
 from os import PathLike
 from typing import Any
 
-from dome_orchestrator import replay as replaying
+from dome_orchestrator.engines import replay as replaying
 from dome_orchestrator.runs.folder import Run
 
 

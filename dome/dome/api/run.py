@@ -6,7 +6,7 @@ from dome.api.start import start
 from dome.console import Progress
 from dome.watching import conclude, watch
 from dome_bus.errors import BadInput
-from dome_orchestrator.files import DiskError
+from dome_orchestrator.files.disk import DiskError
 from dome_orchestrator.scenario.files import Settings, Source, parse_settings, read_keys
 
 if TYPE_CHECKING:

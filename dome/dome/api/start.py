@@ -3,7 +3,7 @@ from os import PathLike
 from typing import TYPE_CHECKING
 
 from dome_orchestrator.engines.processes.launcher import Launcher
-from dome_orchestrator.interrupts import uninterrupted
+from dome_orchestrator.files.interrupts import uninterrupted
 from dome_orchestrator.scenario.files import Settings, Source
 
 if TYPE_CHECKING:

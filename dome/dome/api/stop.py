@@ -1,8 +1,8 @@
 from os import PathLike
 from typing import Any
 
+from dome_orchestrator.deploy.field.orders import stop_swarm
 from dome_orchestrator.deploy.running import running_swarm
-from dome_orchestrator.field.orders import stop_swarm
 
 
 def stop(

@@ -42,7 +42,7 @@ def command(
         written = dome.init(file, **site)
         print(f"Wrote {written}. Run it with: dome run {written}")
         return
-    from dome_orchestrator.field.kit import Site, broker_listens_at
+    from dome_orchestrator.deploy.field.site import Site, broker_listens_at
 
     site = _completed(site)
     folder, address = dome.init(file, field=True, **site), broker_listens_at(Site(**site))

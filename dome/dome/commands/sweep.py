@@ -36,7 +36,7 @@ def command(
     except KeyboardInterrupt:
         console.note("Interrupted. Run the same command again to resume.")
         raise SystemExit(1) from None
-    from dome_orchestrator.studies.digest import first_failure, medians_by_point
+    from dome_orchestrator.studies.sweep_summary import first_failure, medians_by_point
 
     for text in sweep.record["notes"]:
         console.note(f"note: {text}")

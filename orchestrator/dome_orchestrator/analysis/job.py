@@ -9,7 +9,7 @@ from typing import Any
 from dome_bus.errors import BadInput
 from dome_orchestrator.analysis.model import FILE_NAME, Model, Predictor
 from dome_orchestrator.analysis.pipeline import Options, analyze
-from dome_orchestrator.files import writing_to
+from dome_orchestrator.files.disk import writing_to
 
 
 def analyze_sources(

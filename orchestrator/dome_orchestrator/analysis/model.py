@@ -12,7 +12,7 @@ from dome_orchestrator.analysis.band import Band
 from dome_orchestrator.analysis.data import Variable
 from dome_orchestrator.analysis.law import Law
 from dome_orchestrator.analysis.measured import Measured
-from dome_orchestrator.files import write_file
+from dome_orchestrator.files.disk import write_file
 
 FORMAT = 1
 FILE_NAME = "model.json"

@@ -21,7 +21,13 @@ from dome_orchestrator.analysis.data import (
     gather,
     number_rows,
 )
-from dome_orchestrator.tables import TextTable, is_parquet, parse_numbers, read_bytes, read_table
+from dome_orchestrator.files.tables import (
+    TextTable,
+    is_parquet,
+    parse_numbers,
+    read_bytes,
+    read_table,
+)
 
 TIME_NAMES = ("t", "time", "time_s", "t_s", "seconds", "elapsed")
 TEAM_NAMES = ("robots", "n_r", "nr", "n_robots", "num_robots", "team", "team_size", "agents")

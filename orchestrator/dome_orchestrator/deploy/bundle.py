@@ -10,7 +10,7 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 from dome_bus.errors import BadInput
-from dome_orchestrator.files import draft_of
+from dome_orchestrator.files.disk import draft_of
 
 _OURS = ("dome_agents", "dome_bus", "dome_adapters", "dome_broker")
 """A robot that shares with its peers directly applies the broker's link faults itself."""

@@ -14,11 +14,11 @@ from dome_bus.runtime.client import BEAT
 from dome_bus.runtime.process import run_loop
 from dome_bus.runtime.service import as_service
 from dome_bus.transport import Transport
-from dome_orchestrator.deploy.buses import examine
+from dome_orchestrator.engines.processes.buses import examine
 from dome_orchestrator.scenario.job import Job, look_for_plugins_in
 
 if TYPE_CHECKING:
-    from dome_orchestrator.engines.orchestrator import Orchestrator
+    from dome_orchestrator.engines.processes.orchestrator import Orchestrator
     from dome_orchestrator.runs.folder import Run
 
 Tell = Callable[[str], None]
@@ -66,8 +66,8 @@ def run_orchestrator(
     on_folder: Callable[[Path], None],
 ) -> "Run":
     """The run, however it ended. ``tell`` gets a line whenever a robot comes or goes."""
-    from dome_orchestrator.engines.orchestrator import Orchestrator, log
-    from dome_orchestrator.field.recording import FieldOrchestrator, FieldWriter
+    from dome_orchestrator.deploy.field.recording import FieldOrchestrator, FieldWriter
+    from dome_orchestrator.engines.processes.orchestrator import Orchestrator, log
     from dome_orchestrator.runs.logs import log_to_file
     from dome_orchestrator.runs.writer import RunWriter, claim_folder
 

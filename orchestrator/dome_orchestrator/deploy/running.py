@@ -10,7 +10,7 @@ from typing import Any
 
 from dome_bus.errors import BadInput
 from dome_bus.transport import Transport, transport_at
-from dome_orchestrator.engines.operator import command
+from dome_orchestrator.engines.processes.operator import command
 
 _STALE_AFTER = 15.0
 """Seconds. A live run rewrites its record a few times a second; a killed one still says running."""

@@ -7,11 +7,11 @@ from tempfile import TemporaryDirectory
 
 from dome_bus.errors import RunFailed
 from dome_orchestrator.engines.one_by_one import OneByOne
-from dome_orchestrator.missions import Outcome, mission_of
 from dome_orchestrator.runs.folder import Run
 from dome_orchestrator.runs.logs import log_to_file
 from dome_orchestrator.runs.writer import RunWriter
 from dome_orchestrator.scenario.job import Job
+from dome_orchestrator.scenario.mission import Outcome, mission_of
 
 log = logging.getLogger("dome.batch")
 

@@ -19,7 +19,7 @@ from matplotlib.text import Text
 from matplotlib.ticker import FuncFormatter, LogFormatter, LogLocator, MaxNLocator
 from numpy.typing import ArrayLike
 
-from dome_orchestrator.markup import legible
+from dome_orchestrator.files.markup import legible
 from dome_orchestrator.report.palette import COLOURS, GRID, INK
 
 DASHES = ("-", "--", "-.", ":")

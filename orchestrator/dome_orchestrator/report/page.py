@@ -12,8 +12,8 @@ from itertools import groupby
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from dome_orchestrator.files import write_file
-from dome_orchestrator.markup import escape
+from dome_orchestrator.files.disk import write_file
+from dome_orchestrator.files.markup import escape
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure

@@ -4,9 +4,8 @@ import json
 from pathlib import Path
 from typing import Any
 
-from dome_orchestrator.files import write_file
-from dome_orchestrator.markup import escape
-from dome_orchestrator.report.digest import Digest
+from dome_orchestrator.files.disk import write_file
+from dome_orchestrator.files.markup import escape
 from dome_orchestrator.report.page import (
     Heading,
     Stats,
@@ -17,6 +16,7 @@ from dome_orchestrator.report.page import (
     document,
     number,
 )
+from dome_orchestrator.report.page_data import Digest
 from dome_orchestrator.report.palette import COLOURS
 from dome_orchestrator.runs.folder import Run
 from dome_orchestrator.scenario.writing import to_toml
@@ -34,7 +34,7 @@ def write_report(run: Run, path: Path | None = None) -> Path:
         "faults": fault_spans(run),
     }
     if run.scenario.mission == "search":
-        from dome_orchestrator.report.search import search_data
+        from dome_orchestrator.search.charts import search_data
 
         update["search"] = search_data(run)
     summary = run.summary

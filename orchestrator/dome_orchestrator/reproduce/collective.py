@@ -18,7 +18,7 @@ from dome_orchestrator.analysis.runs import read_runs
 from dome_orchestrator.analysis.selection import fit_paper
 from dome_orchestrator.analysis.validation import scores
 from dome_orchestrator.report.page import Table
-from dome_orchestrator.reproduce.bench import Bench, Check, Finding
+from dome_orchestrator.reproduce.entry import Bench, Check, Finding
 from dome_orchestrator.reproduce.search import STRATEGIES, data_set
 
 PAPER_CURVES: tuple[curves.Curve, ...] = ("exponential", "sigmoid")

@@ -7,7 +7,7 @@ import numpy as np
 
 from dome_bus.draws import Floats
 from dome_bus.errors import RunFailed
-from dome_orchestrator.reproduce.bench import Bench, Check
+from dome_orchestrator.reproduce.entry import Bench, Check
 from dome_orchestrator.scenario.files import CONFIGS, read_toml
 
 if TYPE_CHECKING:

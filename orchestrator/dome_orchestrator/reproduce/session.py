@@ -10,10 +10,10 @@ import numpy as np
 
 from dome_bus import VERSION
 from dome_bus.errors import BadInput
-from dome_orchestrator.files import write_file
+from dome_orchestrator.files.disk import write_file
 from dome_orchestrator.report.page import Block, Heading, Table, write_page
 from dome_orchestrator.reproduce import catalogue
-from dome_orchestrator.reproduce.bench import Bench, Finding
+from dome_orchestrator.reproduce.entry import Bench, Finding
 from dome_orchestrator.runs.writer import claim_folder
 from dome_orchestrator.scenario.files import Settings, parse_settings
 from dome_orchestrator.studies.workers import Workers

@@ -9,7 +9,7 @@ from dome_bus.draws import Floats
 from dome_bus.errors import BadInput
 from dome_orchestrator.report.figures import box_plot
 from dome_orchestrator.report.page import Block, Picture, Table
-from dome_orchestrator.reproduce.bench import Bench, Check, Finding
+from dome_orchestrator.reproduce.entry import Bench, Check, Finding
 
 BASELINES = ("gl", "dmd", "cicucf", "cicf", "kcf", "acf", "sbkcf")
 """In the order of Fig. 3a."""

@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from dome_bus.errors import BadInput
-from dome_orchestrator.files import check_shape, damaged
+from dome_orchestrator.files.disk import check_shape, damaged
 from dome_orchestrator.runs.inputs import completed_steps, inputs_path
 from dome_orchestrator.runs.parquet import Columns, count_rows, part_name, read_columns
 

@@ -15,13 +15,13 @@ from dome_broker.plan import Plan
 from dome_bus.errors import BadInput
 from dome_bus.settings.scenario import Scenario
 from dome_bus.settings.validation import validate
-from dome_orchestrator.files import Shape, check_shape, damaged, read_record, read_versioned
-from dome_orchestrator.metrics.summary import outcome_of, summarise
-from dome_orchestrator.missions import Outcome
+from dome_orchestrator.files.disk import Shape, check_shape, damaged, read_record, read_versioned
 from dome_orchestrator.runs import FORMAT_VERSION
 from dome_orchestrator.runs.completeness import check_tables
 from dome_orchestrator.runs.parquet import Columns, concatenate, read_columns
+from dome_orchestrator.runs.summary import outcome_of, summarise
 from dome_orchestrator.scenario.job import Job, Recording, make_job
+from dome_orchestrator.scenario.mission import Outcome
 
 _RECORD: Shape = {
     **dict.fromkeys(("status", "engine", "scenario_folder"), str),

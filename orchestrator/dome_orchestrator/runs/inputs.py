@@ -6,7 +6,7 @@ from typing import Any
 
 import msgpack
 
-from dome_orchestrator.files import damaged
+from dome_orchestrator.files.disk import damaged
 
 
 def inputs_path(folder: Path, robot: int) -> Path:

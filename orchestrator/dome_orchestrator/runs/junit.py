@@ -4,8 +4,8 @@ from pathlib import Path
 from typing import Any
 from xml.etree import ElementTree
 
-from dome_orchestrator.files import write_file
-from dome_orchestrator.markup import legible
+from dome_orchestrator.files.disk import write_file
+from dome_orchestrator.files.markup import legible
 
 
 def write_junit(summary: dict[str, Any], path: Path) -> None:

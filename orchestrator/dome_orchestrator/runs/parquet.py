@@ -16,7 +16,7 @@ import pyarrow.parquet as pq
 from numpy.typing import NDArray
 
 from dome_bus.errors import BadInput
-from dome_orchestrator.files import damaged, draft_of
+from dome_orchestrator.files.disk import damaged, draft_of
 
 
 class Ragged(NamedTuple):

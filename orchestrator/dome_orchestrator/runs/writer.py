@@ -21,14 +21,20 @@ import zmq
 from dome_agents.robot import telemetry_columns
 from dome_bus import VERSION
 from dome_bus.errors import BadMessage
-from dome_orchestrator.files import DiskError, release_room, reserve_room, write_file, writing_to
-from dome_orchestrator.interrupts import uninterrupted
-from dome_orchestrator.missions import mission_of
+from dome_orchestrator.files.disk import (
+    DiskError,
+    release_room,
+    reserve_room,
+    write_file,
+    writing_to,
+)
+from dome_orchestrator.files.interrupts import uninterrupted
 from dome_orchestrator.runs import FORMAT_VERSION
 from dome_orchestrator.runs.folder import Run
 from dome_orchestrator.runs.inputs import inputs_path
 from dome_orchestrator.runs.parquet import Columns, Ragged, concatenate, part_name, write_columns
 from dome_orchestrator.scenario.job import Job
+from dome_orchestrator.scenario.mission import mission_of
 from dome_orchestrator.scenario.writing import plain_keys, to_toml
 
 FLUSH_EVERY = 0.35

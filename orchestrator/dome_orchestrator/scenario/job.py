@@ -20,7 +20,6 @@ from dome_bus.settings.keys import with_scale
 from dome_bus.settings.scenario import Scenario
 from dome_bus.settings.target import Target
 from dome_bus.settings.validation import validate
-from dome_orchestrator.missions import mission_of
 from dome_orchestrator.scenario.extremes import refuse_extremes
 from dome_orchestrator.scenario.files import (
     CONFIGS,
@@ -31,6 +30,7 @@ from dome_orchestrator.scenario.files import (
     with_settings,
 )
 from dome_orchestrator.scenario.ignored import refuse_ignored_keys
+from dome_orchestrator.scenario.mission import mission_of
 
 
 @dataclass(frozen=True)

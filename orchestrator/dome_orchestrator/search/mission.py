@@ -8,7 +8,7 @@ from dome_agents.search.strategies import STRATEGIES
 from dome_broker.plan import Plan
 from dome_bus.errors import BadInput
 from dome_bus.settings.scenario import Scenario
-from dome_orchestrator.missions import Outcome
+from dome_orchestrator.scenario.mission import Outcome
 from dome_orchestrator.scenario.parts import check_part
 from dome_orchestrator.search.one_map import has_perfect_links, record_one_map, score_one_map
 from dome_orchestrator.search.recorded import score_run

@@ -13,9 +13,9 @@ from dome_agents.search.searcher import FreshScans, Scan
 from dome_broker.worlds.search.targets import Targets
 from dome_bus.draws import Floats
 from dome_bus.vectors import Points, Vec
-from dome_orchestrator.missions import Outcome
 from dome_orchestrator.runs.ordering import telemetry_in_order
 from dome_orchestrator.runs.parquet import Columns, Ragged
+from dome_orchestrator.scenario.mission import Outcome
 from dome_orchestrator.search.scores import Scorer, mean_over_robots
 
 if TYPE_CHECKING:

@@ -13,8 +13,8 @@ import numpy as np
 from dome_agents.fusion import RULES
 from dome_bus.draws import Floats
 from dome_bus.errors import BadInput
-from dome_orchestrator.missions import Outcome
 from dome_orchestrator.scenario.job import Job
+from dome_orchestrator.scenario.mission import Outcome
 from dome_orchestrator.studies import FORMAT_VERSION
 from dome_orchestrator.studies.base import MEASURES, Base, Measures
 from dome_orchestrator.studies.options import check_all_accepted

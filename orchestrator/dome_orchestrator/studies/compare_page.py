@@ -9,7 +9,7 @@ import numpy as np
 import pyarrow.parquet as pq
 
 from dome_bus.draws import Floats
-from dome_orchestrator.files import draft_of, write_file
+from dome_orchestrator.files.disk import draft_of, write_file
 from dome_orchestrator.report import figures
 from dome_orchestrator.report.page import Block, Heading, Picture, Table, write_page
 from dome_orchestrator.scenario.writing import plain_keys

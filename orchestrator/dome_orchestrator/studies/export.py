@@ -10,7 +10,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from dome_orchestrator.files import draft_of
+from dome_orchestrator.files.disk import draft_of
 from dome_orchestrator.scenario.writing import plain_keys
 from dome_orchestrator.studies.axes import is_number
 from dome_orchestrator.studies.base import MEASURES, text_of, value_at

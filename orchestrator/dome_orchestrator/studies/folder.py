@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from dome_bus.errors import BadInput
-from dome_orchestrator.files import Shape, check_shape, read_versioned
+from dome_orchestrator.files.disk import Shape, check_shape, read_versioned
 from dome_orchestrator.scenario.job import Job
 from dome_orchestrator.studies import FORMAT_VERSION
 from dome_orchestrator.studies.base import Base

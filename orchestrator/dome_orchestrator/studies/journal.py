@@ -13,7 +13,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from dome_bus.errors import BadInput, DomeError
-from dome_orchestrator.files import DiskError, damaged, writing_to
+from dome_orchestrator.files.disk import DiskError, damaged, writing_to
 from dome_orchestrator.studies.base import Measures
 from dome_orchestrator.studies.tasks import Result
 

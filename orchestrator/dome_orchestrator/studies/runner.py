@@ -3,8 +3,8 @@
 from collections.abc import Callable, Sequence
 from contextlib import ExitStack
 
-from dome_orchestrator.missions import Outcome
 from dome_orchestrator.scenario.job import Job
+from dome_orchestrator.scenario.mission import Outcome
 from dome_orchestrator.studies.tasks import JOBS_IN_A_TASK, Task, failure_of, world_of
 from dome_orchestrator.studies.workers import Workers
 

@@ -11,8 +11,14 @@ from pathlib import Path
 from typing import Any
 
 from dome_bus.errors import BadInput, RunFailed
-from dome_orchestrator.files import DiskError, release_room, reserve_room, write_file, writing_to
-from dome_orchestrator.interrupts import uninterrupted
+from dome_orchestrator.files.disk import (
+    DiskError,
+    release_room,
+    reserve_room,
+    write_file,
+    writing_to,
+)
+from dome_orchestrator.files.interrupts import uninterrupted
 from dome_orchestrator.scenario.job import Job
 from dome_orchestrator.scenario.writing import plain_keys
 from dome_orchestrator.studies import FORMAT_VERSION

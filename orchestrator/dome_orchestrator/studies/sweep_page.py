@@ -13,8 +13,8 @@ from dome_orchestrator.report.page import Block, Picture, Stats, Table, write_pa
 from dome_orchestrator.scenario.writing import declared_keys
 from dome_orchestrator.studies.base import MEASURES
 from dome_orchestrator.studies.compare_page import spans_decades
-from dome_orchestrator.studies.digest import first_failure, medians_by_point
 from dome_orchestrator.studies.folder import Sweep
+from dome_orchestrator.studies.sweep_summary import first_failure, medians_by_point
 
 _MOST_VALUES = 12
 """More are put into bins, or left out if they are words."""

@@ -13,10 +13,10 @@ from dome_bus.settings.scenario import Expect
 from dome_orchestrator.engines.batch import run_seeds
 from dome_orchestrator.engines.stacked.predictors import has_plain_predictor
 from dome_orchestrator.engines.stacked.stack import can_share_world, can_stack, stack_size
-from dome_orchestrator.files import DiskError
-from dome_orchestrator.metrics.expectations import judge
-from dome_orchestrator.missions import Outcome, mission_of
+from dome_orchestrator.files.disk import DiskError
+from dome_orchestrator.runs.expectations import judge
 from dome_orchestrator.scenario.job import Job
+from dome_orchestrator.scenario.mission import Outcome, mission_of
 
 Result: TypeAlias = Outcome | str
 """How a run went, or why it failed."""

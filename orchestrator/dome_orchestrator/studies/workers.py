@@ -11,7 +11,7 @@ from types import ModuleType
 from typing import Any, Self, TypeAlias
 
 from dome_bus.errors import BadInput, RunFailed
-from dome_orchestrator.interrupts import starting_workers, uninterrupted
+from dome_orchestrator.files.interrupts import starting_workers, uninterrupted
 from dome_orchestrator.studies.tasks import Result, Task, run_task
 
 Finished: TypeAlias = tuple[Task, list[list[Result]]]

@@ -45,7 +45,7 @@ def read_track(target: Target) -> Track:
 
 
 def _recognise(path: Path) -> str:
-    from dome_orchestrator.tables import read_bytes
+    from dome_orchestrator.files.tables import read_bytes
 
     if path.is_dir():
         return "bag"

@@ -10,7 +10,7 @@ import numpy as np
 
 from dome_bus.errors import BadInput
 from dome_bus.settings.target import Target
-from dome_orchestrator.tables import read_bytes
+from dome_orchestrator.files.tables import read_bytes
 from dome_orchestrator.tracks.fixes import Fixes, choose, option
 from dome_orchestrator.tracks.track import Floats
 

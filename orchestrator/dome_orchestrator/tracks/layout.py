@@ -5,7 +5,7 @@ from pathlib import Path
 
 from dome_bus.errors import BadInput
 from dome_bus.settings.target import Frame, Target
-from dome_orchestrator.tables import TextTable
+from dome_orchestrator.files.tables import TextTable
 from dome_orchestrator.tracks import names as vocabulary
 from dome_orchestrator.tracks.fixes import option
 

@@ -9,7 +9,7 @@ import pyarrow.compute as pc
 
 from dome_bus.errors import BadInput
 from dome_bus.settings.target import Target
-from dome_orchestrator import tables
+from dome_orchestrator.files import tables
 from dome_orchestrator.tracks import clocks, names
 from dome_orchestrator.tracks.fixes import Fixes, choose, option
 from dome_orchestrator.tracks.layout import Layout, find_layout

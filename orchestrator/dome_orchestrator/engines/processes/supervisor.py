@@ -4,10 +4,10 @@ import signal
 from pathlib import Path
 
 from dome_broker.faults.base import Fault
-from dome_orchestrator.deploy.buses import Host
+from dome_orchestrator.engines.processes.buses import Host
 from dome_orchestrator.engines.processes.launcher import Launcher
-from dome_orchestrator.missions import mission_of
 from dome_orchestrator.scenario.job import Job
+from dome_orchestrator.scenario.mission import mission_of
 
 _SIGNALS = {"kill": signal.SIGKILL, "stop": signal.SIGSTOP, "continue": signal.SIGCONT}
 

@@ -8,10 +8,10 @@ from typing import Any, Self
 
 from dome_bus.errors import BadInput, DomeError, RunFailed
 from dome_bus.runtime.process import run_loop
-from dome_orchestrator.deploy.buses import choose_host
-from dome_orchestrator.engines.operator import command
-from dome_orchestrator.engines.orchestrator import Orchestrator, log
+from dome_orchestrator.engines.processes.buses import choose_host
 from dome_orchestrator.engines.processes.launcher import Launcher
+from dome_orchestrator.engines.processes.operator import command
+from dome_orchestrator.engines.processes.orchestrator import Orchestrator, log
 from dome_orchestrator.engines.processes.supervisor import Supervisor
 from dome_orchestrator.runs.folder import Run
 from dome_orchestrator.runs.logs import log_to_file

@@ -37,8 +37,8 @@ from dome_orchestrator.engines.stacked.places import ALL_PAIRS_UP_TO, Places
 from dome_orchestrator.engines.stacked.predictors import has_plain_predictor, predictor_groups
 from dome_orchestrator.engines.stacked.tally import Tally
 from dome_orchestrator.engines.watchdog import Pulse
-from dome_orchestrator.missions import Outcome
 from dome_orchestrator.scenario.job import Job
+from dome_orchestrator.scenario.mission import Outcome
 
 _LANES = 6000
 """Robots in a stack. More would fall out of the cache."""

@@ -10,8 +10,8 @@ from dome_agents.lanes import distance
 from dome_broker.worlds.tracking.target import TargetPath
 from dome_bus.draws import Floats
 from dome_bus.settings.scenario import Scenario
-from dome_orchestrator.metrics.tracking import ratio, scored_steps
-from dome_orchestrator.missions import Outcome
+from dome_orchestrator.metrics.errors import ratio, scored_steps
+from dome_orchestrator.scenario.mission import Outcome
 
 
 def _over_robots(values: Floats) -> Floats:

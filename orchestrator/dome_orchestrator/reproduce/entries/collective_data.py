@@ -3,7 +3,7 @@
 import numpy as np
 
 from dome_orchestrator.report.page import Block, Picture, Table
-from dome_orchestrator.reproduce.bench import Bench, Check, Finding
+from dome_orchestrator.reproduce.entry import Bench, Check, Finding
 from dome_orchestrator.reproduce.search import STRATEGIES, data_set
 
 TITLE = "The search data set: 5 strategies by team size, target count and sensor radius"

@@ -3,7 +3,7 @@
 import numpy as np
 
 from dome_orchestrator.report.page import Picture, Table
-from dome_orchestrator.reproduce.bench import Bench, Finding
+from dome_orchestrator.reproduce.entry import Bench, Finding
 from dome_orchestrator.reproduce.search import STRATEGIES, trend_checks
 
 TITLE = "Steady OSPA against team size, for five search strategies"

@@ -1,7 +1,7 @@
 """Figs. 10 and 11 of the second paper, as far as its design determines them."""
 
 from dome_orchestrator.report.page import Block, Picture, Table
-from dome_orchestrator.reproduce.bench import Bench, Check, Finding
+from dome_orchestrator.reproduce.entry import Bench, Check, Finding
 from dome_orchestrator.reproduce.search import STRATEGIES
 
 TITLE = "The group's exponents, in the w form and the gamma form, for all twenty fits"

@@ -1,7 +1,7 @@
 """Figs. 2, 4, 5 and 8 of the second paper."""
 
 from dome_orchestrator.report.page import Picture
-from dome_orchestrator.reproduce.bench import Bench, Check, Finding
+from dome_orchestrator.reproduce.entry import Bench, Check, Finding
 
 TITLE = "OSPA and EI over time, with fitted and predicted curves"
 ALSO = ("collective-fig4", "collective-fig5", "collective-fig8")

@@ -1,7 +1,7 @@
 """Figs. 3 and 7 of the second paper."""
 
 from dome_orchestrator.report.page import Picture
-from dome_orchestrator.reproduce.bench import Bench, Check, Finding
+from dome_orchestrator.reproduce.entry import Bench, Check, Finding
 
 TITLE = "The curves' parameters against the number of targets, and against the group"
 ALSO = ("collective-fig7",)

@@ -1,7 +1,7 @@
 """Figs. 6 and 9 of the second paper."""
 
 from dome_orchestrator.report.page import Picture
-from dome_orchestrator.reproduce.bench import Bench, Check, Finding
+from dome_orchestrator.reproduce.entry import Bench, Check, Finding
 
 TITLE = "OSPA and EI over time and the number of targets, for one team"
 ALSO = ("collective-fig9",)

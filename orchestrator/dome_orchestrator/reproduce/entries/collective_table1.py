@@ -1,6 +1,6 @@
 """Table I of the second paper."""
 
-from dome_orchestrator.reproduce.bench import Bench, Finding
+from dome_orchestrator.reproduce.entry import Bench, Finding
 
 TITLE = "The error of curves fitted to OSPA, one by one and through one dimensionless group"
 PUBLISHED = {

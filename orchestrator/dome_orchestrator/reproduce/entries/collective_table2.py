@@ -1,6 +1,6 @@
 """Table II of the second paper, which gives EI as a fraction and the sigmoid alone."""
 
-from dome_orchestrator.reproduce.bench import Bench, Finding
+from dome_orchestrator.reproduce.entry import Bench, Finding
 
 TITLE = "The error of curves fitted to EI, one by one and through one dimensionless group"
 PUBLISHED = {

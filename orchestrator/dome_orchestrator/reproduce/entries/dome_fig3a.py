@@ -2,7 +2,7 @@ import numpy as np
 
 from dome_orchestrator.report.figures import box_plot
 from dome_orchestrator.report.page import Picture
-from dome_orchestrator.reproduce.bench import Bench, Check, Finding
+from dome_orchestrator.reproduce.entry import Bench, Check, Finding
 from dome_orchestrator.reproduce.tracking import (
     BASELINES,
     LOSS,

@@ -1,6 +1,6 @@
 from dome_orchestrator.report.figures import Series, lines
 from dome_orchestrator.report.page import Block, Picture, Table
-from dome_orchestrator.reproduce.bench import Bench, Check, Finding
+from dome_orchestrator.reproduce.entry import Bench, Check, Finding
 from dome_orchestrator.reproduce.tracking import LOSS, compared_methods, lead_over_sbkcf, losses
 
 TITLE = "The methods as the swarm grows"

@@ -8,7 +8,7 @@ from dome_bus.errors import RunFailed
 from dome_orchestrator.engines.batch import run_batch
 from dome_orchestrator.report.figures import Series, lines
 from dome_orchestrator.report.page import Picture
-from dome_orchestrator.reproduce.bench import Bench, Check, Finding
+from dome_orchestrator.reproduce.entry import Bench, Check, Finding
 from dome_orchestrator.runs.folder import Run
 from dome_orchestrator.runs.writer import claim_folder
 

@@ -1,6 +1,6 @@
 import numpy as np
 
-from dome_orchestrator.reproduce.bench import Bench, Check, Finding
+from dome_orchestrator.reproduce.entry import Bench, Check, Finding
 from dome_orchestrator.reproduce.tracking import Keys, against_paper, agreement, losses
 
 TITLE = "DOME with one part taken out"

@@ -1,4 +1,4 @@
-from dome_orchestrator.reproduce.bench import Bench, Finding
+from dome_orchestrator.reproduce.entry import Bench, Finding
 from dome_orchestrator.reproduce.tracking import robustness
 
 TITLE = "DOME as the bias grows"

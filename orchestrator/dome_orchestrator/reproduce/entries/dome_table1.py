@@ -5,7 +5,7 @@ import numpy as np
 from dome_bus.draws import Floats
 from dome_orchestrator.report.figures import Series, heat_map, lines
 from dome_orchestrator.report.page import Block, Picture, Table
-from dome_orchestrator.reproduce.bench import Bench, Check, Finding
+from dome_orchestrator.reproduce.entry import Bench, Check, Finding
 from dome_orchestrator.reproduce.tracking import losses
 
 TITLE = "The best learning rates for each reset period, with Fig. 4"

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from dome_orchestrator.report.digest import BINS, Bins, plain
+from dome_orchestrator.report.page_data import BINS, Bins, plain
 from dome_orchestrator.runs.folder import Run
 from dome_orchestrator.search.recorded import Frame, frames
 

@@ -25,7 +25,7 @@ from dome_bus.settings.keys import Section, key, scaled, with_scale
 from dome_bus.settings.validation import validate
 from dome_orchestrator.engines.processes.launcher import Launcher
 from dome_orchestrator.engines.processes.swarm import Swarm
-from dome_orchestrator.files import write_file
+from dome_orchestrator.files.disk import write_file
 from dome_orchestrator.runs.folder import Run
 from dome_orchestrator.scenario.files import (
     Settings,

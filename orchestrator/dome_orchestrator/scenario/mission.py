@@ -15,7 +15,7 @@ if TYPE_CHECKING:
     from dome_orchestrator.scenario.job import Job
 
 MISSIONS = {
-    "track": "dome_orchestrator.tracking:Tracking",
+    "track": "dome_orchestrator.tracking.mission:Tracking",
     "search": "dome_orchestrator.search.mission:Searching",
 }
 

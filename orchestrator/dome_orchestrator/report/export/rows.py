@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from dome_orchestrator.metrics.tracking import Errors
+from dome_orchestrator.metrics.errors import Errors
 from dome_orchestrator.runs.folder import Run
 from dome_orchestrator.runs.ordering import telemetry_in_order
 from dome_orchestrator.runs.parquet import Columns

@@ -5,7 +5,7 @@ from typing import Any
 
 from dome_bus.errors import BadInput
 from dome_bus.transport import Transport
-from dome_orchestrator.engines.operator import command
+from dome_orchestrator.engines.processes.operator import command
 
 _CONFIRM_WITHIN = 2.0
 _ASK_EVERY = 0.02

@@ -6,7 +6,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.csv
 
-from dome_orchestrator.export.rows import scored_rows
+from dome_orchestrator.report.export.rows import scored_rows
 from dome_orchestrator.runs.folder import Run
 from dome_orchestrator.runs.parquet import Ragged
 

@@ -5,7 +5,7 @@ from importlib import import_module
 from pathlib import Path
 
 from dome_bus.errors import BadInput
-from dome_orchestrator.files import draft_of
+from dome_orchestrator.files.disk import draft_of
 from dome_orchestrator.runs.folder import Run
 
 FORMATS = ("csv", "mcap")

@@ -8,7 +8,7 @@ import numpy as np
 from dome_broker.faults.base import Fault
 from dome_broker.plan import Plan
 from dome_bus.draws import Floats
-from dome_orchestrator.missions import Outcome
+from dome_orchestrator.scenario.mission import Outcome
 
 _DWELL = 1.0
 """Seconds over which the error is averaged, to count as recovered."""

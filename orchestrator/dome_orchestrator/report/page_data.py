@@ -8,7 +8,7 @@ import numpy as np
 from dome_broker.links.topology import fixed_pairs
 from dome_broker.plan import Plan
 from dome_bus.draws import Floats
-from dome_orchestrator.metrics.tracking import Errors, ratio
+from dome_orchestrator.metrics.errors import Errors, ratio
 from dome_orchestrator.runs.parquet import Columns, Ragged, concatenate
 
 MOST_ROBOTS = 1000

@@ -11,8 +11,8 @@ import numpy as np
 
 from dome_broker.links.traffic import Mask
 from dome_bus.draws import Floats
-from dome_orchestrator.missions import Outcome
 from dome_orchestrator.runs.ordering import telemetry_in_order
+from dome_orchestrator.scenario.mission import Outcome
 
 if TYPE_CHECKING:
     from dome_orchestrator.runs.folder import Run

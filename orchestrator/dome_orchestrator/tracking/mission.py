@@ -12,8 +12,8 @@ from dome_broker.faults.base import check_robots
 from dome_broker.plan import Plan
 from dome_bus.errors import BadInput
 from dome_bus.settings.scenario import Scenario
-from dome_orchestrator.metrics.tracking import score_run
-from dome_orchestrator.missions import Outcome
+from dome_orchestrator.metrics.errors import score_run
+from dome_orchestrator.scenario.mission import Outcome
 from dome_orchestrator.scenario.parts import check_part
 
 if TYPE_CHECKING:

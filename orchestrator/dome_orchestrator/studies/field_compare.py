@@ -19,10 +19,10 @@ from dome_bus.errors import BadInput
 from dome_bus.settings.target import Target
 from dome_bus.settings.tracking import DRIFT
 from dome_bus.settings.validation import validate
-from dome_orchestrator.field.rerun import Rerun, turns_of
-from dome_orchestrator.files import draft_of, write_file
-from dome_orchestrator.interrupts import starting_workers
-from dome_orchestrator.metrics.tracking import score_run
+from dome_orchestrator.engines.rerun import Rerun, turns_of
+from dome_orchestrator.files.disk import draft_of, write_file
+from dome_orchestrator.files.interrupts import starting_workers
+from dome_orchestrator.metrics.errors import score_run
 from dome_orchestrator.runs.completeness import check_inputs
 from dome_orchestrator.runs.folder import Run
 from dome_orchestrator.runs.parquet import Columns
@@ -138,7 +138,7 @@ def _truth(
         if reading:
             raise BadInput(f"target.{min(reading)} is for reading the track that --truth names")
         return live, []
-    from dome_orchestrator.field.better_truth import better_truth
+    from dome_orchestrator.studies.better_truth import better_truth
 
     target = validate(Target, reading | {"track": str(file)}, "target")
     return better_truth(run, target, start, live if np.isfinite(live).any() else _believed(run))

@@ -12,8 +12,8 @@ import zmq
 
 from dome_bus.errors import BadInput
 from dome_bus.transport.keys import KEY_FORMAT, SWARM_NAME, Key
-from dome_orchestrator.deploy import mosquitto
-from dome_orchestrator.files import writing_to
+from dome_orchestrator.engines.processes import mosquitto
+from dome_orchestrator.files.disk import writing_to
 
 MAX_ROBOTS = 1000
 

@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterator
 from typing import Any
 
 from dome_bus.settings.scenario import Scenario
-from dome_orchestrator.chaos.schedules import FaultTables, seconds
+from dome_orchestrator.studies.chaos.schedules import FaultTables, seconds
 
 _ESSENTIAL = ("kind", "robots", "at", "until")
 

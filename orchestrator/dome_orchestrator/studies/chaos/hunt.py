@@ -11,7 +11,14 @@ from dome_broker.faults import parse_fault
 from dome_bus.errors import BadInput
 from dome_bus.settings.keys import with_scale
 from dome_bus.settings.scenario import Expect, Scenario
-from dome_orchestrator.chaos.schedules import (
+from dome_orchestrator.engines.processes.swarm import Swarm
+from dome_orchestrator.files.disk import write_file
+from dome_orchestrator.runs.expectations import has_ended_fault, judge
+from dome_orchestrator.runs.writer import claim_folder
+from dome_orchestrator.scenario.job import Job
+from dome_orchestrator.scenario.mission import Outcome
+from dome_orchestrator.scenario.writing import plain_keys, to_toml
+from dome_orchestrator.studies.chaos.schedules import (
     RECOVERY_TIME,
     FaultTables,
     random_blackout,
@@ -20,14 +27,7 @@ from dome_orchestrator.chaos.schedules import (
     truth_rates,
     usable_kinds,
 )
-from dome_orchestrator.chaos.shrinking import shrink
-from dome_orchestrator.engines.processes.swarm import Swarm
-from dome_orchestrator.files import write_file
-from dome_orchestrator.metrics.expectations import has_ended_fault, judge
-from dome_orchestrator.missions import Outcome
-from dome_orchestrator.runs.writer import claim_folder
-from dome_orchestrator.scenario.job import Job
-from dome_orchestrator.scenario.writing import plain_keys, to_toml
+from dome_orchestrator.studies.chaos.shrinking import shrink
 from dome_orchestrator.studies.tasks import Result, Task
 from dome_orchestrator.studies.workers import Workers
 

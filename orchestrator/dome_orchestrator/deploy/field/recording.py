@@ -8,8 +8,8 @@ from typing import Any
 import numpy as np
 
 from dome_bus.errors import BadMessage
-from dome_orchestrator.engines.orchestrator import Orchestrator
-from dome_orchestrator.files import DiskError
+from dome_orchestrator.engines.processes.orchestrator import Orchestrator
+from dome_orchestrator.files.disk import DiskError
 from dome_orchestrator.runs.folder import Run
 from dome_orchestrator.runs.writer import RunWriter
 

@@ -11,7 +11,7 @@ from mcap.writer import Writer
 
 from dome_broker.worlds.search.targets import Targets
 from dome_bus import VERSION
-from dome_orchestrator.export.rows import scored_rows
+from dome_orchestrator.report.export.rows import scored_rows
 from dome_orchestrator.report.run import fault_spans
 from dome_orchestrator.runs.folder import Run
 from dome_orchestrator.runs.parquet import Columns, Ragged

@@ -8,8 +8,8 @@ from pathlib import Path
 from typing import Any
 
 from dome_bus.errors import BadInput
-from dome_orchestrator.report.digest import REPLAY_NUMBERS, Digest
 from dome_orchestrator.report.page import Stats, banner, block_html
+from dome_orchestrator.report.page_data import REPLAY_NUMBERS, Digest
 from dome_orchestrator.report.run import (
     fault_spans,
     gain_of,
@@ -92,7 +92,7 @@ class Feed:
             "over": over,
         }
         if self._scenario.mission == "search" and run.steps:
-            from dome_orchestrator.report.search import search_data
+            from dome_orchestrator.search.charts import search_data
 
             self._state["search"] = search_data(run, every=None if over else run.steps)
 

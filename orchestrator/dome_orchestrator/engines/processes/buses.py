@@ -32,7 +32,7 @@ def choose_host(transport: str) -> Host:
         return _private_zeromq
     if transport == "mqtt" and not os.environ.get("DOME_MQTT_URL"):
         import dome_bus.transport.mqtt  # noqa: F401
-        from dome_orchestrator.deploy.mosquitto import find_program
+        from dome_orchestrator.engines.processes.mosquitto import find_program
 
         find_program()
         return _private_mosquitto
@@ -58,7 +58,7 @@ def _private_zeromq(launcher: "Launcher", robots: int, logs: Path) -> Bus:
 
 def _private_mosquitto(launcher: "Launcher", robots: int, logs: Path) -> Bus:
     """With keys, as other users of this machine can reach its port."""
-    from dome_orchestrator.deploy import keys, mosquitto
+    from dome_orchestrator.engines.processes import keys, mosquitto
 
     folder, port, made = launcher.scratch / "keys", mosquitto.free_port(), keys.make_keys(robots)
     files = keys.key_files(made) | mosquitto.server_files(made, folder, None, port)

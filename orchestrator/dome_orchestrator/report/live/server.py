@@ -14,7 +14,7 @@ from typing import Any, Protocol, Self
 from urllib.parse import parse_qs, urlsplit
 
 from dome_bus.errors import BadInput, DomeError
-from dome_orchestrator.live.feed import Feed
+from dome_orchestrator.report.live.updates import Feed
 
 LOOPBACK = "127.0.0.1"
 MOST_CONNECTIONS = 32

@@ -9,8 +9,8 @@ from pathlib import Path
 from dome_bus.errors import BadInput
 from dome_bus.transport.address import Address
 from dome_bus.transport.keys import Key
-from dome_orchestrator.deploy.keys import key_files, make_keys, write_privately
-from dome_orchestrator.field.job import MAX_ROBOTS
+from dome_orchestrator.deploy.field.job import MAX_ROBOTS
+from dome_orchestrator.engines.processes.keys import key_files, make_keys, write_privately
 
 BROKER_PORT = 5600
 

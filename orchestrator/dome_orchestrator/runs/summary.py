@@ -8,9 +8,9 @@ import numpy as np
 
 from dome_agents.mailbox import Mailbox
 from dome_broker.links.topology import to_nearest
-from dome_orchestrator.metrics.expectations import judge
-from dome_orchestrator.metrics.tracking import figure, ratio
-from dome_orchestrator.missions import Outcome, mission_of
+from dome_orchestrator.metrics.errors import figure, ratio
+from dome_orchestrator.runs.expectations import judge
+from dome_orchestrator.scenario.mission import Outcome, mission_of
 
 if TYPE_CHECKING:
     from dome_orchestrator.runs.folder import Run

@@ -18,7 +18,7 @@ from dome_agents.tracking.tracker import Tracker
 from dome_bus.errors import BadInput, RunFailed
 from dome_orchestrator.engines.batch import run_batch
 from dome_orchestrator.engines.processes.swarm import Swarm
-from dome_orchestrator.field.rerun import Parcels, RecordedOnboard, Rerun, turns_of
+from dome_orchestrator.engines.rerun import Parcels, RecordedOnboard, Rerun, turns_of
 from dome_orchestrator.runs.completeness import check_inputs
 from dome_orchestrator.runs.folder import Run
 from dome_orchestrator.runs.inputs import recorded_events

@@ -1,0 +1,1 @@
+"""Files and text for users: safe writing, Ctrl-C, markup, numbers and tables."""

@@ -1,0 +1,1 @@
+"""The tracking mission: its checks, scores, words and charts."""
