@@ -5,12 +5,12 @@ import pytest
 import dome
 from dome_orchestrator.report.page import Picture
 from dome_orchestrator.reproduce import catalogue
-from dome_orchestrator.reproduce.entry import Bench
+from dome_orchestrator.reproduce.entry import Setup
 from dome_orchestrator.reproduce.search import STRATEGIES
 
 
 @pytest.fixture(scope="module")
-def bench(tmp_path_factory):
+def small_sweep(tmp_path_factory):
     folder = tmp_path_factory.mktemp("reproduce")
     grid = {
         "search.method": list(STRATEGIES),
@@ -20,11 +20,11 @@ def bench(tmp_path_factory):
     }
     fixed = {"steps": 80, "search.robot_area": 1600.0}
     study = {"scenario": "search", "curve_every": 8, "set": fixed, "grid": grid}
-    return Bench(folder, None, kept={"search-data": dome.sweep(study, out=folder, workers=1)})
+    return Setup(folder, None, kept={"search-data": dome.sweep(study, out=folder, workers=1)})
 
 
-def test_table_1_sets_the_papers_errors_beside_ours(bench):
-    finding = catalogue.load("collective-table1").reproduce(bench)
+def test_table_1_sets_the_papers_errors_beside_ours(small_sweep):
+    finding = catalogue.load("collective-table1").reproduce(small_sweep)
     checks = {check.quantity: check for check in finding.checks}
     assert len(checks) == 30
     assert checks["lloyd, exponential: test MSE"].paper == 0.3770
@@ -34,7 +34,9 @@ def test_table_1_sets_the_papers_errors_beside_ours(bench):
     assert "data differ" in finding.verdict
 
 
-def test_figures_2_to_9_are_all_drawn(bench):
-    findings = [catalogue.load(f"collective-fig{number}").reproduce(bench) for number in (2, 3, 6)]
+def test_figures_2_to_9_are_all_drawn(small_sweep):
+    findings = [
+        catalogue.load(f"collective-fig{number}").reproduce(small_sweep) for number in (2, 3, 6)
+    ]
     names = {b.name for f in findings for b in f.blocks if isinstance(b, Picture)}
     assert names == {f"collective-fig{n}" for n in (2, "3a", "3b", 4, 5, 6, "7a", "7b", 8, 9)}

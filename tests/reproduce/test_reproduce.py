@@ -9,7 +9,7 @@ import pytest
 import dome
 from dome_agents.fusion.onboard import OnboardOnly
 from dome_orchestrator.reproduce import catalogue
-from dome_orchestrator.reproduce.entry import Bench, Check
+from dome_orchestrator.reproduce.entry import Check, Setup
 from dome_orchestrator.reproduce.tracking import agreement
 from dome_orchestrator.studies.workers import Workers
 
@@ -23,7 +23,7 @@ class Mine(OnboardOnly):
 def make(name, tmp_path, **options):
     """The finding alone, as the page takes longer to draw than these runs do."""
     with Workers(1) as workers:
-        return catalogue.load(name).reproduce(Bench(tmp_path, workers, quick=True, **options))
+        return catalogue.load(name).reproduce(Setup(tmp_path, workers, quick=True, **options))
 
 
 def command(*words, folder):

@@ -15,9 +15,9 @@ def init(path: str | PathLike[str] | None = None, *, field: bool = False, **site
     ``max_speed``, ``sensor_noise``, and ``fence`` (the least x and y, then the greatest).
     """
     if field:
-        from dome_orchestrator.deploy.field.site import Site, write_kit
+        from dome_orchestrator.deploy.field.site import Site, write_site
 
-        write_kit(Path(path or "field"), Site(**site))
+        write_site(Path(path or "field"), Site(**site))
         return Path(path or "field")
     if site:
         raise BadInput(f"{min(site).replace('_', '-')} is for real robots; add --field")

@@ -18,7 +18,7 @@ from dome_orchestrator.analysis.runs import read_runs
 from dome_orchestrator.analysis.selection import fit_paper
 from dome_orchestrator.analysis.validation import scores
 from dome_orchestrator.report.page import Table
-from dome_orchestrator.reproduce.entry import Bench, Check, Finding
+from dome_orchestrator.reproduce.entry import Check, Finding, Setup
 from dome_orchestrator.reproduce.search import STRATEGIES, data_set
 
 PAPER_CURVES: tuple[curves.Curve, ...] = ("exponential", "sigmoid")
@@ -65,29 +65,29 @@ class PaperFit:
         return [found["mse"] for found in (alone, *joint)]
 
 
-def paper_fit(bench: Bench, strategy: str, metric: str, curve: curves.Curve) -> PaperFit:
-    if "paper-fits" not in bench.kept:
-        source = read_runs([data_set(bench).folder], None, {})
-        bench.kept["paper-fits"] = {
+def paper_fit(setup: Setup, strategy: str, metric: str, curve: curves.Curve) -> PaperFit:
+    if "paper-fits" not in setup.kept:
+        source = read_runs([data_set(setup).folder], None, {})
+        setup.kept["paper-fits"] = {
             (case["search.method"], data.response.name, shape): PaperFit(data, shape)
             for case, data in source.datasets
             for shape in PAPER_CURVES
         }
-    kept: PaperFit = bench.kept["paper-fits"][strategy, metric, curve]
+    kept: PaperFit = setup.kept["paper-fits"][strategy, metric, curve]
     return kept
 
 
-def trials(bench: Bench) -> int:
-    sweep = data_set(bench)
+def trials(setup: Setup) -> int:
+    sweep = data_set(setup)
     return int(sweep["runs"] // sweep["points"])
 
 
 def error_table(
-    bench: Bench, metric: str, published: Mapping[str, Mapping[str, Sequence[float]]]
+    setup: Setup, metric: str, published: Mapping[str, Mapping[str, Sequence[float]]]
 ) -> Finding:
     """``published`` has the paper's three errors by curve and strategy."""
     ours: dict[str, dict[str, list[float]]] = {
-        curve: {name: paper_fit(bench, name, metric, curve).errors for name in STRATEGIES}
+        curve: {name: paper_fit(setup, name, metric, curve).errors for name in STRATEGIES}
         for curve in PAPER_CURVES
     }
     checks = [
@@ -102,7 +102,7 @@ def error_table(
     ]
     ratios = [ours[c][name][2] / published[c][name][2] for c in published for name in STRATEGIES]
     single, _, test = (np.array([list(ours[c].values()) for c in PAPER_CURVES])).transpose(2, 0, 1)
-    train, held = map(len, paper_fit(bench, STRATEGIES[0], metric, "sigmoid").data.split(0))
+    train, held = map(len, paper_fit(setup, STRATEGIES[0], metric, "sigmoid").data.split(0))
     verdict = (
         f"On {train} training and {held} test configurations, our test errors are "
         f"{min(ratios):.2f} to {max(ratios):.2f} times the paper's. The sigmoid fits single curves "
@@ -112,4 +112,4 @@ def error_table(
     columns = [f"{curve}: {kind}" for curve in ours for kind in ("single", "train", "test")]
     rows = [[name, *(e for curve in ours for e in ours[curve][name])] for name in STRATEGIES]
     table = Table(["Strategy", *columns], rows, f"Our MSE of {metric.upper()}")
-    return Finding(verdict, trials(bench), checks, [table], {"mse": ours})
+    return Finding(verdict, trials(setup), checks, [table], {"mse": ours})

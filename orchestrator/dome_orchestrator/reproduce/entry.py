@@ -35,7 +35,7 @@ class Finding:
 
 
 @dataclass
-class Bench:
+class Setup:
     folder: Path
     workers: Workers
     quick: bool = False

@@ -7,7 +7,7 @@ import numpy as np
 
 from dome_bus.draws import Floats
 from dome_bus.errors import RunFailed
-from dome_orchestrator.reproduce.entry import Bench, Check
+from dome_orchestrator.reproduce.entry import Check, Setup
 from dome_orchestrator.scenario.files import CONFIGS, read_toml
 
 if TYPE_CHECKING:
@@ -23,28 +23,28 @@ _QUICK_GRID = {
 }
 
 
-def data_set(bench: Bench) -> "Sweep":
+def data_set(setup: Setup) -> "Sweep":
     """The shipped study ``search``, run once for all entries. A first look has a coarser grid."""
     from dome_orchestrator.studies.axes import dotted
     from dome_orchestrator.studies.study import read_study
     from dome_orchestrator.studies.sweep import run_sweep
 
-    if "search-data" not in bench.kept:
+    if "search-data" not in setup.kept:
         study = read_toml(CONFIGS / "studies" / "search.toml")
-        grid = dotted(study["grid"], ranges=True) | (_QUICK_GRID if bench.quick else {})
+        grid = dotted(study["grid"], ranges=True) | (_QUICK_GRID if setup.quick else {})
         study |= {
             "scenario": str(CONFIGS / "search.toml"),
-            "seeds": bench.seeds(paper=study["seeds"], quick=1),
+            "seeds": setup.seeds(paper=study["seeds"], quick=1),
             "grid": grid,
-            "set": {key: value for key, value in bench.settings.items() if key not in grid},
+            "set": {key: value for key, value in setup.settings.items() if key not in grid},
         }
-        progress = bench.progress or (lambda done, total: None)
-        sweep = run_sweep(read_study(study), bench.folder / "search-data", bench.workers, progress)
+        progress = setup.progress or (lambda done, total: None)
+        sweep = run_sweep(read_study(study), setup.folder / "search-data", setup.workers, progress)
         if sweep["failed"]:
             first = sweep.results["failure"].drop_null()[0]
             raise RunFailed(f"{sweep['failed']} of the search trials failed; the first: {first}")
-        bench.kept["search-data"] = sweep
-    kept: Sweep = bench.kept["search-data"]
+        setup.kept["search-data"] = sweep
+    kept: Sweep = setup.kept["search-data"]
     return kept
 
 

@@ -13,7 +13,7 @@ from dome_bus.errors import BadInput
 from dome_orchestrator.files.disk import write_file
 from dome_orchestrator.report.page import Block, Heading, Table, write_page
 from dome_orchestrator.reproduce import catalogue
-from dome_orchestrator.reproduce.entry import Bench, Finding
+from dome_orchestrator.reproduce.entry import Finding, Setup
 from dome_orchestrator.runs.writer import claim_folder
 from dome_orchestrator.scenario.files import Settings, parse_settings
 from dome_orchestrator.studies.workers import Workers
@@ -52,10 +52,10 @@ def reproduce(
     blocks: list[Block] = []
     try:
         with Workers() as workers:
-            bench = Bench(folder, workers, quick, runs, changes, methods, progress)
+            setup = Setup(folder, workers, quick, runs, changes, methods, progress)
             for name in names:
                 module, started = catalogue.load(name), time.perf_counter()
-                finding: Finding = module.reproduce(bench)
+                finding: Finding = module.reproduce(setup)
                 entry = result["entries"][name] = {
                     "title": module.TITLE,
                     "verdict": finding.verdict,

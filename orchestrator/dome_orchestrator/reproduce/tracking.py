@@ -9,7 +9,7 @@ from dome_bus.draws import Floats
 from dome_bus.errors import BadInput
 from dome_orchestrator.report.figures import box_plot
 from dome_orchestrator.report.page import Block, Picture, Table
-from dome_orchestrator.reproduce.entry import Bench, Check, Finding
+from dome_orchestrator.reproduce.entry import Check, Finding, Setup
 
 BASELINES = ("gl", "dmd", "cicucf", "cicf", "kcf", "acf", "sbkcf")
 """In the order of Fig. 3a."""
@@ -21,23 +21,23 @@ Keys = Mapping[str, Any]
 
 
 def losses(
-    bench: Bench,
+    setup: Setup,
     cases: Sequence[Keys],
     seeds: range,
     fixed: Keys | None = None,
     figure: str = "loss",
 ) -> Floats:
     """On the paper's scenario, with the axes (case, seed)."""
-    jobs = [bench.job("paper", keys, fixed) for keys in cases]
-    found = [[outcome.figures.get(figure) for outcome in row] for row in bench.run(jobs, seeds)]
+    jobs = [setup.job("paper", keys, fixed) for keys in cases]
+    found = [[outcome.figures.get(figure) for outcome in row] for row in setup.run(jobs, seeds)]
     if any(None in row for row in found):
         raise BadInput(f"with these settings a run has no {figure}; give it more steps")
     return np.array(found)
 
 
-def compared_methods(bench: Bench, *references: str) -> dict[str, Keys]:
+def compared_methods(setup: Setup, *references: str) -> dict[str, Keys]:
     """The paper's eight, then any others, by label."""
-    methods = ["dome", *BASELINES, *references, *bench.methods]
+    methods = ["dome", *BASELINES, *references, *setup.methods]
     return {_label(method): {"fusion.method": method} for method in methods}
 
 
@@ -82,7 +82,7 @@ def agreement(ratios: Sequence[Check]) -> str:
 
 
 def robustness(
-    bench: Bench,
+    setup: Setup,
     name: str,
     key: str,
     label: str,
@@ -90,8 +90,8 @@ def robustness(
     paper: Mapping[float, float],
 ) -> Finding:
     """Figs. 7 to 9. ``paper`` has its medians at some values, over its median at the first."""
-    seeds = bench.seeds(paper=500, quick=30)
-    found = losses(bench, [{key: value} for value in values], seeds)
+    seeds = setup.seeds(paper=500, quick=30)
+    found = losses(setup, [{key: value} for value in values], seeds)
     groups = {f"{value:g}": row for value, row in zip(values, found, strict=True)}
     medians = dict(zip(values, np.median(found, axis=1).tolist(), strict=True))
     first, last = values[0], max(paper)

@@ -100,8 +100,8 @@ def _index(path: Path, labels: list[str], wanted: str) -> int:
     raise BadInput(f"{path}: there is no column {wanted!r}. It has {', '.join(labels)}.")
 
 
-def _by_name(path: Path, labels: list[str], groups: list[vocabulary.Group]) -> Layout:
-    def listed(some: list[vocabulary.Group]) -> str:
+def _by_name(path: Path, labels: list[str], groups: list[vocabulary.PositionColumns]) -> Layout:
+    def listed(some: list[vocabulary.PositionColumns]) -> str:
         return " or ".join(",".join(labels[index] for index in group.columns) for group in some)
 
     if not groups:

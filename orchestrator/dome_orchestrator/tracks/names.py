@@ -63,7 +63,7 @@ class Name:
 
 
 @dataclass(frozen=True)
-class Group:
+class PositionColumns:
     """Columns that together give a position."""
 
     columns: tuple[int, ...]
@@ -108,8 +108,8 @@ def vehicle_columns(names: list[Name]) -> list[int]:
     return [index for index, name in enumerate(names) if _VEHICLE.fullmatch(name.joined)]
 
 
-def position_groups(names: list[Name]) -> list[Group]:
-    groups: list[Group] = []
+def position_groups(names: list[Name]) -> list[PositionColumns]:
+    groups: list[PositionColumns] = []
     for frame, axes in _AXES.items():
         stems: dict[str, dict[int, list[int]]] = {}
         for index, name in enumerate(names):
@@ -126,7 +126,7 @@ def position_groups(names: list[Name]) -> list[Group]:
             height = found.get(2) or _height(names, stem)
             for copy, pair in enumerate(zip(found[0], found[1], strict=False)):
                 columns = (*pair, *height[copy : copy + 1])
-                groups.append(Group(columns, frame, bool(_PLAIN.fullmatch(stem))))
+                groups.append(PositionColumns(columns, frame, bool(_PLAIN.fullmatch(stem))))
     down = [set(group.columns[:2]) for group in groups if group.frame == "ned"]
     return [g for g in groups if g.frame == "ned" or set(g.columns[:2]) not in down]
 

@@ -105,7 +105,7 @@ class Site:
     """The least x and y, then the greatest."""
 
 
-def write_kit(folder: Path, site: Site) -> None:
+def write_site(folder: Path, site: Site) -> None:
     _check(site)
     if folder.exists() and (not folder.is_dir() or any(folder.iterdir())):
         raise BadInput(f"{folder} exists, and keys are never overwritten; name another folder")

@@ -14,7 +14,7 @@ from typing import Any, Protocol, Self
 from urllib.parse import parse_qs, urlsplit
 
 from dome_bus.errors import BadInput, DomeError
-from dome_orchestrator.report.live.updates import Feed
+from dome_orchestrator.report.live.updates import Updates
 
 LOOPBACK = "127.0.0.1"
 MOST_CONNECTIONS = 32
@@ -56,7 +56,7 @@ class LiveServer(socketserver.ThreadingTCPServer):
         self._room = threading.BoundedSemaphore(MOST_CONNECTIONS)
 
     def show(self, folder: Path, controls: Controls) -> Self:
-        self.feed, self.controls = Feed(folder), controls
+        self.updates, self.controls = Updates(folder), controls
         threading.Thread(target=self.serve_forever, args=[0.1], name="live", daemon=True).start()
         self._serving = True
         return self
@@ -64,7 +64,7 @@ class LiveServer(socketserver.ThreadingTCPServer):
     def server_close(self) -> None:
         if self._serving:
             self._serving = False
-            self.feed.wake()
+            self.updates.wake()
             if self.last_asked is not None and time.monotonic() - self.last_asked < _LAST_LOOK:
                 self.told_the_end.wait(_LAST_LOOK)
             self.shutdown()
@@ -121,10 +121,10 @@ class _Handler(BaseHTTPRequestHandler):
 
     def _look(self, path: str, query: dict[str, list[str]]) -> None:
         if path == "/":
-            self._send(HTTPStatus.OK, "text/html", self.server.feed.page)
+            self._send(HTTPStatus.OK, "text/html", self.server.updates.page)
         elif path == "/state":
             self.server.last_asked = time.monotonic()
-            update = self.server.feed.update(int(query.get("since", ["0"])[0]))
+            update = self.server.updates.update(int(query.get("since", ["0"])[0]))
             self._send(HTTPStatus.OK, "application/json", json.dumps(update, separators=(",", ":")))
             if update["over"]:
                 self.server.told_the_end.set()
@@ -146,7 +146,7 @@ class _Handler(BaseHTTPRequestHandler):
             self.server.controls.lift(whole("fault"))
         elif path == "/cut":
             link = [whole("robot"), whole("other")]
-            self.server.feed.check_link(*link)
+            self.server.updates.check_link(*link)
             self.server.controls.inject("loss", links=[link], probability=1.0)
         else:
             kind = {"/crash": "crash", "/lie": "liar"}[path]

@@ -24,11 +24,11 @@ from dome_orchestrator.runs.parquet import read_columns
 FRAMES_A_SECOND = 25
 NUMBERS_A_SECOND = 50_000
 REST = 9
-"""After work, the feed rests this many times as long, however many browsers ask."""
+"""After work, this rests this many times as long, however many browsers ask."""
 _MOST_PARTS_AT_ONCE = 100
 
 
-class Feed:
+class Updates:
     def __init__(self, folder: Path) -> None:
         self._run = run = Run(folder, check=False)
         self._scenario = scenario = run.scenario

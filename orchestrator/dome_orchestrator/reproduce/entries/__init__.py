@@ -1,5 +1,5 @@
 """One file for each table or figure, found by its name: ``dome_fig3a.py`` is ``dome-fig3a``.
 
-A file has ``TITLE``, a function ``reproduce(bench: Bench) -> Finding``, and may have ``ALSO``: the
+A file has ``TITLE``, a function ``reproduce(setup: Setup) -> Finding``, and may have ``ALSO``: the
 names of other figures that it makes. Code that entries share goes outside this folder.
 """

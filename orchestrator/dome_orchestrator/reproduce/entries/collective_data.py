@@ -3,7 +3,7 @@
 import numpy as np
 
 from dome_orchestrator.report.page import Block, Picture, Table
-from dome_orchestrator.reproduce.entry import Bench, Check, Finding
+from dome_orchestrator.reproduce.entry import Check, Finding, Setup
 from dome_orchestrator.reproduce.search import STRATEGIES, data_set
 
 TITLE = "The search data set: 5 strategies by team size, target count and sensor radius"
@@ -12,10 +12,10 @@ _BANDS = {"under ½": 0.0, "½ to 1": 0.5, "1 to 2": 1.0, "2 or more": 2.0}
 """Robots for each target: each band's name, and where it starts."""
 
 
-def reproduce(bench: Bench) -> Finding:
+def reproduce(setup: Setup) -> Finding:
     from dome_orchestrator.report.figures import heat_map
 
-    sweep = data_set(bench)
+    sweep = data_set(setup)
     method, robots, targets, radius, ospa, ei = (
         np.array(sweep.results[name].to_pylist()) for name in (*_AXES, "steady_ospa", "final_ei")
     )

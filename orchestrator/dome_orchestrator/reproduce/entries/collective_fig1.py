@@ -3,25 +3,25 @@
 import numpy as np
 
 from dome_orchestrator.report.page import Picture, Table
-from dome_orchestrator.reproduce.entry import Bench, Finding
+from dome_orchestrator.reproduce.entry import Finding, Setup
 from dome_orchestrator.reproduce.search import STRATEGIES, trend_checks
 
 TITLE = "Steady OSPA against team size, for five search strategies"
 TARGETS = 50
 
 
-def reproduce(bench: Bench) -> Finding:
+def reproduce(setup: Setup) -> Finding:
     from dome_orchestrator.report.figures import Series, lines
 
-    seeds = bench.seeds(paper=10, quick=2)
-    teams = [10, 30, 50, 70, 100] if bench.quick else list(range(10, 101, 10))
+    seeds = setup.seeds(paper=10, quick=2)
+    teams = [10, 30, 50, 70, 100] if setup.quick else list(range(10, 101, 10))
     fixed = {"search.targets": TARGETS}
     jobs = [
-        bench.job("search", {"search.method": method, "swarm.robots": robots}, fixed)
+        setup.job("search", {"search.method": method, "swarm.robots": robots}, fixed)
         for method in STRATEGIES
         for robots in teams
     ]
-    found = [[run.figures["steady_ospa"] for run in row] for row in bench.run(jobs, seeds)]
+    found = [[run.figures["steady_ospa"] for run in row] for row in setup.run(jobs, seeds)]
     steady = np.array(found, float).reshape(len(STRATEGIES), len(teams), len(seeds))
     low, medians, high = np.percentile(steady, [25, 50, 75], axis=2)
 

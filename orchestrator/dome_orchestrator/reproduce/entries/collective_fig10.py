@@ -1,7 +1,7 @@
 """Figs. 10 and 11 of the second paper, as far as its design determines them."""
 
 from dome_orchestrator.report.page import Block, Picture, Table
-from dome_orchestrator.reproduce.entry import Bench, Check, Finding
+from dome_orchestrator.reproduce.entry import Check, Finding, Setup
 from dome_orchestrator.reproduce.search import STRATEGIES
 
 TITLE = "The group's exponents, in the w form and the gamma form, for all twenty fits"
@@ -9,7 +9,7 @@ ALSO = ("collective-fig11",)
 _SECOND = "gamma2 + gamma3"
 
 
-def reproduce(bench: Bench) -> Finding:
+def reproduce(setup: Setup) -> Finding:
     from dome_orchestrator.analysis.report import exponent_rose
     from dome_orchestrator.analysis.summary import exponent_text
     from dome_orchestrator.report.figures import polar
@@ -17,7 +17,7 @@ def reproduce(bench: Bench) -> Finding:
 
     forms = {
         metric: {
-            f"{name}, {curve}": paper_fit(bench, name, metric, curve).forms
+            f"{name}, {curve}": paper_fit(setup, name, metric, curve).forms
             for curve in PAPER_CURVES
             for name in STRATEGIES
         }
@@ -63,4 +63,4 @@ def reproduce(bench: Bench) -> Finding:
         f"with its density's. The group is targets over robots, times the radius to the power "
         f"{span('radius')}. Its scale is arbitrary: ours gives the targets 1. {OWN_DATA}"
     )
-    return Finding(verdict, trials(bench), checks, blocks, forms)
+    return Finding(verdict, trials(setup), checks, blocks, forms)

@@ -1,17 +1,17 @@
 """Figs. 3 and 7 of the second paper."""
 
 from dome_orchestrator.report.page import Picture
-from dome_orchestrator.reproduce.entry import Bench, Check, Finding
+from dome_orchestrator.reproduce.entry import Check, Finding, Setup
 
 TITLE = "The curves' parameters against the number of targets, and against the group"
 ALSO = ("collective-fig7",)
 
 
-def reproduce(bench: Bench) -> Finding:
+def reproduce(setup: Setup) -> Finding:
     from dome_orchestrator.reproduce import collective_figures as draw
     from dome_orchestrator.reproduce.collective import OWN_DATA, PAPER_CURVES, paper_fit, trials
 
-    fits = [paper_fit(bench, "aco", "ospa", curve) for curve in PAPER_CURVES]
+    fits = [paper_fit(setup, "aco", "ospa", curve) for curve in PAPER_CURVES]
     pictures = [
         Picture(
             f"collective-fig{number}{letter}",
@@ -35,4 +35,4 @@ def reproduce(bench: Bench) -> Finding:
         f"The group leaves {by_group:.0%} of the steady value's spread, and the number of targets "
         f"alone leaves {by_targets:.0%}. {OWN_DATA}"
     )
-    return Finding(verdict, trials(bench), checks, pictures)
+    return Finding(verdict, trials(setup), checks, pictures)

@@ -1,6 +1,6 @@
 """Table I of the second paper."""
 
-from dome_orchestrator.reproduce.entry import Bench, Finding
+from dome_orchestrator.reproduce.entry import Finding, Setup
 
 TITLE = "The error of curves fitted to OSPA, one by one and through one dimensionless group"
 PUBLISHED = {
@@ -21,7 +21,7 @@ PUBLISHED = {
 }
 
 
-def reproduce(bench: Bench) -> Finding:
+def reproduce(setup: Setup) -> Finding:
     from dome_orchestrator.reproduce.collective import error_table
 
-    return error_table(bench, "ospa", PUBLISHED)
+    return error_table(setup, "ospa", PUBLISHED)

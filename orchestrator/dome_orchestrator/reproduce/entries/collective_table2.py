@@ -1,6 +1,6 @@
 """Table II of the second paper, which gives EI as a fraction and the sigmoid alone."""
 
-from dome_orchestrator.reproduce.entry import Bench, Finding
+from dome_orchestrator.reproduce.entry import Finding, Setup
 
 TITLE = "The error of curves fitted to EI, one by one and through one dimensionless group"
 PUBLISHED = {
@@ -12,7 +12,7 @@ PUBLISHED = {
 }
 
 
-def reproduce(bench: Bench) -> Finding:
+def reproduce(setup: Setup) -> Finding:
     from dome_orchestrator.reproduce.collective import error_table
 
-    return error_table(bench, "ei", {"sigmoid": PUBLISHED})
+    return error_table(setup, "ei", {"sigmoid": PUBLISHED})

@@ -2,7 +2,7 @@ import numpy as np
 
 from dome_orchestrator.report.figures import box_plot
 from dome_orchestrator.report.page import Picture
-from dome_orchestrator.reproduce.entry import Bench, Check, Finding
+from dome_orchestrator.reproduce.entry import Check, Finding, Setup
 from dome_orchestrator.reproduce.tracking import (
     BASELINES,
     LOSS,
@@ -18,10 +18,10 @@ _PAPER_PLACES = {"dome": "1st", "sbkcf": "2nd", "gl": "3rd", "dmd": "4th"}
 """The text gives this order, and no medians."""
 
 
-def reproduce(bench: Bench) -> Finding:
-    methods = compared_methods(bench, "onboard", "dead-reckoning")
-    seeds = bench.seeds(paper=500, quick=20)
-    groups = dict(zip(methods, losses(bench, list(methods.values()), seeds), strict=True))
+def reproduce(setup: Setup) -> Finding:
+    methods = compared_methods(setup, "onboard", "dead-reckoning")
+    seeds = setup.seeds(paper=500, quick=20)
+    groups = dict(zip(methods, losses(setup, list(methods.values()), seeds), strict=True))
     medians = {name: float(np.median(values)) for name, values in groups.items()}
     published = ("dome", *BASELINES)
     order = sorted(published, key=medians.__getitem__)

@@ -1,17 +1,17 @@
 from dome_orchestrator.report.figures import Series, lines
 from dome_orchestrator.report.page import Block, Picture, Table
-from dome_orchestrator.reproduce.entry import Bench, Check, Finding
+from dome_orchestrator.reproduce.entry import Check, Finding, Setup
 from dome_orchestrator.reproduce.tracking import LOSS, compared_methods, lead_over_sbkcf, losses
 
 TITLE = "The methods as the swarm grows"
 
 
-def reproduce(bench: Bench) -> Finding:
-    methods = compared_methods(bench)
-    sizes = (2, 3, 12) if bench.quick else (*range(2, 11), 12, 15, 20)
-    seeds = bench.seeds(paper=100, quick=20)
+def reproduce(setup: Setup) -> Finding:
+    methods = compared_methods(setup)
+    sizes = (2, 3, 12) if setup.quick else (*range(2, 11), 12, 15, 20)
+    seeds = setup.seeds(paper=100, quick=20)
     cases = [{**keys, "swarm.robots": size} for keys in methods.values() for size in sizes]
-    found = losses(bench, cases, seeds, {"steps": 600, "network.drop": 0.0})
+    found = losses(setup, cases, seeds, {"steps": 600, "network.drop": 0.0})
     means = dict(zip(methods, found.mean(axis=1).reshape(-1, len(sizes)).tolist(), strict=True))
 
     dome, sbkcf = (dict(zip(sizes, means[name], strict=True)) for name in ("dome", "sbkcf"))

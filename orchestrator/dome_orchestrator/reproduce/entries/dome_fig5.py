@@ -8,7 +8,7 @@ from dome_bus.errors import RunFailed
 from dome_orchestrator.engines.batch import run_batch
 from dome_orchestrator.report.figures import Series, lines
 from dome_orchestrator.report.page import Picture
-from dome_orchestrator.reproduce.entry import Bench, Check, Finding
+from dome_orchestrator.reproduce.entry import Check, Finding, Setup
 from dome_orchestrator.runs.folder import Run
 from dome_orchestrator.runs.writer import claim_folder
 
@@ -19,9 +19,9 @@ _ROBOT, _SHOWN = 2, [1, 2, 3]
 """The paper counts from 1, and shows its third robot between the second and the fourth."""
 
 
-def reproduce(bench: Bench) -> Finding:
+def reproduce(setup: Setup) -> Finding:
     keys = {"steps": _STEPS, "swarm.robots": _ROBOTS, "swarm.topology": "line", "faults": []}
-    job = bench.job("paper", {**keys, "fusion.method": "dome"})
+    job = setup.job("paper", {**keys, "fusion.method": "dome"})
     with TemporaryDirectory(prefix="dome-") as scratch:
         run = run_batch(job, claim_folder(scratch, "fig5"))
         if run["failures"]:

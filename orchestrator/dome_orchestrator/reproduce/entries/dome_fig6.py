@@ -1,6 +1,6 @@
 import numpy as np
 
-from dome_orchestrator.reproduce.entry import Bench, Check, Finding
+from dome_orchestrator.reproduce.entry import Check, Finding, Setup
 from dome_orchestrator.reproduce.tracking import Keys, against_paper, agreement, losses
 
 TITLE = "DOME with one part taken out"
@@ -16,9 +16,9 @@ _ABLATIONS: dict[str, tuple[Keys, float]] = {
 """The settings, and the paper's median over that of the whole of DOME (A.3.5)."""
 
 
-def reproduce(bench: Bench) -> Finding:
-    seeds = bench.seeds(paper=500, quick=30)
-    found = losses(bench, [{}, *(keys for keys, _ in _ABLATIONS.values())], seeds)
+def reproduce(setup: Setup) -> Finding:
+    seeds = setup.seeds(paper=500, quick=30)
+    found = losses(setup, [{}, *(keys for keys, _ in _ABLATIONS.values())], seeds)
     groups = dict(zip(("DOME", *_ABLATIONS), found, strict=True))
     paper = {name: ratio for name, (_, ratio) in _ABLATIONS.items()}
     ratios = [

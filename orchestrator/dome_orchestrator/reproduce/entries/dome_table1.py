@@ -5,7 +5,7 @@ import numpy as np
 from dome_bus.draws import Floats
 from dome_orchestrator.report.figures import Series, heat_map, lines
 from dome_orchestrator.report.page import Block, Picture, Table
-from dome_orchestrator.reproduce.entry import Bench, Check, Finding
+from dome_orchestrator.reproduce.entry import Check, Finding, Setup
 from dome_orchestrator.reproduce.tracking import losses
 
 TITLE = "The best learning rates for each reset period, with Fig. 4"
@@ -24,17 +24,17 @@ _SOCIAL_RATES, _LOCAL_RATES = np.linspace(0.01, 10, 9), np.linspace(0.01, 15, 15
 _KEYS = "fusion.reset_every", "fusion.social_rate", "fusion.local_rate"
 
 
-def reproduce(bench: Bench) -> Finding:
+def reproduce(setup: Setup) -> Finding:
     periods, social, local = list(_PAPER), _SOCIAL_RATES, _LOCAL_RATES
-    if bench.quick:
+    if setup.quick:
         periods, social, local = [5, 25, 45, 100], social[[5, 8]], local[[1, 3, 5, 14]]
-    seeds = bench.seeds(paper=50, quick=10)
+    seeds = setup.seeds(paper=50, quick=10)
     points = [
         *((period, *_PAPER[period][:2]) for period in periods),
         *product(periods, social.tolist(), local.tolist()),
     ]
     cases = [dict(zip(_KEYS, point, strict=True)) for point in points]
-    found = losses(bench, cases, seeds, figure="one_step_loss")
+    found = losses(setup, cases, seeds, figure="one_step_loss")
     at_paper_rates = found[: len(periods)].mean(axis=1)
     grid = found[len(periods) :].reshape(len(periods), len(social), len(local), -1)
     means, spreads = grid.mean(axis=-1), grid.std(axis=-1)
