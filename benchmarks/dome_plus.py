@@ -17,7 +17,7 @@ import numpy as np
 from dome_agents.fusion import RULES
 from dome_agents.fusion.plus import DomePlus
 from dome_orchestrator.engines.batch import run_seeds
-from dome_orchestrator.scenario.job import load_job
+from dome_orchestrator.missions import load_job
 
 sys.path.append(str(Path(__file__).parent.parent / "tests"))
 from faults.test_recovery import RECOVERY, errors, random_case

@@ -15,7 +15,7 @@ from dome_agents.fusion import RULES
 from dome_agents.fusion.estimates import intersection, kalman
 from dome_agents.mission import Neighbour
 from dome_orchestrator.engines.batch import run_seeds
-from dome_orchestrator.scenario.job import load_job
+from dome_orchestrator.missions import load_job
 
 sys.path.append(str(Path(__file__).parent.parent / "tests"))
 from baselines.harness import World, estimate, make_rule, rotated_covariance

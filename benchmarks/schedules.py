@@ -13,7 +13,7 @@ import psutil
 
 import dome
 from dome_broker.faults import KINDS
-from dome_orchestrator.scenario.job import load_job
+from dome_orchestrator.missions import load_job
 from dome_orchestrator.studies.chaos.schedules import random_schedule
 
 SETTINGS = [

@@ -14,7 +14,7 @@ from dome_agents.search.phd import Map
 from dome_agents.search.strategies import STRATEGIES
 from dome_bus.settings.search import Search
 from dome_orchestrator.engines.batch import run_seeds
-from dome_orchestrator.scenario.job import load_job
+from dome_orchestrator.missions import load_job
 from dome_orchestrator.search.ospa import Ospa
 
 sys.path.append(str(Path(__file__).parents[1] / "tests" / "search"))

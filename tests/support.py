@@ -10,7 +10,7 @@ import pandas as pd
 import psutil
 
 import dome
-from dome_orchestrator.scenario.job import load_job
+from dome_orchestrator.missions import load_job
 
 ROOT = Path(__file__).parent.parent
 DOME = [sys.executable, "-m", "dome"]

@@ -19,7 +19,7 @@ from dome_broker.broker import Broker
 from dome_broker.plan import Plan
 from dome_bus.vectors import Vec
 from dome_bus.wire.shares import ShareLayout
-from dome_orchestrator.scenario.job import load_job
+from dome_orchestrator.missions import load_job
 
 
 def _address(port: int) -> Any:

@@ -106,7 +106,7 @@ def copy_robot_files() -> None:
 
 def brief_the_others(robots: int) -> list[str]:
     """Checks the scenario, and returns its arguments. The broker gets the same."""
-    from dome_orchestrator.scenario.job import load_job
+    from dome_orchestrator.missions import load_job
 
     scenario, track = os.environ["DOME_SCENARIO"], os.environ["DOME_TRACK"] or None
     settings = shlex.split(os.environ["DOME_SET"])

@@ -6,6 +6,8 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from typing import Any
 
+from dome_orchestrator.files.text import table_lines
+
 Progress = Callable[[int, int], None]
 """Told how much is done, and how much there is."""
 
@@ -18,23 +20,8 @@ def note(text: str) -> None:
     print(text, file=sys.stderr)
 
 
-def number(value: float | None, unit: str = "") -> str:
-    if value is None:
-        return "-"
-    digits = f"{value:,.0f}" if 1000 <= abs(value) < 1e12 else f"{value:.3g}"
-    return f"{digits} {unit}".rstrip()
-
-
 def print_table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
-    """The first column is set left and the others right. Floats are rounded for reading."""
-    lines = [
-        [number(cell) if cell is None or isinstance(cell, float) else str(cell) for cell in row]
-        for row in (header, *rows)
-    ]
-    widths = [max(map(len, column)) for column in zip(*lines, strict=True)]
-    for first, *rest in lines:
-        cells = [cell.rjust(width) for cell, width in zip(rest, widths[1:], strict=True)]
-        print("  ".join([first.ljust(widths[0]), *cells]).rstrip())
+    print(*table_lines(header, rows), sep="\n")
 
 
 @contextmanager

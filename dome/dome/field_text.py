@@ -2,7 +2,8 @@
 
 from typing import Any
 
-from dome.console import note, number, print_json, print_table
+from dome.console import note, print_json, print_table
+from dome_orchestrator.files.text import number
 
 _SAME = 1e-9
 

@@ -5,8 +5,9 @@ import pytest
 
 import dome
 from analysis.planted import dataset
-from dome_orchestrator.analysis import measured, rounding
+from dome_orchestrator.analysis import measured
 from dome_orchestrator.analysis.measured import Measured
+from dome_orchestrator.tracking import rounding
 
 TEAMS, DROPS = [3, 4, 6, 8, 12], [0.0, 0.4, 0.8]
 

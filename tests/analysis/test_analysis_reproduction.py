@@ -24,7 +24,7 @@ def small_sweep(tmp_path_factory):
 
 
 def test_table_1_sets_the_papers_errors_beside_ours(small_sweep):
-    finding = catalogue.load("collective-table1").reproduce(small_sweep)
+    finding = catalogue.ENTRIES["collective-table1"].reproduce(small_sweep)
     checks = {check.quantity: check for check in finding.checks}
     assert len(checks) == 30
     assert checks["lloyd, exponential: test MSE"].paper == 0.3770
@@ -36,7 +36,7 @@ def test_table_1_sets_the_papers_errors_beside_ours(small_sweep):
 
 def test_figures_2_to_9_are_all_drawn(small_sweep):
     findings = [
-        catalogue.load(f"collective-fig{number}").reproduce(small_sweep) for number in (2, 3, 6)
+        catalogue.ENTRIES[f"collective-fig{number}"].reproduce(small_sweep) for number in (2, 3, 6)
     ]
     names = {b.name for f in findings for b in f.blocks if isinstance(b, Picture)}
     assert names == {f"collective-fig{n}" for n in (2, "3a", "3b", 4, 5, 6, "7a", "7b", 8, 9)}

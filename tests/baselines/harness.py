@@ -12,7 +12,7 @@ from dome_agents.mission import Neighbour, Truth
 from dome_agents.plugins import load_plugin
 from dome_agents.predictors.base import Prediction
 from dome_bus.vectors import Matrix, Vec
-from dome_orchestrator.scenario.job import load_job
+from dome_orchestrator.missions import load_job
 
 COVARIANCE_RULES = ("kcf", "cicf", "cicucf", "sbkcf")
 METHODS = ("acf", *COVARIANCE_RULES, "gl", "dmd", "onboard", "dead-reckoning")

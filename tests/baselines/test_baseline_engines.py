@@ -6,7 +6,7 @@ import pytest
 import dome
 from baselines.harness import METHODS
 from dome_orchestrator.engines.stacked.stack import can_stack, score_stacked
-from dome_orchestrator.scenario.job import load_job
+from dome_orchestrator.missions import load_job
 
 LIAR = {"kind": "liar", "robots": [1], "at": 1.0, "until": 2.0}
 PAUSE = {"kind": "pause", "robots": [0], "at": 2.5, "until": 3.0}

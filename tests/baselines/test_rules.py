@@ -20,7 +20,7 @@ from dome_bus.errors import BadInput
 from dome_bus.vectors import Matrix
 from dome_bus.wire.shares import ShareLayout
 from dome_orchestrator.engines.batch import run_seeds
-from dome_orchestrator.scenario.job import load_job
+from dome_orchestrator.missions import load_job
 
 
 def by_robot(world):

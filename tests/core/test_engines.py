@@ -10,7 +10,7 @@ import numpy as np
 import pytest
 
 from dome_orchestrator.engines.batch import run_seeds
-from dome_orchestrator.scenario.job import load_job
+from dome_orchestrator.missions import load_job
 from support import DOME, PATIENCE, assert_same_telemetry, run, telemetry, wait_until, write_helix
 
 CASES = {

@@ -11,7 +11,7 @@ from dome_broker.worlds.tracking.target import start_poses
 from dome_bus.errors import BadInput, RunFailed
 from dome_bus.settings.keys import SMALLEST
 from dome_orchestrator.engines.stacked.stack import score_stacked
-from dome_orchestrator.scenario.job import load_job
+from dome_orchestrator.missions import load_job
 from dome_orchestrator.scenario.writing import declared_keys
 from support import run
 

@@ -9,7 +9,7 @@ import pytest
 from dome_agents.fuser import Fuser
 from dome_agents.fusion import RULES
 from dome_orchestrator.engines.stacked.stack import score_stacked
-from dome_orchestrator.scenario.job import load_job
+from dome_orchestrator.missions import load_job
 from support import assert_same_telemetry, run, telemetry, write_helix
 
 LIFETIME = 50

@@ -7,7 +7,7 @@ import pytest
 
 import dome
 from dome_bus.errors import BadInput
-from dome_orchestrator.scenario.job import load_job
+from dome_orchestrator.missions import load_job
 from dome_orchestrator.scenario.writing import declared_keys, plain_keys, to_toml
 from support import ROOT, command
 

@@ -11,7 +11,7 @@ from dome_broker.worlds.tracking.inputs import Inputs
 from dome_broker.worlds.tracking.target import paper_target
 from dome_bus.draws import Draws
 from dome_bus.settings.swarm import SwarmSettings
-from dome_orchestrator.scenario.job import load_job
+from dome_orchestrator.missions import load_job
 from support import run, telemetry, world, write_helix
 
 

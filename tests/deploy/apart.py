@@ -9,7 +9,7 @@ from contextlib import ExitStack
 
 import numpy as np
 
-from dome_orchestrator.runs.folder import Run
+import dome
 
 PATIENCE = 180
 DOME = (sys.executable, "-m", "dome")
@@ -77,7 +77,7 @@ class Apart(ExitStack):
 
 def run_of(orchestrator):
     assert orchestrator.wait() == 0, orchestrator.log
-    return Run(json.loads(orchestrator.output)["run"])
+    return dome.open_run(json.loads(orchestrator.output)["run"])
 
 
 def largest_gap(run, other):

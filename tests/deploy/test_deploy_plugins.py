@@ -67,7 +67,7 @@ def test_robots_are_given_what_their_plug_ins_import_and_nothing_else(tmp_path):
     program = """
 from pathlib import Path
 from dome_orchestrator.deploy.plugin_files import plugin_files
-from dome_orchestrator.scenario.job import load_job
+from dome_orchestrator.missions import load_job
 load_job("study/mine.toml")
 print(*(file.relative_to(Path.cwd()) for file in plugin_files(Path.cwd())))
 """

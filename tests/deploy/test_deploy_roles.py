@@ -14,7 +14,7 @@ from deploy.apart import DOME, Apart, largest_gap, run_of
 from dome_broker.runtime.clocks import serve
 from dome_bus.transport.keys import read_key
 from dome_bus.wire.messages import PROTOCOL_VERSION, decode, encode
-from dome_orchestrator.scenario.job import load_job
+from dome_orchestrator.missions import load_job
 from transport.rigs import MQTTS, Rig, linked, open_server, take
 
 SMALL = {"steps": 60, "swarm.robots": 2}

@@ -8,9 +8,9 @@ import numpy as np
 import pytest
 
 import dome
+from dome_orchestrator.missions import MISSIONS, load_job
 from dome_orchestrator.runs.expectations import judge
-from dome_orchestrator.scenario.job import load_job
-from dome_orchestrator.scenario.mission import Outcome
+from dome_orchestrator.scenario.results import Outcome
 from support import PATIENCE, ROOT, command, run, telemetry
 
 
@@ -43,7 +43,9 @@ def test_recovery_time(bad_until, seconds):
     plan = load_job(None, None, {"faults": [fault], "expect.max_recovery_time": 2.0}).plan
     error = np.ones(300)
     error[50:bad_until] = 20
-    [verdict] = judge(plan, Outcome({}, {"error": error, "availability": np.ones(300)}))
+    [verdict] = judge(
+        MISSIONS["track"], plan, Outcome({}, {"error": error, "availability": np.ones(300)})
+    )
     assert (verdict.value, verdict.met) == (seconds, seconds == 0)
     assert "partition of robots [0] that ended at 10 s" in verdict.detail
 

@@ -21,7 +21,7 @@ from dome_bus.errors import BadMessage
 from dome_bus.vectors import Vec
 from dome_bus.wire.messages import MAX_MESSAGE_BYTES, PROTOCOL_VERSION, decode, encode
 from dome_bus.wire.shares import ShareLayout
-from dome_orchestrator.scenario.job import load_job
+from dome_orchestrator.missions import load_job
 from support import briefing, run, telemetry, wait_until
 
 LAYOUT = ShareLayout(DomeShare, 2)

@@ -5,7 +5,7 @@ import pytest
 
 from dome_agents.fusion.dome import Dome
 from dome_broker.broker import Broker
-from dome_orchestrator.scenario.job import load_job
+from dome_orchestrator.missions import load_job
 from support import run, telemetry
 
 DURING = {"at": 2.0, "until": 22.0}

@@ -10,7 +10,7 @@ from dome_agents.fusion import RULES
 from dome_agents.fusion.plus import DomePlus
 from dome_broker.faults import KINDS
 from dome_orchestrator.engines.batch import run_seeds
-from dome_orchestrator.scenario.job import load_job
+from dome_orchestrator.missions import load_job
 from plus.harness import TRACKS, write_track
 from support import run
 

@@ -8,7 +8,7 @@ import pytest
 import dome
 from dome_broker.faults import KINDS
 from dome_bus.errors import BadInput
-from dome_orchestrator.scenario.job import load_job
+from dome_orchestrator.missions import load_job
 from dome_orchestrator.studies.chaos.schedules import random_schedule
 from support import assert_same_telemetry, command, is_gone, process_of, run, telemetry, wait_until
 

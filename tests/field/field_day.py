@@ -9,7 +9,6 @@ import sys
 from contextlib import ExitStack, suppress
 
 import dome
-from dome_orchestrator.runs.folder import Run
 from support import DOME, PATIENCE, ROOT, wait_until
 
 STAND_INS = [sys.executable, ROOT / "examples/stand_ins.py"]
@@ -192,7 +191,7 @@ class Day(ExitStack):
         for name, process in self.processes.items():
             if name.startswith(("agent", "broker", "orchestrator")):
                 assert process.wait(PATIENCE) == 0, f"{name}:\n{self.log(name)}"
-        return Run(self.folder / "run")
+        return dome.open_run(self.folder / "run")
 
     def _role(self, role):
         return *DOME, role, "field.toml", "--keys", "keys", "--address", self.address

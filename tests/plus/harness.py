@@ -9,7 +9,7 @@ from dome_agents.fusion.plus import DomePlus
 from dome_agents.mission import Neighbour, Truth
 from dome_agents.predictors.base import Prediction
 from dome_bus.vectors import Vec
-from dome_orchestrator.scenario.job import load_job
+from dome_orchestrator.missions import load_job
 
 DT = 0.1
 

@@ -6,7 +6,7 @@ import pytest
 import dome
 from dome_orchestrator.engines.batch import run_seeds
 from dome_orchestrator.engines.stacked.stack import can_stack, score_stacked
-from dome_orchestrator.scenario.job import load_job
+from dome_orchestrator.missions import load_job
 from plus.harness import drone, write_track
 
 PLUS = {"fusion.method": "dome-plus"}

@@ -128,7 +128,7 @@ def test_browsers_that_never_read_hold_up_nobody(tmp_path):
             silent.sendall(b"GET /sta")
             deaf.sendall(b"GET /state HTTP/1.1\r\nHost: localhost\r\n\r\n")
             assert swarm.wait()["passed"]
-            server.feed.wake()
+            server.updates.wake()
             update = json.loads(ask(server)[1])
     assert update["over"]
     assert sum(len(part["step"]) for part in update["rows"]) == 6 * 300

@@ -23,7 +23,7 @@ class Mine(OnboardOnly):
 def make(name, tmp_path, **options):
     """The finding alone, as the page takes longer to draw than these runs do."""
     with Workers(1) as workers:
-        return catalogue.load(name).reproduce(Setup(tmp_path, workers, quick=True, **options))
+        return catalogue.ENTRIES[name].reproduce(Setup(tmp_path, workers, quick=True, **options))
 
 
 def command(*words, folder):

@@ -7,11 +7,11 @@ import dome
 from dome_bus.errors import BadInput, RunFailed
 from dome_orchestrator.engines.batch import run_seeds
 from dome_orchestrator.engines.one_by_one import OneByOne
+from dome_orchestrator.missions import load_job
 from dome_orchestrator.runs.parquet import write_columns
 from dome_orchestrator.runs.writer import RunWriter
-from dome_orchestrator.scenario.job import load_job
-from dome_orchestrator.search.mission import Searching
 from dome_orchestrator.search.ospa import Ospa
+from dome_orchestrator.search.quick import OneMap
 from dome_orchestrator.search.recorded import frames, score_run
 
 METHODS = ["lloyd", "sa", "pso", "aco", "ais"]
@@ -86,12 +86,12 @@ class Greedy:
 def test_one_map_gives_the_bits_of_a_map_on_each_robot(settings, tmp_path):
     job = job_with(settings)
     separate = one_by_one(job, tmp_path / "separate")
-    [[fast]] = Searching().run_fast([job], [job.scenario.seed])
+    [[fast]] = OneMap().run_fast([job], [job.scenario.seed])
     for name in ("ospa", "ei"):
         np.testing.assert_equal(fast.curves[name], separate.outcome.curves[name])
     assert fast.figures.items() <= separate.outcome.figures.items()
     if not job.plugins:
-        shared = record(job, tmp_path / "one", lambda w: Searching().record_fast(job, w, int))
+        shared = record(job, tmp_path / "one", lambda w: OneMap().record_fast(job, w, int))
         assert_same_run(shared, separate)
 
 

@@ -9,7 +9,7 @@ import pytest
 from scipy import stats
 
 import dome
-from dome_orchestrator.scenario.job import load_job
+from dome_orchestrator.missions import load_job
 from dome_orchestrator.studies import workers
 from dome_orchestrator.studies.compare_tables import gaps, tables
 from dome_orchestrator.studies.runner import run_jobs

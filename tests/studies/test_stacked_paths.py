@@ -14,8 +14,8 @@ from dome_orchestrator.engines.batch import run_seeds
 from dome_orchestrator.engines.one_by_one import OneByOne
 from dome_orchestrator.engines.stacked.stack import Stack, can_stack, score_stacked
 from dome_orchestrator.engines.stacked.telemetry import record_stacked
+from dome_orchestrator.missions import load_job
 from dome_orchestrator.runs.writer import RunWriter
-from dome_orchestrator.scenario.job import load_job
 
 
 class Pair(NamedTuple):

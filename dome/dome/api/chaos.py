@@ -4,8 +4,8 @@ from pathlib import Path
 from typing import Any
 
 from dome.console import Progress
+from dome_orchestrator.missions import load_job
 from dome_orchestrator.scenario.files import Settings, Source
-from dome_orchestrator.scenario.job import load_job
 from dome_orchestrator.studies.chaos.hunt import hunt
 
 

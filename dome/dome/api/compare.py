@@ -4,6 +4,7 @@ from typing import Any
 
 from dome.console import Progress
 from dome_bus.errors import BadInput
+from dome_orchestrator.missions import MISSIONS
 from dome_orchestrator.runs.folder import Run
 from dome_orchestrator.runs.writer import claim_folder
 from dome_orchestrator.scenario.files import Settings, Source
@@ -48,7 +49,7 @@ def compare(
         if track is not None:
             raise BadInput("a recording has its own target; to score against a track, use --truth")
         asked = methods, predictors, vary, set, truth, truth_start, workers
-        result = compare_on_recording(Run(scenario), *asked)
+        result = compare_on_recording(Run(scenario, MISSIONS), *asked)
         return result if out is None else save_table(result, out)
     if truth is not None or truth_start is not None:
         raise BadInput("--truth is for a field run's folder; a scenario follows --track")

@@ -1,6 +1,7 @@
 from os import PathLike
 from pathlib import Path
 
+from dome_orchestrator.missions import MISSIONS
 from dome_orchestrator.report.export import export_run
 from dome_orchestrator.runs.folder import Run
 
@@ -12,4 +13,4 @@ def export(
 
     ``out`` is a file, whose suffix can stand for the format, or a folder. Left out, the run's.
     """
-    return export_run(Run(run), format, None if out is None else Path(out))
+    return export_run(Run(run, MISSIONS), format, None if out is None else Path(out))

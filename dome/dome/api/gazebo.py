@@ -5,6 +5,7 @@ from dome.console import Progress
 from dome.watching import conclude, watch
 from dome_adapters.gazebo.process import find_gazebo
 from dome_orchestrator.deploy.gazebo import GazeboRun, load_gazebo_job, start_in_gazebo
+from dome_orchestrator.missions import MISSIONS
 from dome_orchestrator.scenario.files import Settings, Source
 
 
@@ -40,6 +41,6 @@ def gazebo(
         transport=transport,
         out=out,
     )
-    finished = GazeboRun(watch(start, live, port, progress, check))
+    finished = GazeboRun(watch(start, live, port, progress, check), MISSIONS)
     conclude(finished, report, check)
     return finished

@@ -1,14 +1,7 @@
 from os import PathLike
 from pathlib import Path
-from pkgutil import resolve_name
 
 from dome_bus.errors import BadInput
-
-_WRITERS = {
-    "sweep.json": "dome_orchestrator.studies.sweep_page:write_report",
-    "model.json": "dome_orchestrator.analysis.report:write_report",
-}
-"""By the file that marks a folder's kind."""
 
 
 def report(run: str | PathLike[str], *, out: str | PathLike[str] | None = None) -> Path:
@@ -18,15 +11,23 @@ def report(run: str | PathLike[str], *, out: str | PathLike[str] | None = None) 
     Comparisons and reproductions write their own, and its path is returned.
     """
     source = Path(run)
-    kind = next((name for name in _WRITERS if (source / name).exists()), None)
-    if source.is_file() and source.suffix == ".json":
-        kind = "model.json"
-    written = source / "report.html"
-    if kind or (written.exists() and not (source / "run.json").exists()):
-        if out is not None:
-            raise BadInput(f"{source}: --out is for a run; this report stays beside its figures")
-        return Path(resolve_name(_WRITERS[kind])(source) if kind else written).absolute()
+    is_sweep = (source / "sweep.json").exists()
+    is_model = (source / "model.json").exists() or (source.is_file() and source.suffix == ".json")
+    is_written = (source / "report.html").exists() and not (source / "run.json").exists()
+    if out is not None and (is_sweep or is_model or is_written):
+        raise BadInput(f"{source}: --out is for a run; this report stays beside its figures")
+    if is_sweep:
+        from dome_orchestrator.studies import sweep_page
 
+        return sweep_page.write_report(source).absolute()
+    if is_model:
+        from dome_orchestrator.analysis import report as model_page
+
+        return model_page.write_report(source).absolute()
+    if is_written:
+        return (source / "report.html").absolute()
+
+    from dome_orchestrator.missions import MISSIONS
     from dome_orchestrator.report.run import write_report
     from dome_orchestrator.runs.folder import Run
 
@@ -35,4 +36,4 @@ def report(run: str | PathLike[str], *, out: str | PathLike[str] | None = None) 
         target /= "report.html"
     if target and target.exists():
         raise BadInput(f"{target}: it exists already; remove it, or give another --out")
-    return write_report(Run(source), target)
+    return write_report(Run(source, MISSIONS), target)

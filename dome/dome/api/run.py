@@ -7,7 +7,7 @@ from dome.console import Progress
 from dome.watching import conclude, watch
 from dome_bus.errors import BadInput
 from dome_orchestrator.files.disk import DiskError
-from dome_orchestrator.scenario.files import Settings, Source, parse_settings, read_keys
+from dome_orchestrator.scenario.files import Settings, Source, parse_settings, read_scenario
 
 if TYPE_CHECKING:
     from dome_orchestrator.runs.folder import Run
@@ -42,15 +42,15 @@ def run(
     if port and not live:
         raise BadInput("the port is for the live view; add --live")
     if engine == "processes":
-        if live and "clock" not in read_keys(scenario)[0]:
+        if live and "clock" not in read_scenario(scenario).keys:
             set = {"clock": "realtime"} | parse_settings(set)
         begin = partial(start, scenario, track=track, set=set, transport=transport, out=out)
         finished = watch(begin, live, port, progress, check)
     elif engine == "batch":
         from dome_orchestrator.engines.batch import run_batch
+        from dome_orchestrator.missions import MISSIONS, load_job
         from dome_orchestrator.runs.folder import Run
         from dome_orchestrator.runs.writer import claim_folder
-        from dome_orchestrator.scenario.job import load_job
 
         job = load_job(scenario, track, set)
         folder = claim_folder(out, job.name)
@@ -59,7 +59,7 @@ def run(
         except (KeyboardInterrupt, DiskError):
             if check or not (folder / "summary.json").exists():
                 raise
-            finished = Run(folder)
+            finished = Run(folder, MISSIONS)
     else:
         raise BadInput(f"the engine must be processes or batch, not {engine!r}")
     conclude(finished, report, check)

@@ -26,7 +26,7 @@ def start(
     launcher = Launcher()
     try:
         from dome_orchestrator.engines.processes.swarm import Swarm
-        from dome_orchestrator.scenario.job import load_job
+        from dome_orchestrator.missions import load_job
 
         job = load_job(scenario, track, set)
     except BaseException:

@@ -7,6 +7,7 @@ import dome
 from dome import console
 from dome.field_text import finish_rerun
 from dome.options import JsonOption, ScenarioArgument, SetOption, TrackOption
+from dome_orchestrator.files.text import number
 
 
 def command(
@@ -75,11 +76,11 @@ def command(
     if as_json:
         console.print_json(comparison.summary)
         return
-    for caption, header, rows in tables(comparison, console.number):
+    for caption, header, rows in tables(comparison, number):
         console.print_table([caption, *header[1:]], rows)
         print()
     print(explanation(comparison))
-    speed = console.number(comparison["robot_steps_per_second"])
-    print(f"It took {console.number(comparison.seconds, 's')}, at {speed} robot-steps a second.")
+    speed = number(comparison["robot_steps_per_second"])
+    print(f"It took {number(comparison.seconds, 's')}, at {speed} robot-steps a second.")
     if comparison.folder:
         print(f"Report: {comparison.folder / 'report.html'}")

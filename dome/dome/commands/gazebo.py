@@ -7,6 +7,7 @@ import dome
 from dome import console
 from dome.options import JsonOption, OutOption, ScenarioArgument, SetOption, TrackOption
 from dome.run_text import finish_run
+from dome_orchestrator.files.text import number
 
 
 def command(
@@ -51,6 +52,6 @@ def command(
         finish_run(run.summary | {"report": str(page) if page.exists() else None}, as_json)
     finally:
         if "stand_off" in run.summary and not as_json:
-            shown = {name: console.number(value, "m") for name, value in run["stand_off"].items()}
+            shown = {name: number(value, "m") for name, value in run["stand_off"].items()}
             print(f"Collisions    {run['collisions']} in {run['simulated_seconds']:g} simulated s")
             print("Stand-off     {wanted} wanted; median {median}, least {least}".format(**shown))

@@ -7,6 +7,7 @@ import dome
 from dome import console
 from dome.model_text import InputsOption, ModelArgument, note_caveats
 from dome.options import JsonOption
+from dome_orchestrator.files.text import number
 
 
 def command(
@@ -42,7 +43,7 @@ def command(
 def _print(answer: Mapping[str, Any]) -> None:
     goal = answer["goal"] + ("" if answer["within"] is None else f" by time {answer['within']:g}")
     predicted = answer["predicted"]
-    value, low, high = (console.number(predicted[key]) for key in ("value", "low", "high"))
+    value, low, high = (number(predicted[key]) for key in ("value", "low", "high"))
     forecast = f"{value} (90% interval {low} to {high})"
     if answer["robots"] is None:
         sizes = "up" if answer["least"] == 1 else answer["least"]

@@ -51,7 +51,7 @@ def command(
 def _list(names: list[str], as_json: bool) -> None:
     from dome_orchestrator.reproduce import catalogue
 
-    titles = {name: catalogue.load(name).TITLE for name in catalogue.choose(names)}
+    titles = {name: catalogue.ENTRIES[name].TITLE for name in catalogue.choose(names)}
     if as_json:
         console.print_json(titles)
         return

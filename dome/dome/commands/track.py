@@ -5,9 +5,10 @@ from typing import Annotated, Any
 import typer
 
 import dome
-from dome.console import number, print_json
+from dome.console import print_json
 from dome.options import JsonOption
 from dome_bus.settings.target import AngleUnit, Frame, LengthUnit, Stamp, Target, TimeUnit
+from dome_orchestrator.files.text import number
 
 _HELP = {item.name: item.metadata["description"] for item in fields(Target)}
 

@@ -10,7 +10,6 @@ import numpy as np
 from numpy.typing import NDArray
 
 from dome_bus.errors import BadInput
-from dome_orchestrator.analysis import rounding
 from dome_orchestrator.analysis.arrays import Floats
 from dome_orchestrator.analysis.forecast import (
     ask,
@@ -22,6 +21,7 @@ from dome_orchestrator.analysis.forecast import (
 )
 from dome_orchestrator.analysis.model import Model
 from dome_orchestrator.analysis.trials import TEAM
+from dome_orchestrator.missions import MISSIONS
 
 LARGEST_TEAM = 100_000
 
@@ -83,9 +83,11 @@ def plan(
         raise BadInput(f"--most must be from 1 to {LARGEST_TEAM}, and is {most}.")
     deadline = float(times_for(predictor, [] if within is None else [within])[-1])
     scenario = model.defaults | predictor.case | question.inputs
-    tracking = scenario.get("mission") == "track" and team == TEAM
+    mission = MISSIONS.get(str(scenario.get("mission")))  # A table's model has none.
+    laws = mission.laws if mission and team == TEAM else None
+    limit = laws.smallest_team(scenario) if laws and laws.smallest_team else None
     measured = min(math.ceil(least), most)
-    smallest, notes = _smallest_tracking_team(scenario, measured, most) if tracking else (1, [])
+    smallest, notes = _smallest_team(*limit, measured, most) if limit else (1, [])
     notes += doubts(predictor)
     teams = np.arange(1.0, most + 1)
     found = forecast(predictor, {**question.inputs, team: teams}, np.array([deadline]))
@@ -103,10 +105,10 @@ def plan(
     outside = departures(predictor, {**question.inputs, team: teams[shown]}, deadline)
     if robots is None and goal.met_by(low if goal.below else high)[shown]:
         notes.append("The goal lies inside the interval, so a team may yet meet it. Simulate it.")
-    if tracking and robots == least > 1:
+    if limit and robots == least > 1:
         notes.append(f"The data have no team under {robots}. To learn if fewer do, sweep them.")
-    if tracking and robots:
-        notes += rounding.rounded_down(scenario, robots)
+    if laws and laws.team_notes and robots:
+        notes += laws.team_notes(scenario, robots)
     return {
         "goal": str(goal),
         "response": predictor.law.response.name,
@@ -130,11 +132,8 @@ def plan(
     }
 
 
-def _smallest_tracking_team(
-    scenario: Mapping[str, Any], measured: int, most: int
-) -> tuple[int, list[str]]:
+def _smallest_team(whole: int, share: str, measured: int, most: int) -> tuple[int, list[str]]:
     """No law reaches below the data: smaller teams lose links, predictors and faulty robots."""
-    whole, share = rounding.smallest_team(scenario)
     if whole <= measured:
         return measured, []
     reason = f"{share} can round to no robot in a team of under {whole}"

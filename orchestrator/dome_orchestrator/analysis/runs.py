@@ -16,18 +16,17 @@ from dome_bus.settings.validation import suggestion, validate
 from dome_orchestrator.analysis.data import Source
 from dome_orchestrator.analysis.forecast import full_name
 from dome_orchestrator.analysis.trials import (
-    CURVES,
     Trial,
     Trials,
     following_speed,
     source_of,
     with_loss_rate,
 )
+from dome_orchestrator.missions import MISSIONS
 from dome_orchestrator.runs.folder import Run
 from dome_orchestrator.scenario.files import with_settings
 from dome_orchestrator.scenario.writing import plain_keys
 from dome_orchestrator.studies.axes import dotted
-from dome_orchestrator.studies.base import MEASURES
 from dome_orchestrator.studies.folder import Sweep, is_sweep
 from dome_orchestrator.studies.study import CASE
 
@@ -77,7 +76,7 @@ def _read_sweep(sweep: Sweep) -> Trials:
     defaults |= {key: own[key] for key in varied if key in own}
 
     curves: dict[str, Any] = {"run": np.empty(0), "time": np.empty(0)}
-    names = [name for name in MEASURES[base.mission].curves if name in CURVES]
+    names = sweep.mission.laws.curves
     if names and sweep.record["curve_every"]:
         table = sweep.read("curves", ["run", "time", *names])
         curves = {name: table[name].to_numpy() for name in table.column_names}
@@ -96,7 +95,7 @@ def _read_sweep(sweep: Sweep) -> Trials:
     for row in rows:
         settings = {key: _from_cell(row[key]) for key in varied}
         figures: Mapping[str, Any] = {
-            name: row[name] for name in MEASURES[base.mission].figures if name in row
+            name: row[name] for name in sweep.mission.measures.figures if name in row
         }
         if "loss" in figures:
             scored = figures.get("scored_steps")
@@ -124,13 +123,12 @@ def _read_folders(paths: Sequence[Path]) -> Trials:
         raise BadInput(f"{paths[0]}: there is no sweep here, and no run folder.")
     folders = dict.fromkeys(record.parent for record in records)
     trials, scales, settings = [], [], []
-    for run in map(Run, folders):
+    for run in (Run(folder, MISSIONS) for folder in folders):
         if run["status"] != "finished":
             continue
         scenario = run.scenario
         # Scoring a run again reads all its telemetry, so do that only for curves.
-        curves = run.outcome.curves if scenario.mission == "search" else {}
-        curves = {name: curves[name] for name in CURVES if name in curves}
+        curves = {name: run.outcome.curves[name] for name in run.mission.laws.curves}
         figures = with_loss_rate(run.summary, run.steps - run.summary.get("unscored_steps", 0))
         settings.append(dotted(run.keys))
         scales.append(run.record["scale"])

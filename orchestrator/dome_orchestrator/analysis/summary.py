@@ -3,7 +3,8 @@
 from collections.abc import Mapping
 from typing import Any
 
-from dome_orchestrator.report.page import Table, number
+from dome_orchestrator.files.text import number
+from dome_orchestrator.report.page import Table
 
 Findings = Mapping[str, Any]
 

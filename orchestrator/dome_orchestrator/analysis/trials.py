@@ -11,18 +11,16 @@ from dome_bus.errors import BadInput
 from dome_orchestrator.analysis import units
 from dome_orchestrator.analysis.arrays import Floats
 from dome_orchestrator.analysis.data import Dataset, Response, Source, Variable, gather
+from dome_orchestrator.missions import MISSIONS
 from dome_orchestrator.scenario.files import with_settings
+from dome_orchestrator.scenario.mission import Laws
 from dome_orchestrator.scenario.writing import declared_keys
 from dome_orchestrator.studies.axes import is_number
 
 TEAM = "swarm.robots"
-CURVES = ("ospa", "ei")
-_USUAL = ("steady_ospa", "final_ei", "loss_rate")
-"""What is analyzed where there are no curves."""
 MOST_CASES = 40
 _NO_EFFECT = ("seed", "clock", "timeouts", "expect")
 _ZERO_IS_NEVER = ("fusion.reset_every",)
-_SEARCH_GRID = (TEAM, "search.targets", "search.radius")
 
 
 @dataclass(frozen=True)
@@ -60,12 +58,13 @@ def following_speed() -> dict[str, tuple[float, int]]:
 
 def source_of(found: Trials, response: str | None) -> Source:
     trials, scenario, defaults = found.trials, found.scenario, found.defaults
+    laws = laws_of(defaults)
     keys = dict.fromkeys(key for trial in trials for key in trial.settings)
     varied = [
         key
         for key in keys
         if key.partition(".")[0] not in _NO_EFFECT
-        and (key != "steps" or _length_matters(response, trials[0]))
+        and (key != "steps" or _length_matters(response, trials[0], laws))
         and any(trial.settings.get(key) != trials[0].settings.get(key) for trial in trials)
     ]
     if "mission" in varied:
@@ -86,7 +85,7 @@ def source_of(found: Trials, response: str | None) -> Source:
             f"is {MOST_CASES}. Pick some with --where KEY=VALUE"
         )
     figures = dict.fromkeys(k for t in trials for k, value in t.figures.items() if is_number(value))
-    responses = list(trials[0].curves) or [name for name in _USUAL if name in figures]
+    responses = list(trials[0].curves) or [name for name in laws.figures if name in figures]
     if response is not None or not responses:
         if response not in (choices := [*trials[0].curves, *figures]):
             raise BadInput(f"--response must be one that was measured: {', '.join(choices)}")
@@ -111,18 +110,20 @@ def source_of(found: Trials, response: str | None) -> Source:
     return Source(datasets, notes, TEAM, scenario, defaults)
 
 
-def _length_matters(response: str | None, trial: Trial) -> bool:
-    """A longer run is the same configuration, except to a total or to a figure of its end."""
-    if response is None:
-        return "final_ei" in trial.figures and not trial.curves
-    return response.endswith("loss") or response in ("steady_ospa", "final_ei")
+def laws_of(defaults: Mapping[str, Any]) -> Laws:
+    return MISSIONS[defaults["mission"]].laws
+
+
+def _length_matters(response: str | None, trial: Trial, laws: Laws) -> bool:
+    responses = [response] if response else list(trial.curves) or laws.figures
+    return any(name in laws.depend_on_length for name in responses)
 
 
 def _dataset(
     trials: Sequence[Trial], keys: Sequence[str], defaults: Mapping[str, Any], name: str
 ) -> Dataset:
     inputs = {key: np.array([trial.settings[key] for trial in trials], dtype=float) for key in keys}
-    if name in CURVES:
+    if name in laws_of(defaults).curves:
         curves = [trial.curves[name] for trial in trials]
         rows = np.repeat(np.arange(len(trials)), [len(curve) for curve in curves])
         times = np.concatenate([trial.times for trial in trials])
@@ -142,18 +143,17 @@ def _dataset(
 def _response(
     name: str, inputs: Mapping[str, Floats], defaults: Mapping[str, Any], values: Floats
 ) -> Response:
-    high = None
-    if name.endswith("ospa"):
-        high = float(np.max(inputs.get("search.ospa_cutoff", defaults["search.ospa_cutoff"])))
-    elif name in ("ei", "final_ei", "loss_rate", "availability", "radius_coverage"):
-        high = 1.0
+    laws = laws_of(defaults)
+    high = laws.upper_bounds.get(name)
+    if isinstance(high, str):
+        high = float(np.max(inputs.get(high, defaults[high])))
     in_metres = name.endswith(("ospa", "error", "distance"))
     return Response(
         name=name,
         unit="m" if in_metres else "",
         low=0.0 if values.min() >= 0 else None,
         high=high,
-        time_unit="s" if name in CURVES else None,
+        time_unit="s" if name in laws.curves else None,
         scaled=in_metres and high is None,  # OSPA's length is its cutoff.
     )
 
@@ -161,13 +161,13 @@ def _response(
 def _variables(inputs: Mapping[str, Floats], defaults: Mapping[str, Any]) -> list[Variable]:
     """The keys that vary, and enough fixed ones to cancel their units."""
     declared: dict[str, Mapping[str, Any]] = {key: item.metadata for key, item in declared_keys()}
-    searching = defaults["mission"] == "search"
+    laws = laws_of(defaults)
 
     def variable(key: str, name: str | None = None) -> Variable:
         name, about = name or key, declared.get(key, {})
         # Steps and robots are not of one kind, so only the paper's counts get its unit.
         unit = about.get("unit", "")
-        unit = ("item" if searching and key in _SEARCH_GRID else "") if unit == "count" else unit
+        unit = ("item" if key in laws.grid else "") if unit == "count" else unit
         if key not in inputs:
             return Variable(name=name, unit=unit, powers={}, factor=float(defaults[key]) or 1.0)
         values, plain = inputs[key], Variable(name=name, unit=unit, powers={key: 1})
@@ -183,34 +183,28 @@ def _variables(inputs: Mapping[str, Floats], defaults: Mapping[str, Any]) -> lis
         shift -= float(values.min())
         return plain.model_copy(update={"name": f"{name} + {shift:g}", "shift": shift})
 
-    def density(name: str, count: str, area: str) -> Variable:
+    def density(name: str, count: str, *areas: str) -> Variable:
+        if count in inputs and inputs[count].min() == 0:
+            raise BadInput(f"{count} is 0 in some runs, and a density of 0 has no logarithm")
+        area = next(key for key in areas if key in inputs or defaults.get(key) is not None)
         powers = {key: power for key, power in ((count, 1.0), (area, -1.0)) if key in inputs}
         factor = (1 if count in inputs else defaults[count] or 1) / (
             1 if area in inputs else defaults[area]
         )
         return Variable(name=name, unit="item/m^2", powers=powers, factor=factor)
 
-    if not searching:
-        found = [variable(key) for key in inputs]
-        needed = {base for one in found for base in units.dimension_of(one.unit)}
-        for base, unit, key in (("[time]", "s", "dt"), ("[length]", "m", "fusion.loss_scale")):
-            if base in needed and key not in inputs and key in defaults:
-                found.append(variable(key))
-            elif base in needed:
-                found.append(Variable(name=f"1 {unit}", unit=unit, powers={}))
-        return found
-    if "search.targets" in inputs and inputs["search.targets"].min() == 0:
-        raise BadInput("search.targets is 0 in some runs, and a density of 0 has no logarithm")
-    own_area = "search.target_area" in inputs or defaults.get("search.target_area") is not None
-    found = [
-        *(variable(key, key.partition(".")[2]) for key in _SEARCH_GRID),
-        density("robot_density", TEAM, "search.robot_area"),
-        density(
-            "target_density", "search.targets", f"search.{'target' if own_area else 'robot'}_area"
-        ),
-    ]
-    if others := [key for key in inputs if key not in _SEARCH_GRID]:
-        # Beyond the paper's grid, the distance covered in a step is a length that matters.
-        others = list(dict.fromkeys([*others, "search.speed", "dt"]))
-        found += [variable(key) for key in others if not key.endswith("_area")]
+    found = [variable(key, key.partition(".")[2]) for key in laws.grid]
+    found += [density(name, *keys) for name, keys in laws.densities.items()]
+    if others := [key for key in inputs if key not in laws.grid]:
+        in_densities = {key for keys in laws.densities.values() for key in keys}
+        others = list(dict.fromkeys([*others, *laws.beyond_grid]))
+        found += [variable(key) for key in others if key not in in_densities]
+    needed = {base for one in found for base in units.dimension_of(one.unit)}
+    for unit, key in laws.unit_keys.items():
+        if not needed.intersection(units.dimension_of(unit)):
+            continue
+        if key not in inputs and key in defaults:
+            found.append(variable(key))
+        else:
+            found.append(Variable(name=f"1 {unit}", unit=unit, powers={}))
     return found

@@ -9,7 +9,8 @@ from dome_bus.errors import BadInput
 from dome_orchestrator.analysis.arrays import Floats
 from dome_orchestrator.analysis.model import Model
 from dome_orchestrator.analysis.planning import Goal
-from dome_orchestrator.analysis.trials import CURVES, with_loss_rate
+from dome_orchestrator.analysis.trials import laws_of, with_loss_rate
+from dome_orchestrator.missions import MISSIONS
 from dome_orchestrator.scenario.files import with_settings
 from dome_orchestrator.scenario.job import make_job
 from dome_orchestrator.studies.runner import run_jobs
@@ -35,18 +36,18 @@ def simulator(
         if value is not None
     }
     scenario, response = with_settings(model.scenario, settings), answer["response"]
-    if response in CURVES:
+    is_curve = response in laws_of(model.defaults).curves
+    if is_curve:
         dt = settings.get("dt", model.defaults["dt"])
         scenario["steps"] = round(answer["within"] / dt) + 1
 
     seeds = range(FIRST_SEED, FIRST_SEED + trials)
 
     def simulate(robots: int) -> Floats:
-        job = make_job(
-            with_settings(scenario, {answer["team"]: robots}), "the model's scenario", stored=True
-        )
-        (outcomes,) = run_jobs([job], seeds, curves=response in CURVES, workers=workers)
-        if response in CURVES:
+        keys = with_settings(scenario, {answer["team"]: robots})
+        job = make_job(keys, MISSIONS, "the model's scenario", stored=True)
+        (outcomes,) = run_jobs([job], seeds, curves=is_curve, workers=workers)
+        if is_curve:
             return np.array([outcome.curves[response][-1] for outcome in outcomes])
         figures = (outcome.figures for outcome in outcomes)
         values = [with_loss_rate(one, one.get("scored_steps", 0)).get(response) for one in figures]

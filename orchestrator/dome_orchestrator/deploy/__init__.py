@@ -1,1 +1,1 @@
-"""Swarms whose processes are started apart: their keys, their roles, and the agent as a file."""
+"""Swarms beyond one command: roles that are started apart, real robots, and Gazebo."""

@@ -26,15 +26,15 @@ from dome_bus.settings.validation import validate
 from dome_orchestrator.engines.processes.launcher import Launcher
 from dome_orchestrator.engines.processes.swarm import Swarm
 from dome_orchestrator.files.disk import write_file
+from dome_orchestrator.missions import load_job, missions_that_read
 from dome_orchestrator.runs.folder import Run
 from dome_orchestrator.scenario.files import (
     Settings,
     Source,
     parse_settings,
-    read_keys,
-    with_settings,
+    read_scenario,
 )
-from dome_orchestrator.scenario.job import Job, load_job
+from dome_orchestrator.scenario.job import Job
 
 MAX_ROBOTS = 100
 _BODY = "dome_adapters.gazebo.body:GazeboBody"
@@ -57,7 +57,7 @@ class Vehicles(Section):
 def load_gazebo_job(source: Source, track: str | PathLike[str] | None, settings: Settings) -> Job:
     """The scenario's job, on the ground and with Gazebo's bodies."""
     settings = parse_settings(settings)
-    control = with_settings(read_keys(source)[0], settings).get("control")
+    control = read_scenario(source, None, settings).keys.get("control")
     control = control if isinstance(control, dict) else {}
     if control.get("body", _BODY) not in (_BODY, *BODIES):
         raise BadInput("control.body names a body of its own, but Gazebo brings one; leave it out")
@@ -66,8 +66,9 @@ def load_gazebo_job(source: Source, track: str | PathLike[str] | None, settings:
     job = _on_the_ground(load_job(source, track, rest | plain))
 
     plan, scenario = job.plan, job.scenario
-    if scenario.mission != "track":
-        raise BadInput(f'Gazebo runs mission = "track", not "{scenario.mission}"')
+    if not job.mission.reads("control"):
+        possible = missions_that_read("control")
+        raise BadInput(f'Gazebo runs {possible}, not "{scenario.mission}"')
     if scenario.swarm.robots > MAX_ROBOTS:
         raise BadInput(f"swarm.robots is over Gazebo's limit of {MAX_ROBOTS}")
     options = _body_options(plan, control.get("options", {}))
@@ -220,7 +221,7 @@ class GazeboRun(Run):
 
     @cached_property
     def summary(self) -> dict[str, Any]:
-        summary, world = dict(Run(self.folder).summary), self.world_columns()
+        summary, world = dict(super().summary), self.world_columns()
         rows = self.telemetry_columns("x", "y")
         if not self.steps or not rows:
             return summary

@@ -7,11 +7,12 @@ from tempfile import TemporaryDirectory
 
 from dome_bus.errors import RunFailed
 from dome_orchestrator.engines.one_by_one import OneByOne
+from dome_orchestrator.engines.quick import quick_paths
 from dome_orchestrator.runs.folder import Run
 from dome_orchestrator.runs.logs import log_to_file
 from dome_orchestrator.runs.writer import RunWriter
 from dome_orchestrator.scenario.job import Job
-from dome_orchestrator.scenario.mission import Outcome, mission_of
+from dome_orchestrator.scenario.results import Outcome
 
 log = logging.getLogger("dome.batch")
 
@@ -23,7 +24,7 @@ def run_batch(job: Job, folder: Path, on_step: Callable[[int], None] = lambda st
     try:
         with log_to_file(log, folder / "logs" / "batch.log", "batch"):
             log.info("%d robots, %d steps", scenario.swarm.robots, scenario.steps)
-            if not mission_of(scenario).record_fast(job, writer, on_step):
+            if not quick_paths(job).record_fast(job, writer, on_step):
                 OneByOne(job, writer).run(on_step)
     except BaseException:
         writer.close(interrupted=True)
@@ -37,7 +38,7 @@ def run_seeds(jobs: Sequence[Job], seeds: Sequence[int]) -> list[list[Outcome]]:
     The jobs must differ only in their method and its settings: they may share one world.
     """
     jobs = [job.changed(clock="lockstep") for job in jobs]
-    if outcomes := mission_of(jobs[0].scenario).run_fast(jobs, seeds):
+    if outcomes := quick_paths(jobs[0]).run_fast(jobs, seeds):
         return outcomes
     if len(jobs) > 1:
         return [run_seeds([job], seeds)[0] for job in jobs]

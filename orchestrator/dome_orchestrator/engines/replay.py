@@ -123,7 +123,7 @@ def _from_inputs(run: Run, job: Job, folder: Path) -> Run:
         writer.add_parcel(index, parcel)
     writer.step = run.steps
     writer.flush()
-    return Run(folder, check=False)
+    return writer.read_back()
 
 
 def _simulated(run: Run, job: Job) -> Parcels:

@@ -1,1 +1,1 @@
-"""From telemetry to figures: losses, errors, and expectations met or missed."""
+"""What the missions score with: means, errors against the truth, and curves for a page."""

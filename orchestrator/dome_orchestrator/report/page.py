@@ -3,7 +3,6 @@
 import base64
 import hashlib
 import math
-import numbers
 import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
@@ -14,6 +13,7 @@ from typing import TYPE_CHECKING
 
 from dome_orchestrator.files.disk import write_file
 from dome_orchestrator.files.markup import escape
+from dome_orchestrator.files.text import number
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -115,21 +115,12 @@ def block_html(block: str | Heading | Stats | Table) -> str:
     return f"<p>{escape(block)}</p>"
 
 
-def number(value: float) -> str:
-    """Three significant digits, or all of the whole part."""
-    if not math.isfinite(value):
-        return "\u2013"
-    if isinstance(value, numbers.Integral) or 100 <= abs(value) < 1e9:
-        return f"{value:,.0f}"
-    return f"{value:.3g}"
-
-
 def _cell(value: object) -> str:
     value = value.item() if hasattr(value, "item") else value
     if isinstance(value, bool):
         return '<b class="yes">✓ yes</b>' if value else '<b class="no">✗ no</b>'
     if value is None or isinstance(value, int | float):
-        return number(math.nan if value is None else value)
+        return number(value) if value is not None and math.isfinite(value) else "\u2013"
     return escape(str(value))
 
 

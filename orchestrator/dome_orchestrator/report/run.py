@@ -6,6 +6,7 @@ from typing import Any
 
 from dome_orchestrator.files.disk import write_file
 from dome_orchestrator.files.markup import escape
+from dome_orchestrator.files.text import percent
 from dome_orchestrator.report.page import (
     Heading,
     Stats,
@@ -14,58 +15,49 @@ from dome_orchestrator.report.page import (
     banner,
     block_html,
     document,
-    number,
 )
-from dome_orchestrator.report.page_data import Digest
+from dome_orchestrator.report.page_data import PageData
 from dome_orchestrator.report.palette import COLOURS
 from dome_orchestrator.runs.folder import Run
 from dome_orchestrator.scenario.writing import to_toml
 
-SCRIPTS = ("charts.js", "panels.js", "replay.js", "scenes.js", "viewer.js")
-_OWN_TARGET = "the paper's target"
+_LIBRARIES = "charts.js", "panels.js", "replay.js", "scenes.js"
 
 
 def write_report(run: Run, path: Path | None = None) -> Path:
-    digest = Digest(run.plan, run.steps)
+    data = PageData(run, run.steps)
     update: dict[str, Any] = {
-        "world": [digest.add_world(run.world_columns())],
-        "rows": [digest.add_rows(rows) for rows in run.telemetry_parts(*digest.columns)],
-        "curves": digest.curves(),
+        "world": [data.add_world(run.world_columns())],
+        "rows": [data.add_rows(rows) for rows in run.telemetry_parts(*data.columns)],
+        "curves": data.curves(),
         "faults": fault_spans(run),
+        **data.charts.of_whole_run(run, is_over=True),
     }
-    if run.scenario.mission == "search":
-        from dome_orchestrator.search.charts import search_data
-
-        update["search"] = search_data(run)
-    summary = run.summary
-    top = banner(title_of(run), *headline_of(summary)) + block_html(_stats(summary))
+    top = banner(title_of(run), *headline_of(run)) + block_html(_stats(run))
     path = path or run.folder / "report.html"
-    write_file(path, viewer_page(run, digest, top, _details(run), update), parents=True)
+    write_file(path, viewer_page(run, data, top, _details(run), update), parents=True)
     return path
 
 
 def viewer_page(
-    run: Run, digest: Digest, top: str, details: str, update: dict[str, Any] | None
+    run: Run, data: PageData, top: str, details: str, update: dict[str, Any] | None
 ) -> str:
     """Without an ``update``, the page is live, and asks its server for them."""
     live = update is None
-    data = {"setting": digest.setting() | {"colours": COLOURS}, "update": update}
-    text = json.dumps(data, separators=(",", ":"), allow_nan=False).replace("<", "\\u003c")
+    embedded = {"setting": data.setting() | {"colours": COLOURS}, "update": update}
+    text = json.dumps(embedded, separators=(",", ":"), allow_nan=False).replace("<", "\\u003c")
     body = (
         f'<div id="top">{top}</div>{asset("controls.html") if live else ""}{asset("viewer.html")}'
         f'{details}<script type="application/json" id="data">{text}</script>'
     )
-    script = "\n".join(map(asset, [*SCRIPTS, "live.js"] if live else SCRIPTS))
-    return document(title_of(run), body, f'"use strict";\n{script}', live=live)
+    scripts = [*map(asset, _LIBRARIES), run.mission.view.script.read_text("utf-8")]
+    scripts += map(asset, ["viewer.js", "live.js"] if live else ["viewer.js"])
+    return document(title_of(run), body, "\n".join(['"use strict";', *scripts]), live=live)
 
 
 def title_of(run: Run) -> str:
     scenario = run.scenario
-    if scenario.mission == "search":
-        about = f"{scenario.search.method} search for {scenario.search.targets:,} targets"
-    else:
-        track = scenario.target.track
-        about = f"{scenario.fusion.method} on {Path(track).name if track else _OWN_TARGET}"
+    about = run.mission.view.subject(scenario)
     robots = f"{scenario.swarm.robots:,} robot" + "s" * (scenario.swarm.robots != 1)
     return f"{run.folder.name} · {about} · {robots} · {scenario.swarm.topology}"
 
@@ -91,9 +83,10 @@ def _describe(fault: dict[str, Any]) -> str:
     return f"{fault['kind']} ({listed})" if hit else str(fault["kind"])
 
 
-def headline_of(summary: dict[str, Any]) -> tuple[str, bool | None]:
+def headline_of(run: Run) -> tuple[str, bool | None]:
     """Did it work? In a sentence, and as a yes, a no or neither."""
-    result, gained = _result(summary)
+    summary = run.summary
+    result, gained = run.mission.view.headline(summary)
     verdicts = summary["expectations"]
     missed = [verdict["key"] for verdict in verdicts if not verdict["met"]]
     if summary["failures"]:
@@ -107,47 +100,9 @@ def headline_of(summary: dict[str, Any]) -> tuple[str, bool | None]:
     return result, gained or None
 
 
-def _result(summary: dict[str, Any]) -> tuple[str, bool]:
-    if summary["mission"] == "search":
-        if summary["steady_ospa"] is None:
-            return "Nothing could be scored.", False
-        ospa, explored = metres(summary["steady_ospa"]), percent(1 - summary["final_ei"])
-        return f"The team explored {explored} of the area, and settled at an OSPA of {ospa}.", False
-    return gain_of(summary["onboard_error"], summary["mean_error"])
-
-
-def gain_of(own: float | None, fused: float | None) -> tuple[str, bool]:
-    if own is None or fused is None:
-        return "No prediction could be scored.", False
-    if metres(own) == metres(fused):
-        return f"The mean error was {metres(fused)}, as with each robot's own predictor.", False
-    verb = "cut" if fused < own else "raised"
-    return f"Fusion {verb} the mean error from {metres(own)} to {metres(fused)}.", fused < own
-
-
-def metres(value: float | None) -> str | None:
-    return None if value is None else f"{number(value)} m"
-
-
-def percent(share: float | None) -> str | None:
-    return None if share is None else f"{100 * share:.{3 if share < 0.99 else 4}g}%"
-
-
-def _stats(summary: dict[str, Any]) -> Stats:
-    if summary["mission"] == "search":
-        values = {
-            "Steady OSPA": metres(summary["steady_ospa"]),
-            "Left unexplored": percent(summary["final_ei"]),
-        }
-    else:
-        values = {
-            "Mean error, fused": metres(summary["mean_error"]),
-            "Own predictors": metres(summary["onboard_error"]),
-            "Loss": summary["loss"],
-            "Steps scored": percent(1 - summary["unscored_steps"] / max(summary["steps"], 1)),
-        }
-        if summary["radius_coverage"] is not None:
-            values["Truth inside the radius"] = percent(summary["radius_coverage"])
+def _stats(run: Run) -> Stats:
+    summary = run.summary
+    values = run.mission.view.stats(summary)
     messages = summary["messages"]
     values["Availability"] = percent(summary["availability"])
     if messages["sent"]:

@@ -1,33 +1,53 @@
 """Finds entries by the names that users type."""
 
-import pkgutil
 import re
 from collections.abc import Iterable
-from importlib import import_module
-from types import ModuleType
 
 from dome_bus.errors import BadInput
-from dome_orchestrator.reproduce import entries
+from dome_orchestrator.reproduce.entries import (
+    collective_data,
+    collective_fig1,
+    collective_fig2,
+    collective_fig3,
+    collective_fig6,
+    collective_fig10,
+    collective_table1,
+    collective_table2,
+    dome_fig3a,
+    dome_fig3b,
+    dome_fig5,
+    dome_fig6,
+    dome_fig7,
+    dome_fig8,
+    dome_fig9,
+    dome_table1,
+)
 
-FIRST_PAPER = "dome"
-"""Its entries come first, and a figure that is named without its paper is looked for there."""
-
-
-def all_names() -> list[str]:
-    def place(name: str) -> tuple[bool, str]:
-        return not name.startswith(FIRST_PAPER), re.sub(r"\d+", lambda n: n[0].zfill(3), name)
-
-    files = pkgutil.iter_modules(entries.__path__)
-    return sorted((file.name.replace("_", "-") for file in files), key=place)
-
-
-def load(name: str) -> ModuleType:
-    return import_module(f"{entries.__name__}.{name.replace('-', '_')}")
+_MODULES = (
+    dome_fig3a,
+    dome_fig3b,
+    dome_fig5,
+    dome_fig6,
+    dome_fig7,
+    dome_fig8,
+    dome_fig9,
+    dome_table1,
+    collective_data,
+    collective_fig1,
+    collective_fig2,
+    collective_fig3,
+    collective_fig6,
+    collective_fig10,
+    collective_table1,
+    collective_table2,
+)
+ENTRIES = {module.__name__.rpartition(".")[2].replace("_", "-"): module for module in _MODULES}
+"""A figure that is named without its paper is looked for in this order."""
 
 
 def choose(wanted: Iterable[str]) -> list[str]:
     """With nothing wanted, all of them."""
-    return list(dict.fromkeys(name for one in wanted for name in _matches(one))) or all_names()
+    return list(dict.fromkeys(name for one in wanted for name in _matches(one))) or list(ENTRIES)
 
 
 def _plain(text: str) -> str:
@@ -36,7 +56,7 @@ def _plain(text: str) -> str:
 
 def _matches(wanted: str) -> list[str]:
     """A paper, or a figure with or without its paper and its letter, however it is spelled."""
-    names, plain = all_names(), _plain(wanted)
+    names, plain = list(ENTRIES), _plain(wanted)
     if plain == "all":
         return names
     for paper in dict.fromkeys(name.partition("-")[0] for name in names):
@@ -54,4 +74,4 @@ def _matches(wanted: str) -> list[str]:
 
 
 def _other_names(name: str) -> tuple[str, ...]:
-    return tuple(getattr(load(name), "ALSO", ()))
+    return tuple(getattr(ENTRIES[name], "ALSO", ()))

@@ -5,10 +5,11 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from dome_orchestrator.missions import load_job
 from dome_orchestrator.report.page import Block
 from dome_orchestrator.scenario.files import CONFIGS
-from dome_orchestrator.scenario.job import Job, load_job
-from dome_orchestrator.scenario.mission import Outcome
+from dome_orchestrator.scenario.job import Job
+from dome_orchestrator.scenario.results import Outcome
 from dome_orchestrator.studies.runner import run_jobs
 from dome_orchestrator.studies.workers import Workers
 

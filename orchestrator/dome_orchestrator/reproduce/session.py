@@ -54,7 +54,7 @@ def reproduce(
         with Workers() as workers:
             setup = Setup(folder, workers, quick, runs, changes, methods, progress)
             for name in names:
-                module, started = catalogue.load(name), time.perf_counter()
+                module, started = catalogue.ENTRIES[name], time.perf_counter()
                 finding: Finding = module.reproduce(setup)
                 entry = result["entries"][name] = {
                     "title": module.TITLE,

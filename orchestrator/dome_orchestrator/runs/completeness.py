@@ -6,7 +6,7 @@ other files.
 """
 
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import Any
 
 import numpy as np
 
@@ -14,12 +14,10 @@ from dome_bus.errors import BadInput
 from dome_orchestrator.files.disk import check_shape, damaged
 from dome_orchestrator.runs.inputs import completed_steps, inputs_path
 from dome_orchestrator.runs.parquet import Columns, count_rows, part_name, read_columns
-
-if TYPE_CHECKING:
-    from dome_orchestrator.runs.folder import Run
+from dome_orchestrator.runs.stored import StoredRun
 
 
-def check_tables(run: "Run") -> None:
+def check_tables(run: StoredRun) -> None:
     if "stored" in run.record:
         check_shape(run.folder / "run.json", run.record, {"stored": dict})
         shape = {"telemetry": int, "world": int, "inputs": dict}
@@ -30,11 +28,12 @@ def check_tables(run: "Run") -> None:
     if np.count_nonzero(run.world_columns()["step"] < run.steps) < run.steps:
         raise _incomplete(run, "world", f"it lacks some of the run's {run.steps:,} steps")
     rows = _telemetry(run)
-    if cause := _against_summary(run, rows) if run.saved_summary else _against_steps(run, rows):
+    summary = run.saved_summary
+    if cause := _against_summary(run, rows, summary) if summary else _against_steps(run, rows):
         raise _incomplete(run, "telemetry", cause)
 
 
-def check_inputs(run: "Run") -> None:
+def check_inputs(run: StoredRun) -> None:
     """For the commands that give the robots their inputs again."""
     rows = None if "stored" in run.record else _telemetry(run)
     for robot in range(run.scenario.swarm.robots):
@@ -48,7 +47,7 @@ def check_inputs(run: "Run") -> None:
             raise damaged(path, "it is cut short") if path.exists() else _missing(path)
 
 
-def _check_counted(run: "Run", table: str) -> None:
+def _check_counted(run: StoredRun, table: str) -> None:
     parts = run.parts(table)
     for number, path in enumerate(parts):
         if path.name != part_name(number):
@@ -58,13 +57,12 @@ def _check_counted(run: "Run", table: str) -> None:
         raise _incomplete(run, table, f"it has {held:,} of the {stored:,} rows that were stored")
 
 
-def _telemetry(run: "Run") -> Columns:
+def _telemetry(run: StoredRun) -> Columns:
     empty = dict.fromkeys(("step", "robot", "received"), np.empty(0, int))
     return run.telemetry_columns("received") or empty
 
 
-def _against_summary(run: "Run", rows: Columns) -> str | None:
-    summary = run.summary
+def _against_summary(run: StoredRun, rows: Columns, summary: dict[str, Any]) -> str | None:
     if rows["received"].sum() < summary["messages"]["delivered"]:
         return "it has fewer shares than summary.json counts"
     predictions = (summary["availability"] or 0) * run.steps * run.scenario.swarm.robots
@@ -73,7 +71,7 @@ def _against_summary(run: "Run", rows: Columns) -> str | None:
     return None
 
 
-def _against_steps(run: "Run", rows: Columns) -> str | None:
+def _against_steps(run: StoredRun, rows: Columns) -> str | None:
     """A robot may be away, and in a run that was cut short its last rows may not have arrived."""
     if run.record["status"] == "running" or run.steps < run.scenario.steps:
         # Such a run counts its steps only as far as some robot's telemetry goes.
@@ -99,5 +97,5 @@ def _missing(path: Path) -> BadInput:
     return BadInput(f"{path}: it is missing, so the run is incomplete")
 
 
-def _incomplete(run: "Run", table: str, cause: str) -> BadInput:
+def _incomplete(run: StoredRun, table: str, cause: str) -> BadInput:
     return BadInput(f"{run.folder / table}: a part is missing, as {cause}")

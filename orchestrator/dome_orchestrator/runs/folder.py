@@ -1,98 +1,40 @@
-"""Opens a run folder: finished, failed, killed, or still being written."""
+"""A run as users have it: its folder, checked, with its figures."""
 
-import os
-import tomllib
-from collections.abc import Iterator
 from functools import cached_property
 from os import PathLike
 from pathlib import Path
 from typing import Any
 
-import numpy as np
-
-from dome_broker.faults import parse_fault
-from dome_broker.plan import Plan
-from dome_bus.errors import BadInput
-from dome_bus.settings.scenario import Scenario
-from dome_bus.settings.validation import validate
-from dome_orchestrator.files.disk import Shape, check_shape, damaged, read_record, read_versioned
-from dome_orchestrator.runs import FORMAT_VERSION
 from dome_orchestrator.runs.completeness import check_tables
-from dome_orchestrator.runs.parquet import Columns, concatenate, read_columns
+from dome_orchestrator.runs.stored import StoredRun
 from dome_orchestrator.runs.summary import outcome_of, summarise
 from dome_orchestrator.scenario.job import Job, Recording, make_job
-from dome_orchestrator.scenario.mission import Outcome
-
-_RECORD: Shape = {
-    **dict.fromkeys(("status", "engine", "scenario_folder"), str),
-    **dict.fromkeys(("steps", "sent"), int),
-    **dict.fromkeys(("scale", "seconds"), int | float),
-    **dict.fromkeys(("notes", "failures"), list),
-    **dict.fromkeys(("dropped", "rejected"), dict),
-}
-_FIGURE = int | float | None
-_SUMMARY: Shape = {
-    **dict.fromkeys(("status", "mission", "method", "engine"), str),
-    **dict.fromkeys(("seed", "robots", "steps", "passed"), int),
-    **dict.fromkeys(("notes", "failures", "expectations"), list),
-    "messages": dict,
-    "availability": _FIGURE,
-}
-_MISSION_FIGURES = {
-    "track": ("loss", "mean_error", "onboard_error", "radius_coverage", "unscored_steps"),
-    "search": ("steady_ospa", "final_ei"),
-}
+from dome_orchestrator.scenario.mission import Missions
+from dome_orchestrator.scenario.results import Outcome
 
 
-class Run:
-    """``run["loss"]`` is short for ``run.summary["loss"]``. Opening a run loads no plug-in.
+class Run(StoredRun):
+    """``run["loss"]`` is short for ``run.summary["loss"]``.
 
     A folder that has lost a part is refused. ``check=False`` saves looking at every part.
     """
 
-    def __init__(self, folder: str | PathLike[str], *, check: bool = True) -> None:
-        self.folder = Path(folder).absolute()
-        for name in ("run.json", "scenario.toml"):
-            if not os.path.lexists(self.folder / name):
-                raise BadInput(f"{folder}: not a run folder, as it has no {name}")
-        self.record = read_versioned(self.folder / "run.json", FORMAT_VERSION, _RECORD)
-        self.keys = _read_keys(self.folder / "scenario.toml")
-        self.steps: int = self.record["steps"]
-        """Those recorded: fewer than the scenario's, if the run was cut short."""
+    def __init__(self, folder: str | PathLike[str], missions: Missions, check: bool = True) -> None:
+        super().__init__(folder, missions)
         if check:
             check_tables(self)
 
     def __getitem__(self, name: str) -> Any:
         return self.summary[name]
 
-    def __fspath__(self) -> str:
-        return str(self.folder)
-
     def __repr__(self) -> str:
         return f"Run({str(self.folder)!r})"
-
-    @cached_property
-    def scenario(self) -> Scenario:
-        try:
-            return validate(Scenario, self.keys)
-        except BadInput as error:
-            raise damaged(self.folder / "scenario.toml", error) from None
-
-    @cached_property
-    def plan(self) -> Plan:
-        scenario, scale, path = self.scenario, self.record["scale"], self.folder / "track.parquet"
-        faults = tuple(parse_fault(table, scenario, scale, "fault") for table in scenario.faults)
-        has_track = scenario.target.track is not None
-        track = np.column_stack(list(read_columns(path).values())) if has_track else None
-        return Plan(scenario, faults, scale, track)
 
     def job(self) -> Job:
         """For running it again. This does import the plug-ins that the scenario names."""
         recording = Recording(self.plan.track, self.plan.scale)
-        beside = Path(self.record["scenario_folder"])
-        return make_job(
-            self.keys, str(self.folder / "scenario.toml"), beside, recording, stored=True
-        )
+        origin, beside = str(self.folder / "scenario.toml"), Path(self.record["scenario_folder"])
+        return make_job(self.keys, self._missions, origin, beside, recording, stored=True)
 
     @cached_property
     def outcome(self) -> Outcome:
@@ -100,62 +42,4 @@ class Run:
 
     @cached_property
     def summary(self) -> dict[str, Any]:
-        return self.saved_summary or summarise(self)
-
-    @cached_property
-    def saved_summary(self) -> dict[str, Any] | None:
-        """None if it is missing or damaged. The telemetry gives the same figures again."""
-        path = self.folder / "summary.json"
-        try:
-            saved = read_record(path)
-            figures = _MISSION_FIGURES[self.keys["mission"]]
-            check_shape(path, saved, {**_SUMMARY, **dict.fromkeys(figures, _FIGURE)})
-            check_shape(path, saved["messages"], {"sent": int, "delivered": int})
-        except (BadInput, KeyError):
-            return None
-        return saved | {"run": str(self.folder)}
-
-    def parts(self, table: str) -> list[Path]:
-        """The files of ``telemetry`` or ``world``, oldest first."""
-        return sorted((self.folder / table).glob("part-*.parquet"))
-
-    def telemetry_parts(self, *names: str) -> Iterator[Columns]:
-        """These columns, with ``step`` and ``robot``, a part at a time; with no names, all.
-
-        Each robot's rows come in step order, but one step's rows may be spread over parts.
-        """
-        for path in self.parts("telemetry"):
-            rows = read_columns(path, ["step", "robot", *names] if names else None)
-            recorded = np.flatnonzero(rows["step"] < self.steps)
-            if len(recorded) < len(rows["step"]):
-                rows = {name: column.take(recorded) for name, column in rows.items()}
-            yield rows
-
-    def telemetry_columns(self, *names: str) -> Columns:
-        """The whole table as NumPy columns, in order of step and robot."""
-        parts = list(self.telemetry_parts(*names))
-        if not parts:
-            return {}
-        rows = concatenate(parts)
-        order = np.lexsort([rows["robot"], rows["step"]])
-        return {name: column.take(order) for name, column in rows.items()}
-
-    def world_columns(self) -> Columns:
-        """What really happened, with a row for each step."""
-        return self._world
-
-    @cached_property
-    def _world(self) -> Columns:
-        parts = [read_columns(path) for path in self.parts("world")]
-        empty = {name: np.empty(0) for name in ("step", *"xyz"[: self.plan.dimensions])}
-        return concatenate(parts) if parts else empty
-
-
-def _read_keys(path: Path) -> dict[str, Any]:
-    try:
-        keys = tomllib.loads(path.read_text("utf-8"))
-    except (OSError, ValueError) as error:
-        raise damaged(path, error) from None
-    # A file that was cut short may still parse, and defaults would stand in for the rest.
-    check_shape(path, keys, {"mission": str, "expect": dict})
-    return keys
+        return self.saved_summary or summarise(self, self.outcome)

@@ -1,17 +1,14 @@
 """Telemetry in order of step and robot, without holding all of it."""
 
 from collections.abc import Iterator
-from typing import TYPE_CHECKING
 
 import numpy as np
 
 from dome_orchestrator.runs.parquet import Columns, concatenate
-
-if TYPE_CHECKING:
-    from dome_orchestrator.runs.folder import Run
+from dome_orchestrator.scenario.results import Recorded
 
 
-def telemetry_in_order(run: "Run", *names: str) -> Iterator[Columns]:
+def telemetry_in_order(run: Recorded, *names: str) -> Iterator[Columns]:
     """Blocks of whole steps. A step is held back until no later part has any of it."""
     firsts = [int(rows["step"].min(initial=run.steps)) for rows in run.telemetry_parts("received")]
     complete_below = np.minimum.accumulate([run.steps, *firsts[:0:-1]])[::-1]

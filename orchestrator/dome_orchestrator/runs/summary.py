@@ -2,27 +2,24 @@
 
 from collections import Counter
 from collections.abc import Iterator
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 
 from dome_agents.mailbox import Mailbox
 from dome_broker.links.topology import to_nearest
-from dome_orchestrator.metrics.errors import figure, ratio
 from dome_orchestrator.runs.expectations import judge
-from dome_orchestrator.scenario.mission import Outcome, mission_of
-
-if TYPE_CHECKING:
-    from dome_orchestrator.runs.folder import Run
+from dome_orchestrator.runs.stored import StoredRun
+from dome_orchestrator.scenario.results import Outcome
 
 _LATENCY_BINS = np.geomspace(1e-6, 1e3, 4001)
 """Seconds. Percentiles come from a histogram, in bounded memory and to half a per cent."""
 _SHARE_FAULTS = {"wrongly attributed", "oversized", "not finite", "from the future"}
 
 
-def outcome_of(run: "Run") -> Outcome:
+def outcome_of(run: StoredRun) -> Outcome:
     scenario = run.scenario
-    scored = mission_of(scenario).score(run)
+    scored = run.mission.score(run)
     counts: Counter[str] = Counter()
     reported = np.zeros(scenario.swarm.robots, int)
     latencies = np.zeros(len(_LATENCY_BINS) - 1, int)
@@ -45,28 +42,28 @@ def outcome_of(run: "Run") -> Outcome:
         if scenario.expect.min_distance is not None:
             figures["closest_robots"] = _closest_robots(run, int(np.nanargmin(closest)))
     if scenario.clock == "realtime":
-        figures["on_time"] = figure(ratio(on_time, reported.sum()))
+        figures["on_time"] = on_time / int(reported.sum()) if reported.any() else None
         figures["latency"] = {f"p{p}": _percentile(latencies, p) for p in (50, 99)}
     return Outcome(figures, curves)
 
 
-def summarise(run: "Run") -> dict[str, Any]:
-    scenario, record, outcome = run.scenario, run.record, run.outcome
-    verdicts = judge(run.plan, outcome)
+def summarise(run: StoredRun, outcome: Outcome) -> dict[str, Any]:
+    scenario, record = run.scenario, run.record
+    verdicts = judge(run.mission, run.plan, outcome)
     status, failures = record["status"], record["failures"]
-    if status == "finished" and (failures := list(_hollow_results(run))):
+    if status == "finished" and (failures := list(_hollow_results(run, outcome.figures))):
         status = "failed"
     return {
         "run": str(run.folder),
         "status": status,
         "mission": scenario.mission,
-        "method": mission_of(scenario).method(scenario),
+        "method": run.mission.method(scenario),
         "engine": record["engine"],
         "seed": scenario.seed,
         "robots": scenario.swarm.robots,
         "steps": run.steps,
         **outcome.figures,
-        "steps_per_second": figure(ratio(run.steps, record["seconds"])),
+        "steps_per_second": run.steps / record["seconds"] if record["seconds"] > 0 else None,
         "notes": record["notes"],
         "failures": failures,
         "expectations": [verdict._asdict() for verdict in verdicts],
@@ -74,10 +71,9 @@ def summarise(run: "Run") -> dict[str, Any]:
     }
 
 
-def _hollow_results(run: "Run") -> Iterator[str]:
+def _hollow_results(run: StoredRun, figures: dict[str, Any]) -> Iterator[str]:
     """Why a run that came to its end shows nothing."""
-    figures = run.outcome.figures
-    if why := mission_of(run.scenario).why_unscored(run.plan, figures):
+    if why := run.mission.why_unscored(run.plan, figures):
         yield f"nothing was scored: {why}"
     messages = figures["messages"]
     if messages["delivered"]:
@@ -114,7 +110,7 @@ def _percentile(histogram: Any, percent: int) -> float | None:
     return float(_LATENCY_BINS[rank + 1])
 
 
-def _closest_robots(run: "Run", step: int) -> list[int] | None:
+def _closest_robots(run: StoredRun, step: int) -> list[int] | None:
     """A robot that is away stands where it last reported."""
     axes = "xyz"[: run.plan.dimensions]
     places = np.full((run.scenario.swarm.robots, len(axes)), np.nan)

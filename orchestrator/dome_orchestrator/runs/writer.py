@@ -34,7 +34,6 @@ from dome_orchestrator.runs.folder import Run
 from dome_orchestrator.runs.inputs import inputs_path
 from dome_orchestrator.runs.parquet import Columns, Ragged, concatenate, part_name, write_columns
 from dome_orchestrator.scenario.job import Job
-from dome_orchestrator.scenario.mission import mission_of
 from dome_orchestrator.scenario.writing import plain_keys, to_toml
 
 FLUSH_EVERY = 0.35
@@ -101,9 +100,7 @@ class RunWriter:
         }
         self.step = 0
         """Steps that the broker has reported."""
-        self._columns, self._list_columns = telemetry_columns(
-            *mission_of(job.scenario).columns(job.plan)
-        )
+        self._columns, self._list_columns = telemetry_columns(*job.mission.columns(job.plan))
         self._newest = np.full(job.scenario.swarm.robots, -1)
         self._pending: dict[str, list[Columns]] = {"telemetry": [], "world": []}
         self._parts: Counter[str] = Counter()
@@ -234,9 +231,13 @@ class RunWriter:
             "failed" if self.record["failures"] else "interrupted" if stopped else "finished"
         )
         self._write_record()
-        run = Run(self.folder, check=False)
+        run = self.read_back()
         write_file(self.folder / "summary.json", json.dumps(run.summary, indent=2) + "\n")
         return run
+
+    def read_back(self) -> Run:
+        """What has been flushed."""
+        return Run(self.folder, {self.job.mission.name: self.job.mission}, check=False)
 
     def _write_record(self) -> None:
         write_file(self.folder / "run.json", json.dumps(self.record, indent=2) + "\n")

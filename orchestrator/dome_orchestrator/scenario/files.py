@@ -3,6 +3,7 @@
 import copy
 import tomllib
 from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
 from os import PathLike
 from pathlib import Path
 from typing import Any, TypeAlias
@@ -12,6 +13,8 @@ from dome_bus.errors import BadInput
 CONFIGS = Path(__file__).parent.parent / "configs"
 MAX_FILE_BYTES = 1 << 20
 MAX_DEPTH = 16
+TRACK_FILES = "track", "times"
+"""The keys of ``[target]`` that name a file."""
 
 Source: TypeAlias = str | PathLike[str] | Mapping[str, Any] | None
 """A file, the name of a shipped one, or the keys themselves."""
@@ -43,17 +46,40 @@ def read_toml(path: Path) -> dict[str, Any]:
         raise BadInput(f"{path}: {getattr(error, 'strerror', None) or error}") from None
 
 
-def read_keys(source: Source) -> tuple[dict[str, Any], Path | None]:
-    """The keys, with the paths in them made absolute, and the file that they came from."""
+@dataclass(frozen=True)
+class Given:
+    """A scenario as the user gave it, not yet checked."""
+
+    keys: dict[str, Any]
+    path: Path | None
+    changed: tuple[str, ...]
+    """The keys that were set on top of the file."""
+    name: str
+    """For a run's folder."""
+
+    @property
+    def folder(self) -> Path:
+        return self.path.parent if self.path else Path()
+
+
+def read_scenario(
+    source: Source, track: str | PathLike[str] | None = None, settings: Settings = None
+) -> Given:
+    """The file's keys, with its paths made absolute, and ``--set`` and ``--track`` on top."""
     if isinstance(source, Mapping):
-        return with_settings({}, source), None
-    path = find_file(source or "default")
-    keys = read_toml(path)
-    target = keys.get("target")
-    for name in ("track", "times"):
-        if isinstance(target, dict) and isinstance(target.get(name), str):
-            target[name] = str(path.parent.absolute() / Path(target[name]).expanduser())
-    return keys, path
+        keys, path = with_settings({}, source), None
+    else:
+        path = find_file(source or "default")
+        keys = read_toml(path)
+        target = keys.get("target")
+        for name in TRACK_FILES:
+            if isinstance(target, dict) and isinstance(target.get(name), str):
+                target[name] = str(path.parent.absolute() / Path(target[name]).expanduser())
+    settings = parse_settings(settings)
+    keys = with_settings(keys, settings)
+    if track is not None:
+        keys = with_settings(keys, {"target.track": str(track)})
+    return Given(keys, path, tuple(settings), Path(track or path or "run").stem)
 
 
 def parse_settings(settings: Settings) -> dict[str, Any]:

@@ -5,7 +5,6 @@ from collections.abc import Collection, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from functools import lru_cache
-from os import PathLike
 from pathlib import Path
 from typing import Any
 
@@ -21,21 +20,14 @@ from dome_bus.settings.scenario import Scenario
 from dome_bus.settings.target import Target
 from dome_bus.settings.validation import validate
 from dome_orchestrator.scenario.extremes import refuse_extremes
-from dome_orchestrator.scenario.files import (
-    CONFIGS,
-    Settings,
-    Source,
-    parse_settings,
-    read_keys,
-    with_settings,
-)
 from dome_orchestrator.scenario.ignored import refuse_ignored_keys
-from dome_orchestrator.scenario.mission import mission_of
+from dome_orchestrator.scenario.mission import Mission, Missions
 
 
 @dataclass(frozen=True)
 class Job:
     plan: Plan
+    mission: Mission
     plugins: Plugins
     """The users' classes that the scenario names."""
     name: str = "run"
@@ -60,27 +52,9 @@ class Recording:
     notes: tuple[str, ...] = ()
 
 
-def load_job(
-    source: Source = None, track: str | PathLike[str] | None = None, settings: Settings = None
-) -> Job:
-    """Read, change and check a scenario. Every error names the file."""
-    keys, path = read_keys(source)
-    settings = parse_settings(settings)
-    changed = with_settings(keys, settings)
-    if track is not None:
-        changed = with_settings(changed, {"target.track": str(track)})
-    origin = "the scenario"
-    if path:
-        origin = str(path.relative_to(CONFIGS.parent) if path.is_relative_to(CONFIGS) else path)
-    if settings:
-        origin += " with --set"
-    name = Path(track).stem if track else path.stem if path else "run"
-    job = make_job(changed, origin, path.parent if path else Path(), changed=settings)
-    return replace(job, name=name)
-
-
 def make_job(
     keys: Mapping[str, Any],
+    missions: Missions,
     origin: str = "the scenario",
     folder: Path = Path(),
     recording: Recording | None = None,
@@ -93,10 +67,11 @@ def make_job(
     do so again whatever ignored or extreme keys it holds.
     """
     plugins: dict[str, type[Any]] = {}
-    with _errors_from(origin):
+    with errors_from(origin):
         scenario = validate(Scenario, _with_class_names(keys, plugins))
-    recording = recording or _recording(scenario)
-    with _errors_from(origin):
+    mission = missions[scenario.mission]
+    recording = recording or _recording(scenario, mission)
+    with errors_from(origin):
         scenario = with_scale(_fitted_to(scenario, recording, "steps" in keys), recording.scale)
         _check_swarm(scenario)
         if len(scenario.faults) > MAX_FAULTS:
@@ -108,15 +83,15 @@ def make_job(
         scenario = replace(scenario, faults=tuple(fault.as_table() for fault in faults))
         if not stored:
             refuse_extremes(scenario, faults)
-            refuse_ignored_keys(scenario, recording.scale, changed)
+            refuse_ignored_keys(scenario, missions, recording.scale, changed)
         plan = Plan(scenario, faults, recording.scale, recording.positions)
 
         def find_plugin(name: str) -> type[Any]:
             look_for_plugins_in(folder)
             return plugins.get(name) or plugins.setdefault(name, load_plugin(name))
 
-        mission_of(scenario).check(plan, find_plugin)
-    return Job(plan, plugins, notes=recording.notes, folder=folder.absolute())
+        mission.check(plan, find_plugin)
+    return Job(plan, mission, plugins, notes=recording.notes, folder=folder.absolute())
 
 
 def look_for_plugins_in(folder: Path) -> None:
@@ -126,7 +101,7 @@ def look_for_plugins_in(folder: Path) -> None:
 
 
 @contextmanager
-def _errors_from(origin: str) -> Iterator[None]:
+def errors_from(origin: str) -> Iterator[None]:
     try:
         yield
     except BadInput as error:
@@ -146,7 +121,7 @@ def _with_class_names(value: Any, plugins: dict[str, type[Any]]) -> Any:
     return value
 
 
-def _recording(scenario: Scenario) -> Recording:
+def _recording(scenario: Scenario, mission: Mission) -> Recording:
     if scenario.field:
         raise BadInput(
             "a scenario with [field] is for real robots: start it with `dome broker`, "
@@ -155,7 +130,7 @@ def _recording(scenario: Scenario) -> Recording:
     target = scenario.target
     if target.track is None:
         return Recording(None, target.speed)
-    if scenario.mission != "track":
+    if not mission.reads("target"):
         raise BadInput(
             f"target.track = {target.track}: a {scenario.mission} mission follows no track"
         )

@@ -1,13 +1,14 @@
 """Checks a predictor, rule, body or strategy that a scenario names, before anything starts."""
 
 import inspect
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from typing import Any
 
 from dome_agents.plugins import load_plugin
 from dome_bus.errors import BadInput
 from dome_bus.settings.briefing import Briefing
 from dome_bus.settings.validation import suggestion
+from dome_orchestrator.scenario.mission import FindPlugin
 
 
 def check_part(
@@ -17,7 +18,7 @@ def check_part(
     built_in: Mapping[str, str],
     *verbs: str,
     briefing: Briefing,
-    find_plugin: Callable[[str], type[Any]],
+    find_plugin: FindPlugin,
 ) -> None:
     """A user's class is not built here, as it may open a device that only its robot should."""
     if name not in built_in and ":" not in name:

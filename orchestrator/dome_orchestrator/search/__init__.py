@@ -1,1 +1,1 @@
-"""Scoring a search, and running many quickly."""
+"""The search mission: its checks, scores, words and charts, and running many quickly."""

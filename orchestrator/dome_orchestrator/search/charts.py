@@ -2,12 +2,12 @@
 
 import base64
 import math
-from typing import Any
 
 import numpy as np
 
-from dome_orchestrator.report.page_data import BINS, Bins, plain
-from dome_orchestrator.runs.folder import Run
+from dome_orchestrator.metrics.curves import Bins, plain
+from dome_orchestrator.scenario.results import Scored
+from dome_orchestrator.scenario.view import Charts, Data
 from dome_orchestrator.search.recorded import Frame, frames
 
 MOST_MAPS = 200
@@ -18,12 +18,20 @@ SHADES = (-7.0, 0.0)
 """The map's colours span these powers of ten, in targets a cell."""
 
 
-def search_data(run: Run, every: int | None = None) -> dict[str, Any]:
+class SearchCharts(Charts):
+    def of_whole_run(self, run: Scored, is_over: bool) -> Data:
+        """While it goes on, with only the first map and the newest. The page keeps the others."""
+        return (
+            {"search": _maps_and_scores(run, None if is_over else run.steps)} if run.steps else {}
+        )
+
+
+def _maps_and_scores(run: Scored, every: int | None) -> Data:
     """With a map every so many steps, and at the last."""
     search = run.scenario.search
     count = max(2, min(MOST_MAPS, MOST_POINTS // (2 * search.targets + 1)))
     every = every or max(1, math.ceil(run.steps / count))
-    scores, steps = Bins(2, BINS), np.arange(run.steps)
+    scores, steps = Bins(2), np.arange(run.steps)
     for index, name in enumerate(("ospa", "ei")):
         scores.add(index, steps, run.outcome.curves[name])
     return {
@@ -35,7 +43,7 @@ def search_data(run: Run, every: int | None = None) -> dict[str, Any]:
     }
 
 
-def _map(frame: Frame, side: float) -> dict[str, Any]:
+def _map(frame: Frame, side: float) -> Data:
     weights = frame.weights
     if len(weights) > MOST_CELLS:
         # The brightest of each block, so that no target fades from the picture.

@@ -1,30 +1,63 @@
-"""The search mission, as the orchestrator sees it."""
+"""The search mission, as the orchestrator sees it.
 
-from collections.abc import Callable, Sequence
-from typing import TYPE_CHECKING, Any
+Every command loads this module, so what needs Numba is imported only where it is used.
+"""
 
-from dome_agents.search.searcher import Searcher
-from dome_agents.search.strategies import STRATEGIES
+from collections.abc import Sequence
+from typing import Any
+
 from dome_broker.plan import Plan
 from dome_bus.errors import BadInput
 from dome_bus.settings.scenario import Scenario
-from dome_orchestrator.scenario.mission import Outcome
+from dome_orchestrator.engines.quick import QuickMission, QuickPaths
+from dome_orchestrator.scenario.mission import FindPlugin, Laws, Measured, Measures
 from dome_orchestrator.scenario.parts import check_part
-from dome_orchestrator.search.one_map import has_perfect_links, record_one_map, score_one_map
-from dome_orchestrator.search.recorded import score_run
-
-if TYPE_CHECKING:
-    from dome_orchestrator.runs.folder import Run
-    from dome_orchestrator.runs.writer import RunWriter
-    from dome_orchestrator.scenario.job import Job
+from dome_orchestrator.scenario.results import Outcome, Recorded
+from dome_orchestrator.search.preload import preload
+from dome_orchestrator.search.view import SearchView
 
 MOST_ROBOTS = 2000
 MOST_CELLS_IN_ALL_MAPS = 100_000_000
 """About 4 GB."""
 
 
-class Searching:
-    def check(self, plan: Plan, find_plugin: Callable[[str], type[Any]]) -> None:
+class Searching(QuickMission):
+    name = "search"
+    own_keys = "search", "expect.max_steady_ospa", "expect.max_final_ei"
+    method_table, methods_are = "search", "strategies"
+    choices = {"search": ("method", {})}
+    measures = Measures(
+        {"steady_ospa": "Steady OSPA (m)", "final_ei": "Final EI", "availability": "Availability"},
+        {"ospa": "OSPA (m)", "ei": "Exploration inefficiency"},
+    )
+    summary_figures = "steady_ospa", "final_ei"
+    laws = Laws(
+        curves=("ospa", "ei"),
+        figures=("steady_ospa", "final_ei"),
+        depend_on_length=("steady_ospa", "final_ei"),
+        upper_bounds={
+            **dict.fromkeys(("ospa", "steady_ospa"), "search.ospa_cutoff"),
+            **dict.fromkeys(("ei", "final_ei", "availability"), 1.0),
+        },
+        grid=("swarm.robots", "search.targets", "search.radius"),
+        densities={
+            "robot_density": ("swarm.robots", "search.robot_area"),
+            "target_density": ("search.targets", "search.target_area", "search.robot_area"),
+        },
+        # Beyond the paper's grid, the distance covered in a step is a length that matters.
+        beyond_grid=("search.speed", "dt"),
+    )
+    view = SearchView()
+    preload = staticmethod(preload)
+
+    def built_in_methods(self) -> Sequence[str]:
+        from dome_agents.search.strategies import STRATEGIES
+
+        return list(STRATEGIES)
+
+    def check(self, plan: Plan, find_plugin: FindPlugin) -> None:
+        from dome_orchestrator.search.one_map import has_perfect_links
+
         scenario = plan.scenario
         search, robots = scenario.search, scenario.swarm.robots
         if robots > MOST_ROBOTS:
@@ -34,37 +67,45 @@ class Searching:
                 f"{robots} robots with a map of {search.cells**2:,} cells each are over the limit "
                 f"of {MOST_CELLS_IN_ALL_MAPS:,} cells in all; raise search.cell"
             )
-        if search.method not in STRATEGIES:
-            known = dict.fromkeys(STRATEGIES, "")  # Only to suggest the nearest name.
+        known = dict.fromkeys(self.built_in_methods(), "")  # Only to suggest the nearest name.
+        if search.method not in known:
             check_part(
                 "search.method", search.method, search.options, known, "goal",
                 briefing=plan.briefing(0, [0.0] * 3), find_plugin=find_plugin,
             )  # fmt: skip
 
-    def warm_up(self, plan: Plan) -> Sequence[str]:
-        return ["dome_orchestrator.search.preload"]
-
-    def method(self, scenario: Scenario) -> str:
-        return scenario.search.method
-
     def columns(self, plan: Plan) -> tuple[Sequence[str], Sequence[str]]:
+        from dome_agents.search.searcher import Searcher
+
         return Searcher.columns, Searcher.list_columns
 
-    def score(self, run: "Run") -> Outcome:
+    def quick_paths(self) -> QuickPaths:
+        from dome_orchestrator.search.quick import OneMap
+
+        return OneMap()
+
+    def score(self, run: Recorded) -> Outcome:
+        from dome_orchestrator.search.recorded import score_run
+
         return score_run(run)
 
-    def why_unscored(self, plan: Plan, figures: dict[str, Any]) -> str | None:
-        return None  # Every step is scored, even if no robot reports.
+    def measure(self, plan: Plan, outcome: Outcome) -> Measured:
+        return {
+            "max_steady_ospa": (outcome.figures.get("steady_ospa"), ""),
+            "max_final_ei": (outcome.figures.get("final_ei"), ""),
+        }
 
-    def run_fast(self, jobs: Sequence["Job"], seeds: Sequence[int]) -> list[list[Outcome]] | None:
-        scenario = jobs[0].scenario
-        if not has_perfect_links(scenario) or scenario.expect.min_distance is not None:
-            return None
-        return [[score_one_map(job.changed(seed=seed)) for seed in seeds] for job in jobs]
+    def scale_of(self, figure: str, scenario: Scenario) -> dict[str, Any]:
+        search, duration = scenario.search, {"steps * dt": round(scenario.steps * scenario.dt, 9)}
+        if figure == "steady_ospa":
+            return duration | {
+                "search.ospa_cutoff": search.ospa_cutoff,
+                "search.ospa_order": search.ospa_order,
+                "search.steady_window": search.steady_window,
+            }
+        return duration if figure == "final_ei" else {}
 
-    def record_fast(self, job: "Job", writer: "RunWriter", on_step: Callable[[int], None]) -> bool:
-        # One by one, a plug-in that fails or hangs takes only its own robot down.
-        if job.plugins or not has_perfect_links(job.scenario):
-            return False
-        record_one_map(job, writer, on_step)
-        return True
+    def task_of(self, scenario: Scenario) -> object:
+        search = scenario.search
+        areas = search.robot_area, search.target_area or search.robot_area
+        return search.targets, search.target_speed, areas, search.start_width, search.start_depth

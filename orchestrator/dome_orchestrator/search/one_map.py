@@ -16,7 +16,7 @@ from dome_bus.draws import Floats
 from dome_bus.draws.compiled import Ints
 from dome_bus.settings.scenario import Scenario
 from dome_bus.wire.rows import RowWriter
-from dome_orchestrator.scenario.mission import Outcome
+from dome_orchestrator.scenario.results import Outcome
 from dome_orchestrator.search.scores import Scorer
 
 if TYPE_CHECKING:

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from itertools import pairwise
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
@@ -15,11 +15,8 @@ from dome_bus.draws import Floats
 from dome_bus.vectors import Points, Vec
 from dome_orchestrator.runs.ordering import telemetry_in_order
 from dome_orchestrator.runs.parquet import Columns, Ragged
-from dome_orchestrator.scenario.mission import Outcome
+from dome_orchestrator.scenario.results import Outcome, Recorded
 from dome_orchestrator.search.scores import Scorer, mean_over_robots
-
-if TYPE_CHECKING:
-    from dome_orchestrator.runs.folder import Run
 
 
 class Frame(NamedTuple):
@@ -35,7 +32,7 @@ class Frame(NamedTuple):
     robot: int
 
 
-def score_run(run: "Run") -> Outcome:
+def score_run(run: Recorded) -> Outcome:
     """OSPA is the mean over the robots that reported in a step."""
     scenario = run.scenario
     targets = Targets(scenario.search, scenario.seed, scenario.dt)
@@ -48,7 +45,7 @@ def score_run(run: "Run") -> Outcome:
     return scorer.outcome()
 
 
-def frames(run: "Run", every: int = 1, robot: int | None = None) -> Iterator[Frame]:
+def frames(run: Recorded, every: int = 1, robot: int | None = None) -> Iterator[Frame]:
     """Every so many steps, and the last. ``robot`` defaults to the one that was away the least.
 
     Its map is rebuilt from the scans that it heard, as a map is too large to record.
@@ -84,7 +81,7 @@ def frames(run: "Run", every: int = 1, robot: int | None = None) -> Iterator[Fra
             yield Frame(step, positions, targets.at(step), estimates, phd.weights.copy(), robot)
 
 
-def _most_present(run: "Run") -> int:
+def _most_present(run: Recorded) -> int:
     reports = np.zeros(run.scenario.swarm.robots, int)
     for rows in run.telemetry_parts("looked"):
         reports += np.bincount(rows["robot"], minlength=len(reports))
@@ -109,7 +106,7 @@ def _point_lists(column: Ragged) -> list[Floats]:
     ]
 
 
-def _by_step(run: "Run", *names: str) -> Iterator[tuple[int, Columns]]:
+def _by_step(run: Recorded, *names: str) -> Iterator[tuple[int, Columns]]:
     """Each step's rows, in robot order."""
     for rows in telemetry_in_order(run, *names):
         steps, starts = np.unique(rows["step"], return_index=True)

@@ -6,7 +6,7 @@ import numpy as np
 
 from dome_bus.draws import Floats
 from dome_bus.settings.scenario import Scenario
-from dome_orchestrator.scenario.mission import Outcome
+from dome_orchestrator.scenario.results import Outcome
 from dome_orchestrator.search.exploration import Exploration
 from dome_orchestrator.search.ospa import Ospa
 

@@ -1,58 +1,21 @@
-"""The scenario that a comparison or a sweep varies, and what is measured in its runs."""
+"""The scenario that a comparison or a sweep varies."""
 
 import json
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from os import PathLike
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
 from dome_orchestrator.scenario.files import (
     Settings,
     Source,
-    parse_settings,
-    read_keys,
+    read_scenario,
     with_settings,
 )
 from dome_orchestrator.scenario.job import Job
 from dome_orchestrator.studies.options import drop_unaccepted
 from dome_orchestrator.studies.track_cache import TrackCache
-
-
-class Measures(NamedTuple):
-    """Names, with their labels."""
-
-    figures: dict[str, str]
-    curves: dict[str, str]
-
-    @property
-    def ranked(self) -> list[str]:
-        """The figures that methods are judged by. Lower is better."""
-        return list(self.figures)[:2]
-
-
-MEASURES = {
-    "track": Measures(
-        {
-            "loss": "Loss",
-            "mean_error": "Mean error (m)",
-            "one_step_loss": "One-step loss",
-            "one_step_error": "One-step error (m)",
-            "availability": "Availability",
-            "radius_coverage": "Radius coverage",
-            "scored_steps": "Scored steps",
-        },
-        {"error": "Error (m)", "loss": "Loss in a step", "availability": "Availability"},
-    ),
-    "search": Measures(
-        {
-            "steady_ospa": "Steady OSPA (m)",
-            "final_ei": "Final EI",
-            "availability": "Availability",
-        },
-        {"ospa": "OSPA (m)", "ei": "Exploration inefficiency"},
-    ),
-}
 
 
 @dataclass(frozen=True)
@@ -72,16 +35,9 @@ class Base:
     def read(
         cls, source: Source, track: str | PathLike[str] | None = None, settings: Settings = None
     ) -> "Base":
-        keys, path = read_keys(source)
-        settings = parse_settings(settings)
-        keys = with_settings(keys, settings)
-        if track is not None:
-            keys = with_settings(keys, {"target.track": str(track)})
-        if path is None:
-            return cls(keys, "the scenario", changed=tuple(settings))
-        return cls(
-            keys, str(source or "default"), path.parent, Path(track or path).stem, tuple(settings)
-        )
+        given = read_scenario(source, track, settings)
+        origin = str(source or "default") if given.path else "the scenario"
+        return cls(given.keys, origin, given.folder, given.name, given.changed)
 
     def job(self, settings: Mapping[str, Any]) -> Job:
         origin = f"{self.origin} with {describe(settings)}" if settings else self.origin

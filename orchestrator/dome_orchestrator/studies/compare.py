@@ -10,13 +10,15 @@ from typing import Any
 
 import numpy as np
 
-from dome_agents.fusion import RULES
 from dome_bus.draws import Floats
 from dome_bus.errors import BadInput
+from dome_bus.settings.scenario import Scenario
+from dome_orchestrator.missions import MISSIONS
 from dome_orchestrator.scenario.job import Job
-from dome_orchestrator.scenario.mission import Outcome
+from dome_orchestrator.scenario.mission import Measures
+from dome_orchestrator.scenario.results import Outcome
 from dome_orchestrator.studies import FORMAT_VERSION
-from dome_orchestrator.studies.base import MEASURES, Base, Measures
+from dome_orchestrator.studies.base import Base
 from dome_orchestrator.studies.options import check_all_accepted
 from dome_orchestrator.studies.runner import run_jobs
 from dome_orchestrator.studies.statistics import CONFIDENCE, paired_difference, spread
@@ -61,7 +63,8 @@ class Comparison:
 
     def unlike(self, figure: str, names: Collection[str]) -> list[str]:
         """The keys that give the figure another meaning in some of these jobs than in others."""
-        first, *others = (scale_of(figure, self.jobs[name]) for name in names)
+        jobs = [self.jobs[name] for name in names]
+        first, *others = (job.mission.scale_of(figure, job.scenario) for job in jobs)
         keys = [key for key in first if any(other[key] != first[key] for other in others)]
         if not keys and figure == "loss" and len(set(map(self._scored_steps, names))) > 1:
             return ["scored_steps"]
@@ -73,7 +76,7 @@ class Comparison:
 
     @property
     def measures(self) -> Measures:
-        return MEASURES[self.jobs[self.reference].scenario.mission]
+        return self.jobs[self.reference].mission.measures
 
     def values(self, figure: str) -> dict[str, Floats]:
         """By method: the figure for each seed, NaN where it is undefined."""
@@ -148,27 +151,6 @@ class Comparison:
         return list(dict.fromkeys(notes))
 
 
-def scale_of(figure: str, job: Job) -> dict[str, Any]:
-    """The keys that define a figure. It can be ranked only among runs in which they agree."""
-    scenario, search = job.scenario, job.scenario.search
-    length = {"steps": scenario.steps, "dt": scenario.dt}
-    if figure == "loss":
-        # It is a sum over the steps that are scored, and a track's gaps are not.
-        return length | {
-            "fusion.loss_scale": scenario.fusion.loss_scale,
-            "horizon": scenario.horizon,
-            "target.track": scenario.target.track,
-        }
-    duration = {"steps * dt": round(scenario.steps * scenario.dt, 9)}
-    if figure == "steady_ospa":
-        return duration | {
-            "search.ospa_cutoff": search.ospa_cutoff,
-            "search.ospa_order": search.ospa_order,
-            "search.steady_window": search.steady_window,
-        }
-    return duration if figure == "final_ei" else {}
-
-
 def jobs_to_compare(
     base: Base, methods: Choices, predictors: Choices, vary: Varied
 ) -> tuple[dict[str, Job], dict[str, list[str]]]:
@@ -176,17 +158,20 @@ def jobs_to_compare(
 
     With nothing to vary, they are all the mission's built-in methods, the scenario's own first.
     """
-    searching = base.keys.get("mission") == "search"
-    table = "search" if searching else "fusion"
+    # Making the jobs explains a mission that is not known.
+    mission = MISSIONS.get(str(base.keys.get("mission")), MISSIONS[Scenario.mission])
+    table = mission.method_table
     asked: list[tuple[str, Choices]] = []
     choices = parse_varied(vary)
     if predictors is not None:
-        if searching:
-            raise BadInput("a search has no predictors; name its strategies with --methods")
+        if not mission.reads("predictors"):
+            raise BadInput(
+                f"a {mission.name} has no predictors; name its {mission.methods_are} with --methods"
+            )
         asked.append(("predictors.model", predictors))
     if methods is None and not asked and not choices:
-        own = getattr(base.job({}).scenario, table).method
-        methods = list(dict.fromkeys([own, *_built_in(searching)]))
+        own = mission.method(base.job({}).scenario)
+        methods = list(dict.fromkeys([own, *mission.built_in_methods()]))
         if isinstance(given := base.keys.get(table, {}).get("method"), type):
             methods[0] = given
     if methods is not None:
@@ -199,14 +184,6 @@ def jobs_to_compare(
     for name, variant in variants.items():
         settings.setdefault(variant.setting, []).append(name)
     return jobs, settings
-
-
-def _built_in(searching: bool) -> Sequence[str]:
-    if not searching:
-        return list(RULES)
-    from dome_agents.search.strategies import STRATEGIES
-
-    return list(STRATEGIES)
 
 
 def seeds_to_compare(jobs: dict[str, Job], runs: int) -> Sequence[int]:

@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterator, Sequence
 from itertools import product
 from typing import Any
 
-from dome_bus.settings.scenario import Scenario
+from dome_orchestrator.scenario.job import Job
 from dome_orchestrator.studies.compare import Comparison
 from dome_orchestrator.studies.statistics import CONFIDENCE, verdict
 
@@ -48,21 +48,15 @@ def caption_of(comparison: Comparison, figure: str, setting: str) -> str:
 
 def _verdict(comparison: Comparison, name: str, paired: dict[str, Any]) -> str:
     """On another task, a lower figure shows that the task is easier, not a better method."""
-    one, other = (comparison.jobs[each].scenario for each in (name, paired["reference"]))
+    one, other = (comparison.jobs[each] for each in (name, paired["reference"]))
     word = verdict(paired)
     if _task(one) == _task(other):
         return word
     return {"better": "lower", "worse": "higher"}.get(word, word)
 
 
-def _task(scenario: Scenario) -> tuple[object, ...]:
-    """What the team is asked to do, as against what it has to do it with."""
-    duration, search = round(scenario.steps * scenario.dt, 9), scenario.search
-    if scenario.mission == "track":
-        return duration, scenario.target, round(scenario.horizon * scenario.dt, 9)
-    areas = search.robot_area, search.target_area or search.robot_area
-    start = search.start_width, search.start_depth
-    return duration, search.targets, search.target_speed, areas, start
+def _task(job: Job) -> object:
+    return round(job.scenario.steps * job.scenario.dt, 9), job.mission.task_of(job.scenario)
 
 
 def gaps(comparison: Comparison) -> str | None:

@@ -13,7 +13,7 @@ import pyarrow.parquet as pq
 from dome_orchestrator.files.disk import draft_of
 from dome_orchestrator.scenario.writing import plain_keys
 from dome_orchestrator.studies.axes import is_number
-from dome_orchestrator.studies.base import MEASURES, text_of, value_at
+from dome_orchestrator.studies.base import text_of, value_at
 from dome_orchestrator.studies.journal import Entry, Journal
 from dome_orchestrator.studies.study import Study
 
@@ -22,8 +22,8 @@ _CURVE_ROWS_IN_A_PIECE = 250_000
 
 
 def export(study: Study, journal: Journal, folder: Path) -> None:
-    scenario = study.sample_job.scenario
-    measures, resolved = MEASURES[scenario.mission], plain_keys(scenario)
+    job = study.sample_job
+    measures, resolved = job.mission.measures, plain_keys(job.scenario)
     cells = _cells_by_point(study)
     varied = {name: _kind(name, study, resolved) for name in study.values}
     results = pa.schema(

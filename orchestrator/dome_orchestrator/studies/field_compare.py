@@ -22,7 +22,7 @@ from dome_bus.settings.validation import validate
 from dome_orchestrator.engines.rerun import Rerun, turns_of
 from dome_orchestrator.files.disk import draft_of, write_file
 from dome_orchestrator.files.interrupts import starting_workers
-from dome_orchestrator.metrics.errors import score_run
+from dome_orchestrator.missions import MISSIONS
 from dome_orchestrator.runs.completeness import check_inputs
 from dome_orchestrator.runs.folder import Run
 from dome_orchestrator.runs.parquet import Columns
@@ -30,6 +30,7 @@ from dome_orchestrator.runs.writer import claim_folder
 from dome_orchestrator.scenario.files import Settings, parse_settings, with_settings
 from dome_orchestrator.scenario.job import Job, Recording, make_job
 from dome_orchestrator.studies.variants import Choices, Varied, parse_varied, variants_of
+from dome_orchestrator.tracking.scores import score_run
 
 _FREE_TABLES = ("fusion", "predictors", "sensors")
 """All else was decided in the field."""
@@ -121,7 +122,7 @@ def _job(run: Run, changes: dict[str, Any]) -> Job:
         cleared |= {"predictors.options": {}, "predictors.overrides": []}
     keys = with_settings(run.keys, cleared | changes | {"steps": max(run.steps, 1)})
     folder, recording = Path(run.record["scenario_folder"]), Recording(None, run.plan.scale)
-    job = make_job(keys, str(run.folder), folder, recording, stored=True)
+    job = make_job(keys, MISSIONS, str(run.folder), folder, recording, stored=True)
     if job.scenario.fusion.loss_scale != run.scenario.fusion.loss_scale:
         raise BadInput("fusion.loss_scale cannot change on a recording, as losses are scored by it")
     if job.scenario.predictors.model == DRIFT:
@@ -155,7 +156,7 @@ def _believed(run: Run) -> Floats:
 
 
 def _figures(folder: Path, job: Job, truth: Floats) -> dict[str, Any]:
-    run, scenario = Run(folder, check=False), job.scenario
+    run, scenario = Run(folder, MISSIONS, check=False), job.scenario
     predicts = (scenario.predictors, scenario.sensors) != (
         run.scenario.predictors,
         run.scenario.sensors,

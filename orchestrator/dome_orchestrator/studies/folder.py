@@ -10,7 +10,9 @@ from typing import Any
 
 from dome_bus.errors import BadInput
 from dome_orchestrator.files.disk import Shape, check_shape, read_versioned
+from dome_orchestrator.missions import MISSIONS
 from dome_orchestrator.scenario.job import Job
+from dome_orchestrator.scenario.mission import Mission
 from dome_orchestrator.studies import FORMAT_VERSION
 from dome_orchestrator.studies.base import Base
 from dome_orchestrator.studies.study import Study
@@ -62,6 +64,10 @@ class Sweep:
 
     def __repr__(self) -> str:
         return f"Sweep({str(self.folder)!r})"
+
+    @property
+    def mission(self) -> Mission:
+        return MISSIONS[self.resolved["mission"]]
 
     @cached_property
     def results(self) -> Any:

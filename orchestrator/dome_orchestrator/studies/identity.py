@@ -10,6 +10,7 @@ from types import CodeType
 from typing import Any
 
 from dome_bus import VERSION
+from dome_orchestrator.scenario.files import TRACK_FILES
 from dome_orchestrator.scenario.writing import plain_keys
 from dome_orchestrator.studies.base import plain
 from dome_orchestrator.studies.study import Study
@@ -22,7 +23,7 @@ def identity_of(study: Study) -> dict[str, str]:
     for job in study.probes:
         keys = plain_keys(job.scenario)
         # A track counts by what it holds, so that a project may be moved.
-        for name in ("track", "times"):
+        for name in TRACK_FILES:
             keys["target"].pop(name, None)
         # More patience changes no result, and may be just what a failed run needs.
         del keys["timeouts"]["join"], keys["timeouts"]["step"]

@@ -14,7 +14,7 @@ import numpy as np
 
 from dome_bus.errors import BadInput, DomeError
 from dome_orchestrator.files.disk import DiskError, damaged, writing_to
-from dome_orchestrator.studies.base import Measures
+from dome_orchestrator.scenario.mission import Measures
 from dome_orchestrator.studies.tasks import Result
 
 

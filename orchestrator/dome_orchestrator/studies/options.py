@@ -5,21 +5,16 @@ from collections.abc import Collection, Iterable, Mapping
 from pathlib import Path
 from typing import Any
 
-from dome_agents.fusion import RULES
 from dome_agents.plugins import load_plugin
-from dome_agents.predictors import PREDICTORS
 from dome_bus.errors import BadInput
+from dome_orchestrator.missions import MISSIONS
 from dome_orchestrator.scenario.job import Job, look_for_plugins_in
 
-_CHOICES: dict[str, tuple[str, Mapping[str, str]]] = {
-    "fusion": ("method", RULES),
-    "predictors": ("model", PREDICTORS),
-    "search": ("method", {}),
-}
+CHOICES = {table: choice for one in MISSIONS.values() for table, choice in one.choices.items()}
 
 
 def drop_unaccepted(keys: dict[str, Any], varied: Collection[str], folder: Path) -> None:
-    for table, (choice, built_in) in _CHOICES.items():
+    for table, (choice, built_in) in CHOICES.items():
         if f"{table}.{choice}" not in varied or f"{table}.options" in varied:
             continue
         options, chosen = keys[table].get("options"), keys[table][choice]
@@ -39,14 +34,14 @@ def check_all_accepted(keys: Mapping[str, Any], varied: Iterable[str], jobs: Ite
     """An option that no method took is a slip, and would pass unseen."""
     varied = list(varied)
     left = {name for name in varied if name.split(".")[1:2] == ["options"] and name.count(".") == 2}
-    for table in _CHOICES:
+    for table in CHOICES:
         if f"{table}.options" not in varied:
             left |= {f"{table}.options.{name}" for name in keys.get(table, {}).get("options", ())}
-    left = {name for name in left if name.partition(".")[0] in _CHOICES}
+    left = {name for name in left if name.partition(".")[0] in CHOICES}
     for job in jobs:
         if not left:
             return
-        for table in _CHOICES:
+        for table in CHOICES:
             left -= {f"{table}.options.{name}" for name in getattr(job.scenario, table).options}
     if left:
         raise BadInput(f"{min(left)}: none of the methods accepts this option")

@@ -3,9 +3,10 @@
 from collections.abc import Callable, Sequence
 from contextlib import ExitStack
 
+from dome_orchestrator.engines.quick import quick_paths
 from dome_orchestrator.scenario.job import Job
-from dome_orchestrator.scenario.mission import Outcome
-from dome_orchestrator.studies.tasks import JOBS_IN_A_TASK, Task, failure_of, world_of
+from dome_orchestrator.scenario.results import Outcome
+from dome_orchestrator.studies.tasks import JOBS_IN_A_TASK, Task, failure_of
 from dome_orchestrator.studies.workers import Workers
 
 
@@ -24,7 +25,7 @@ def run_jobs(
     """
     worlds: dict[object, list[int]] = {}
     for number, job in enumerate(jobs):
-        worlds.setdefault(world_of(job), []).append(number)
+        worlds.setdefault(quick_paths(job).world_of(job), []).append(number)
     distinct = list(dict.fromkeys(seeds))
     wholes = [
         Task(

@@ -11,6 +11,7 @@ from pathlib import Path
 from typing import Any
 
 from dome_bus.errors import BadInput, RunFailed
+from dome_orchestrator.engines.quick import quick_paths
 from dome_orchestrator.files.disk import (
     DiskError,
     release_room,
@@ -22,12 +23,12 @@ from dome_orchestrator.files.interrupts import uninterrupted
 from dome_orchestrator.scenario.job import Job
 from dome_orchestrator.scenario.writing import plain_keys
 from dome_orchestrator.studies import FORMAT_VERSION
-from dome_orchestrator.studies.base import MEASURES, plain
+from dome_orchestrator.studies.base import plain
 from dome_orchestrator.studies.folder import RECORD, Sweep, is_sweep
 from dome_orchestrator.studies.identity import identity_of, plugin_files
 from dome_orchestrator.studies.journal import Journal, journal_error
 from dome_orchestrator.studies.study import Study
-from dome_orchestrator.studies.tasks import JOBS_IN_A_TASK, Task, world_of
+from dome_orchestrator.studies.tasks import JOBS_IN_A_TASK, Task
 from dome_orchestrator.studies.workers import Workers
 
 _JOURNAL = "journal.sqlite"
@@ -52,7 +53,7 @@ def run_sweep(
     with workers:
         with writing_to(folder):
             folder.mkdir(parents=True, exist_ok=True)
-        measures = MEASURES[study.sample_job.scenario.mission]
+        measures = study.sample_job.mission.measures
         try:
             with closing(Journal(folder / _JOURNAL, measures)) as journal:
                 # Another sweep may have come first, before the journal's lock was ours.
@@ -202,8 +203,7 @@ class _Sweeper:
         study = self._study
         for start in range(0, len(study.seeds), _SEEDS_AT_A_TIME):
             block = range(start, min(start + _SEEDS_AT_A_TIME, len(study.seeds)))
-            alike = itertools.groupby(self._left(block), lambda x: (world_of(x[1]), x[2]))
-            for (_, positions), group in alike:
+            for (_, positions), group in itertools.groupby(self._left(block), _what_is_shared):
                 while some := list(itertools.islice(group, JOBS_IN_A_TASK)):
                     points, jobs, _ = zip(*some, strict=True)
                     seeds = [study.seeds[position] for position in positions]
@@ -229,3 +229,9 @@ class _Sweeper:
         self._record |= {"status": status} | self._journal.counts()
         text = json.dumps(self._record, indent=2, default=plain)
         write_file(self._folder / RECORD, text + "\n")
+
+
+def _what_is_shared(left: tuple[int, Job, Sequence[int]]) -> tuple[object, Sequence[int]]:
+    """Points go into one task if they have the same world, and the same seeds left to run."""
+    _, job, positions = left
+    return quick_paths(job).world_of(job), positions

@@ -11,7 +11,6 @@ from dome_bus.draws import Floats
 from dome_orchestrator.report import figures
 from dome_orchestrator.report.page import Block, Picture, Stats, Table, write_page
 from dome_orchestrator.scenario.writing import declared_keys
-from dome_orchestrator.studies.base import MEASURES
 from dome_orchestrator.studies.compare_page import spans_decades
 from dome_orchestrator.studies.folder import Sweep
 from dome_orchestrator.studies.sweep_summary import first_failure, medians_by_point
@@ -27,7 +26,7 @@ def write_report(path: Path) -> Path:
     blocks: list[Block] = [Stats(counts), *sweep.record["notes"]]
     if sweep["failed"]:
         blocks.append(f"The first failure was in {first_failure(sweep)}")
-    measures = MEASURES[sweep.resolved["mission"]]
+    measures = sweep.mission.measures
     for figure in measures.ranked:
         blocks += _pictures(sweep, figure, measures.figures[figure])
     if sweep["points"] <= _POINTS_LISTED:

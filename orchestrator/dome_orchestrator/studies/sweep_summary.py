@@ -5,13 +5,12 @@ from statistics import median
 from typing import Any
 
 from dome_orchestrator.runs.parquet import open_parquet
-from dome_orchestrator.studies.base import MEASURES
 from dome_orchestrator.studies.folder import Sweep
 
 
 def medians_by_point(sweep: Sweep) -> tuple[Sequence[str], list[Sequence[Any]]]:
     """A header and a row for each point."""
-    measures = MEASURES[sweep.resolved["mission"]]
+    measures = sweep.mission.measures
     labels = [(name, measures.figures[name]) for name in measures.ranked]
     table = sweep.read("results", ["point", *sweep.varied, *(name for name, _ in labels)])
     start, rows = 0, []

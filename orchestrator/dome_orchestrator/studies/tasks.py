@@ -11,12 +11,11 @@ from typing import TypeAlias
 from dome_bus.errors import DomeError, RunFailed
 from dome_bus.settings.scenario import Expect
 from dome_orchestrator.engines.batch import run_seeds
-from dome_orchestrator.engines.stacked.predictors import has_plain_predictor
-from dome_orchestrator.engines.stacked.stack import can_share_world, can_stack, stack_size
+from dome_orchestrator.engines.quick import quick_paths
 from dome_orchestrator.files.disk import DiskError
 from dome_orchestrator.runs.expectations import judge
 from dome_orchestrator.scenario.job import Job
-from dome_orchestrator.scenario.mission import Outcome, mission_of
+from dome_orchestrator.scenario.results import Outcome
 
 Result: TypeAlias = Outcome | str
 """How a run went, or why it failed."""
@@ -57,13 +56,7 @@ class Task:
         steps, robots = job.scenario.steps, job.scenario.swarm.robots
         if self.engine == "processes":
             return self.runs * (1 + 2e-4 * steps * robots)
-        if job.scenario.mission == "search":
-            return self.runs * 2e-6 * steps * robots
-        if all(map(can_stack, self.jobs)):
-            lanes = robots * len(self.seeds)
-            inputs = 1e-5 * lanes if has_plain_predictor(job) else 0
-            return steps * (inputs + (len(self.jobs) + 1) * (1e-4 + 1e-7 * lanes))
-        return self.runs * 6e-5 * steps * robots
+        return quick_paths(job).seconds(self.jobs, len(self.seeds))
 
     def halves(self) -> list["Task"]:
         """By job first, as it is mostly a whole job that fails."""
@@ -76,8 +69,8 @@ class Task:
 
     def cut(self, shares: int) -> Iterator["Task"]:
         """Into pieces of a good size, whose number is a multiple of ``shares`` if it can be."""
-        if self.engine == "batch" and all(map(can_stack, self.jobs)):
-            pieces = math.ceil(len(self.seeds) / stack_size(self.jobs[0]))
+        if self.engine == "batch" and (size := quick_paths(self.jobs[0]).seeds_at_once(self.jobs)):
+            pieces = math.ceil(len(self.seeds) / size)
         else:
             pieces = math.ceil(self.seconds / _TASK_SECONDS)
         pieces = math.ceil(pieces / shares) * shares
@@ -95,19 +88,6 @@ class Task:
 def _slices(length: int, pieces: int) -> Iterator[slice]:
     pieces = min(pieces, length)
     return (slice(length * n // pieces, length * (n + 1) // pieces) for n in range(pieces))
-
-
-def world_of(job: Job) -> object:
-    """Equal for jobs that differ only in their fusion, and so can share their inputs."""
-    if not can_share_world(job):
-        return object()
-    others = [value for name, value in vars(job.scenario).items() if name not in ("fusion", "seed")]
-    return repr(others), job.plan.scale, id(job.plan.track), _classes_besides_the_rule(job)
-
-
-def _classes_besides_the_rule(job: Job) -> frozenset[type]:
-    """Two classes from a notebook may have one name."""
-    return frozenset(c for name, c in job.plugins.items() if name != job.scenario.fusion.method)
 
 
 def run_task(task: Task) -> list[list[Result]]:
@@ -131,16 +111,16 @@ def run_task(task: Task) -> list[list[Result]]:
 
 
 def failure_of(job: Job, seed: int, reason: str) -> RunFailed:
-    return RunFailed(f"{mission_of(job.scenario).method(job.scenario)}, seed {seed}: {reason}")
+    return RunFailed(f"{job.mission.method(job.scenario)}, seed {seed}: {reason}")
 
 
 def _trimmed(outcome: Outcome, job: Job, every: int) -> Result:
     """Expectations are judged first, as some need whole curves."""
-    if why := mission_of(job.scenario).why_unscored(job.plan, outcome.figures):
+    if why := job.mission.why_unscored(job.plan, outcome.figures):
         return f"nothing was scored: {why}"
     passed = True
     if job.scenario.expect != _NO_EXPECTATIONS:
-        passed = all(verdict.met for verdict in judge(job.plan, outcome))
+        passed = all(verdict.met for verdict in judge(job.mission, job.plan, outcome))
     curves = {name: curve[::every] for name, curve in outcome.curves.items()} if every else {}
     return Outcome(outcome.figures | {"passed": passed}, curves)
 

@@ -5,6 +5,8 @@ from pathlib import Path
 from typing import Any
 
 from dome_bus.errors import RunFailed
+from dome_orchestrator.missions import MISSIONS
+from dome_orchestrator.scenario.files import TRACK_FILES
 from dome_orchestrator.scenario.job import Job, Recording, make_job
 
 _MOST_KEPT = 100
@@ -20,9 +22,9 @@ class TrackCache:
         """From the track as it was first read. To read a changed file anew is an error."""
         reading = repr([keys.get(name) for name in ("target", "dt", "mission", "field")])
         if reading in self._recordings:
-            return make_job(keys, origin, folder, self._recordings[reading], **options)
+            return make_job(keys, MISSIONS, origin, folder, self._recordings[reading], **options)
         self._refuse_a_change(keys)
-        job = make_job(keys, origin, folder, **options)
+        job = make_job(keys, MISSIONS, origin, folder, **options)
         self._refuse_a_change(keys)
         if job.plan.track is not None and len(self._recordings) < _MOST_KEPT:
             self._recordings[reading] = Recording(job.plan.track, job.plan.scale, job.notes)
@@ -39,7 +41,7 @@ class TrackCache:
 
 def _track_files(keys: dict[str, Any]) -> Iterator[Path]:
     target = keys.get("target")
-    for name in ("track", "times") if isinstance(target, dict) else ():
+    for name in TRACK_FILES if isinstance(target, dict) else ():
         if isinstance(path := keys["target"].get(name), str | Path):
             yield Path(path)
 

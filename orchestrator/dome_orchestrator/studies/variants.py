@@ -9,6 +9,7 @@ from dome_bus.errors import BadInput
 from dome_orchestrator.scenario.files import parse_settings
 from dome_orchestrator.studies.axes import dotted
 from dome_orchestrator.studies.base import text_of
+from dome_orchestrator.studies.options import CHOICES
 
 Choices: TypeAlias = str | type | Iterable[Any] | Mapping[str, Any] | None
 """Names or classes; one text with commas between names; or a dict that gives each a label."""
@@ -18,7 +19,7 @@ Axis: TypeAlias = dict[str, dict[str, Any]]
 """For each of a key's values, its name and the dotted keys that it sets."""
 
 MAX_VARIANTS = 200
-_NAMED_BY_VALUE = "fusion.method", "search.method", "predictors.model"
+_NAMED_BY_VALUE = [f"{table}.{key}" for table, (key, _) in CHOICES.items()]
 
 
 class Variant(NamedTuple):

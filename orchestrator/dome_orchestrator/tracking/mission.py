@@ -1,8 +1,10 @@
-"""The tracking mission, as the orchestrator sees it."""
+"""The tracking mission, as the orchestrator sees it. What is slow to load waits for its use."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from functools import partial
-from typing import TYPE_CHECKING, Any
+from typing import Any
+
+import numpy as np
 
 from dome_agents.fusion import RULES
 from dome_agents.motion.bodies import BODIES
@@ -12,21 +14,53 @@ from dome_broker.faults.base import check_robots
 from dome_broker.plan import Plan
 from dome_bus.errors import BadInput
 from dome_bus.settings.scenario import Scenario
-from dome_orchestrator.metrics.errors import score_run
-from dome_orchestrator.scenario.mission import Outcome
+from dome_orchestrator.engines.quick import QuickMission, QuickPaths
+from dome_orchestrator.scenario.mission import FindPlugin, Laws, Measured, Measures
 from dome_orchestrator.scenario.parts import check_part
-
-if TYPE_CHECKING:
-    from dome_orchestrator.runs.folder import Run
-    from dome_orchestrator.runs.writer import RunWriter
-    from dome_orchestrator.scenario.job import Job
-
-_STACK_FROM = 16
-"""Robots. For fewer, plain floats beat NumPy's cost for each call."""
+from dome_orchestrator.scenario.results import Outcome, Recorded
+from dome_orchestrator.tracking import rounding
+from dome_orchestrator.tracking.preload import preload
+from dome_orchestrator.tracking.recovery import slowest_recovery
+from dome_orchestrator.tracking.view import TrackingView
 
 
-class Tracking:
-    def check(self, plan: Plan, find_plugin: Callable[[str], type[Any]]) -> None:
+class Tracking(QuickMission):
+    name = "track"
+    own_keys = (
+        *("horizon", "target", "swarm.spacing", "fusion", "predictors", "sensors", "truth"),
+        *("control", "expect.max_mean_error", "expect.max_robot_error", "expect.max_loss"),
+        *("expect.max_recovery_time", "expect.recovered_error"),
+    )
+    method_table, methods_are = "fusion", "rules"
+    choices = {"fusion": ("method", RULES), "predictors": ("model", PREDICTORS)}
+    measures = Measures(
+        {
+            "loss": "Loss",
+            "mean_error": "Mean error (m)",
+            "one_step_loss": "One-step loss",
+            "one_step_error": "One-step error (m)",
+            "availability": "Availability",
+            "radius_coverage": "Radius coverage",
+            "scored_steps": "Scored steps",
+        },
+        {"error": "Error (m)", "loss": "Loss in a step", "availability": "Availability"},
+    )
+    summary_figures = "loss", "mean_error", "onboard_error", "radius_coverage", "unscored_steps"
+    laws = Laws(
+        figures=("loss_rate",),
+        depend_on_length=("loss", "one_step_loss", "onboard_loss"),
+        upper_bounds={"loss_rate": 1.0, "availability": 1.0, "radius_coverage": 1.0},
+        unit_keys={"s": "dt", "m": "fusion.loss_scale"},
+        smallest_team=rounding.smallest_team,
+        team_notes=rounding.rounded_down,
+    )
+    view = TrackingView()
+    preload = staticmethod(preload)
+
+    def built_in_methods(self) -> Sequence[str]:
+        return list(RULES)
+
+    def check(self, plan: Plan, find_plugin: FindPlugin) -> None:
         scenario = plan.scenario
         predictors, fusion, control = scenario.predictors, scenario.fusion, scenario.control
         if not predictors.model:
@@ -43,23 +77,17 @@ class Tracking:
         check("fusion.method", fusion.method, fusion.options, RULES, *verbs)
         check("control.body", control.body, control.options, BODIES, "move")
 
-    def warm_up(self, plan: Plan) -> Sequence[str]:
-        rule = RULES.get(plan.scenario.fusion.method, "dome_agents.tracking.tracker")
-        names = [
-            rule,
-            *PREDICTORS.values(),
-            "dome_agents.tracking.tracker",
-            "dome_broker.worlds.tracking.world",
-        ]
-        return [name.partition(":")[0] for name in names]
-
-    def method(self, scenario: Scenario) -> str:
-        return scenario.fusion.method
-
     def columns(self, plan: Plan) -> tuple[Sequence[str], Sequence[str]]:
         return tracker_columns(plan.dimensions), Tracker.list_columns
 
-    def score(self, run: "Run") -> Outcome:
+    def quick_paths(self) -> QuickPaths:
+        from dome_orchestrator.tracking.quick import Stacking
+
+        return Stacking()
+
+    def score(self, run: Recorded) -> Outcome:
+        from dome_orchestrator.tracking.scores import score_run
+
         return score_run(run)
 
     def why_unscored(self, plan: Plan, figures: dict[str, Any]) -> str | None:
@@ -78,20 +106,32 @@ class Tracking:
             return "no robot's own predictor gave a prediction; check the sensors and the predictor"
         return None
 
-    def record_fast(self, job: "Job", writer: "RunWriter", on_step: Callable[[int], None]) -> bool:
-        from dome_orchestrator.engines.stacked.stack import can_stack, sees_alike
-        from dome_orchestrator.engines.stacked.telemetry import record_stacked
+    def measure(self, plan: Plan, outcome: Outcome) -> Measured:
+        figures = outcome.figures
+        errors = {r: e for r, e in enumerate(figures.get("robot_errors", ())) if e is not None}
+        peak = outcome.when_worst("error", np.nanargmax, plan.scenario.dt)
+        if errors:
+            peak += f" and on robot {max(errors, key=errors.__getitem__)}"
+        measured: Measured = {
+            "max_mean_error": (figures.get("mean_error"), peak),
+            "max_robot_error": (max(errors.values(), default=None), peak),
+            "max_loss": (figures.get("loss"), peak),
+        }
+        if plan.scenario.expect.max_recovery_time is not None:
+            measured["max_recovery_time"] = slowest_recovery(plan, outcome)
+        return measured
 
-        if job.scenario.swarm.robots < _STACK_FROM or job.plugins:
-            return False
-        if not (can_stack(job) and sees_alike(job)):
-            return False
-        record_stacked(job, writer, on_step)
-        return True
+    def scale_of(self, figure: str, scenario: Scenario) -> dict[str, Any]:
+        if figure != "loss":
+            return {}
+        # It is a sum over the steps that are scored, and a track's gaps are not.
+        return {
+            "steps": scenario.steps,
+            "dt": scenario.dt,
+            "fusion.loss_scale": scenario.fusion.loss_scale,
+            "horizon": scenario.horizon,
+            "target.track": scenario.target.track,
+        }
 
-    def run_fast(self, jobs: Sequence["Job"], seeds: Sequence[int]) -> list[list[Outcome]] | None:
-        from dome_orchestrator.engines.stacked.stack import can_stack, score_stacked
-
-        if all(can_stack(job) and job.scenario.expect.min_distance is None for job in jobs):
-            return score_stacked(jobs, seeds)
-        return None
+    def task_of(self, scenario: Scenario) -> object:
+        return scenario.target, round(scenario.horizon * scenario.dt, 9)

@@ -1,11 +1,10 @@
 """Recorded tracks, from the files that devices write.
 
-A format is a module here with ``read(path, target) -> Fixes`` and a line in ``FORMATS``. It only
-says what the file holds; ``cleaning`` sorts, filters and projects the fixes of every format.
+A format is a module here with ``read(path, target) -> Fixes``, named in ``FORMATS`` and ``_read``.
+It only says what the file holds; ``cleaning`` sorts, filters and projects the fixes of them all.
 """
 
 import re
-from importlib import import_module
 from pathlib import Path
 
 import numpy as np
@@ -13,7 +12,7 @@ import numpy as np
 from dome_bus.errors import BadInput
 from dome_bus.settings.target import Target
 from dome_orchestrator.tracks.cleaning import clean
-from dome_orchestrator.tracks.fixes import option
+from dome_orchestrator.tracks.fixes import Fixes, option
 from dome_orchestrator.tracks.track import Track
 
 __all__ = ["Track", "read_track"]
@@ -37,11 +36,24 @@ def read_track(target: Target) -> Track:
         raise BadInput(f"{path}: {option('format')} is one of {', '.join(FORMATS)}, not {name!r}.")
     try:
         with np.errstate(all="ignore"):  # Infinities are damage, which cleaning drops and counts.
-            return clean(path, import_module(f"{__name__}.{name}").read(path, target), target)
+            return clean(path, _read(name, path, target), target)
     except ModuleNotFoundError as error:
         raise BadInput(
             f'{path}: reading it needs {error.name}. In a clone, run: pip install ".[tracks]"'
         ) from None
+
+
+def _read(name: str, path: Path, target: Target) -> Fixes:
+    """Each format has libraries of its own, which are slow to load or optional."""
+    if name == "bag":
+        from dome_orchestrator.tracks.bag import read
+    elif name == "gpx":
+        from dome_orchestrator.tracks.gpx import read
+    elif name == "nmea":
+        from dome_orchestrator.tracks.nmea import read
+    else:
+        from dome_orchestrator.tracks.table import read
+    return read(path, target)
 
 
 def _recognise(path: Path) -> str:

@@ -1,1 +1,1 @@
-"""Runs with real robots: setting one up, recording it, commanding it, and rerunning it."""
+"""Runs with real robots: setting one up, recording it, and commanding it."""

@@ -2,7 +2,6 @@
 
 from dataclasses import replace
 from os import PathLike
-from pathlib import Path
 from typing import Any
 
 from dome_agents.motion.bodies import BODIES
@@ -10,43 +9,36 @@ from dome_bus.errors import BadInput
 from dome_bus.settings.scenario import MAX_STEPS, Scenario
 from dome_bus.settings.tracking import DRIFT
 from dome_bus.settings.validation import validate
+from dome_orchestrator.missions import MISSIONS, job_from, missions_that_read
 from dome_orchestrator.scenario.files import (
     Settings,
     Source,
-    parse_settings,
-    read_keys,
-    with_settings,
+    read_scenario,
 )
-from dome_orchestrator.scenario.job import Job, Recording, load_job, make_job
+from dome_orchestrator.scenario.job import Job, Recording, errors_from, make_job
 
 MAX_ROBOTS = 200
 
 
 def load_role_job(source: Source, track: str | PathLike[str] | None, settings: Settings) -> Job:
-    given, path = read_keys(source)
-    settings = parse_settings(settings)
-    keys = with_settings(given, settings)
-    if "field" not in keys:
-        return load_job(source, track, settings)
-    origin = str(path or "the scenario")
-    keys = {"clock": "realtime", "steps": MAX_STEPS} | keys
+    given = read_scenario(source, track, settings)
+    if "field" not in given.keys:
+        return job_from(given)
+    origin = str(given.path or "the scenario")
+    keys: dict[str, Any] = {"clock": "realtime", "steps": MAX_STEPS} | given.keys
     if isinstance(network := keys.setdefault("network", {}), dict):
         network.setdefault("drop", 0.0)
-    try:
-        target: Any = keys.get("target", {})
-        speed = validate(Scenario, {"target": target}).target.speed
-        if track or "track" in target:
+    with errors_from(origin):
+        target = validate(Scenario, {"target": keys.get("target", {})}).target
+        if target.track is not None:
             raise BadInput("a run with [field] follows a live target, and no track")
-        if "speed" not in target:
+        if "speed" not in keys.get("target", {}):
             raise BadInput("target.speed is missing: unset lengths follow the target's usual speed")
-    except BadInput as error:
-        raise BadInput(f"{origin}: {error}") from None
-    job = make_job(keys, origin, path.parent if path else Path(), Recording(None, speed), settings)
-    try:
+    recording = Recording(None, target.speed)
+    job = make_job(keys, MISSIONS, origin, given.folder, recording, given.changed)
+    with errors_from(origin):
         _check(job)
-    except BadInput as error:
-        raise BadInput(f"{origin}: {error}") from None
-    return replace(job, name=path.stem if path else "field")
+    return replace(job, name=given.name if given.path else "field")
 
 
 def _check(job: Job) -> None:
@@ -59,7 +51,7 @@ def _check(job: Job) -> None:
         raise BadInput(f"swarm.robots is over the limit of {MAX_ROBOTS} for a run with [field]")
     models = {scenario.predictors.of_robot(robot)[0] for robot in range(scenario.swarm.robots)}
     needs = {
-        'mission = "track"': scenario.mission == "track",
+        missions_that_read("control"): job.mission.reads("control"),
         'clock = "realtime"': scenario.clock == "realtime",
         f"control.body to be {' or '.join(BODIES)}": scenario.control.body in BODIES,
         "a real predictor, as drift knows the future": DRIFT not in models,

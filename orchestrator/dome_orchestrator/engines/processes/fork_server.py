@@ -7,13 +7,13 @@ without a main guard.
 
 import ctypes
 import gc
-import importlib
 import multiprocessing
 import os
 import pickle
 import shutil
 import signal
 import sys
+from collections.abc import Callable
 from multiprocessing.connection import Connection, wait
 from multiprocessing.process import BaseProcess
 from typing import Any
@@ -75,10 +75,9 @@ class ForkServer:
             for name in list(self._children):
                 self._reap(name)
 
-    def prepare(self, paths: list[str], modules: list[str]) -> None:
+    def prepare(self, paths: list[str], preload: Callable[[], None]) -> None:
         sys.path += [path for path in paths if path not in sys.path]
-        for module in modules:
-            importlib.import_module(module)
+        preload()
         # Keeps the collector from touching, and so copying, the pages that children share.
         gc.freeze()
 

@@ -6,6 +6,7 @@ import signal
 import subprocess
 import sys
 import tempfile
+from collections.abc import Callable
 from contextlib import ExitStack, suppress
 from multiprocessing.connection import Pipe
 from pathlib import Path
@@ -38,8 +39,8 @@ class Launcher:
         their_orders.close()
         their_exits.close()
 
-    def prepare(self, modules: list[str]) -> None:
-        self._order("prepare", [str(Path(path).absolute()) for path in sys.path], modules)
+    def prepare(self, preload: Callable[[], None]) -> None:
+        self._order("prepare", [str(Path(path).absolute()) for path in sys.path], preload)
 
     def start(self, name: str, log: Path, role: str, *arguments: Any) -> int:
         """Returns the process id. Classes from a script or a notebook go by value."""

@@ -1,13 +1,13 @@
 """A local run's processes by role: it starts them, signals them, and knows their addresses."""
 
 import signal
+from functools import partial
 from pathlib import Path
 
 from dome_broker.faults.base import Fault
 from dome_orchestrator.engines.processes.buses import Host
 from dome_orchestrator.engines.processes.launcher import Launcher
 from dome_orchestrator.scenario.job import Job
-from dome_orchestrator.scenario.mission import mission_of
 
 _SIGNALS = {"kill": signal.SIGKILL, "stop": signal.SIGSTOP, "continue": signal.SIGCONT}
 
@@ -24,7 +24,7 @@ class Supervisor:
 
     def start_all(self) -> None:
         plan, scenario = self._job.plan, self._job.scenario
-        self.launcher.prepare(list(mission_of(scenario).warm_up(plan)))
+        self.launcher.prepare(partial(self._job.mission.preload, scenario))
         self.start_broker()
         late = {r for f in plan.faults if _starts_dead(f, scenario.dt) for r in f.robots or ()}
         for robot in range(scenario.swarm.robots):

@@ -38,7 +38,7 @@ from dome_orchestrator.engines.stacked.predictors import has_plain_predictor, pr
 from dome_orchestrator.engines.stacked.tally import Tally
 from dome_orchestrator.engines.watchdog import Pulse
 from dome_orchestrator.scenario.job import Job
-from dome_orchestrator.scenario.mission import Outcome
+from dome_orchestrator.scenario.results import Outcome
 
 _LANES = 6000
 """Robots in a stack. More would fall out of the cache."""

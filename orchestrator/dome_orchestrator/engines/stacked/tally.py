@@ -1,4 +1,4 @@
-"""The figures of ``metrics.tracking`` that comparisons need, added up as a stack runs."""
+"""The figures of ``tracking.scores`` that comparisons need, added up as a stack runs."""
 
 from collections.abc import Iterator, Sequence
 from typing import Any
@@ -10,8 +10,9 @@ from dome_agents.lanes import distance
 from dome_broker.worlds.tracking.target import TargetPath
 from dome_bus.draws import Floats
 from dome_bus.settings.scenario import Scenario
-from dome_orchestrator.metrics.errors import ratio, scored_steps
-from dome_orchestrator.scenario.mission import Outcome
+from dome_orchestrator.metrics.errors import scored_steps
+from dome_orchestrator.metrics.means import ratio
+from dome_orchestrator.scenario.results import Outcome
 
 
 def _over_robots(values: Floats) -> Floats:

@@ -1,6 +1,6 @@
 // Follows a running swarm, and starts and lifts its faults.
 
-const POLL_MILLISECONDS = 300, MOST_MAPS = 300;
+const POLL_MILLISECONDS = 300;
 const key = new URLSearchParams(location.search).get("key") ?? "";
 
 async function ask(path, order) {
@@ -46,11 +46,7 @@ async function follow(since) {
   }
   // The server escapes every text in it, and the page's policy runs no other script.
   byId("top").innerHTML = update.top;
-  if (update.search && !update.over) {
-    // Each update has only the first map and the newest.
-    const kept = view.update?.search?.maps.slice(-MOST_MAPS) ?? [];
-    update.search.maps = [...kept, ...update.search.maps.filter(({ step }) => step > (kept.at(-1)?.step ?? -1))];
-  }
+  if (!update.over) mission.carryOver?.(view.update, update);
   take(update);
   view.frames.forgetOldest();
   listFaults(update.faults, update.curves.steps * setting.dt);
@@ -66,7 +62,6 @@ async function follow(since) {
 
 const chosen = (id) => Number(byId(id).value);
 byId("robot").max = byId("other").max = setting.team - 1;
-byId("lie").hidden = setting.mission === "search";
 byId("crash").onclick = () => command("crash", { robot: chosen("robot") });
 byId("lie").onclick = () => command("lie", { robot: chosen("robot") });
 byId("cut").onclick = () => command("cut", { robot: chosen("robot"), other: chosen("other") });

@@ -2,6 +2,8 @@
 
 const HELD = 200; // Added to the trust in a share from an earlier step.
 
+const knownPoint = (numbers) => (numbers.includes(null) ? null : numbers);
+
 class Frames {
   constructor(setting) {
     this.setting = setting;
@@ -16,19 +18,16 @@ class Frames {
 
   add({ world, rows }) {
     const width = this.setting.axes.length;
-    const point = (numbers) => (numbers.length && !numbers.includes(null) ? numbers : null);
     for (const part of world) {
-      part.step.forEach((step, i) => {
-        Object.assign(this.at(step), { target: point(part.now[i]), ahead: point(part.ahead[i]) });
-      });
+      part.step.forEach((step, i) => Object.assign(this.at(step), mission.readWorld(part, i)));
     }
     for (const part of rows) {
       let offset = 0;
       part.step.forEach((step, i) => {
         const places = part.places[i], end = offset + part.degree[i];
-        const [position, onboard, social] = [0, 1, 2].map((n) => point(places.slice(n * width, (n + 1) * width)));
+        const position = knownPoint(places.slice(0, width)), more = mission.readRobot?.(places.slice(width), width);
         const [heard, trust] = [part.heard.slice(offset, end), part.trust.slice(offset, end)];
-        this.at(step).robots[part.robot[i]] = { position, onboard, social, radius: places[3 * width], heard, trust };
+        this.at(step).robots[part.robot[i]] = { position, heard, trust, ...more };
         offset = end;
       });
     }

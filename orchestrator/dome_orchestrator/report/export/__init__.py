@@ -1,7 +1,6 @@
 """A run's telemetry for other tools. A format is a module here with ``write(run, file)``."""
 
 import itertools
-from importlib import import_module
 from pathlib import Path
 
 from dome_bus.errors import BadInput
@@ -22,7 +21,10 @@ def export_run(run: Run, format: str | None = None, out: Path | None = None) -> 
     if not run.steps:
         raise BadInput(f"{run.folder}: no step was recorded, so there is nothing to export")
     try:
-        write = import_module(f"{__name__}.{name}").write
+        if name == "mcap":
+            from dome_orchestrator.report.export.mcap import write
+        else:
+            from dome_orchestrator.report.export.csv import write
     except ModuleNotFoundError as error:
         raise BadInput(
             f'{name} needs {error.name}. In a clone, run: pip install ".[export]"'

@@ -12,7 +12,7 @@ from dome_orchestrator.runs.parquet import Ragged
 
 
 def write(run: Run, file: BinaryIO) -> None:
-    for index, rows in enumerate(scored_rows(run)):
+    for index, rows in enumerate(scored_rows(run, run.mission.view.export(run))):
         table = pa.table({name: _cells(column) for name, column in rows.items()})
         pyarrow.csv.write_csv(table, file, pyarrow.csv.WriteOptions(include_header=index == 0))
 

@@ -9,12 +9,12 @@ from typing import Any, BinaryIO
 import numpy as np
 from mcap.writer import Writer
 
-from dome_broker.worlds.search.targets import Targets
 from dome_bus import VERSION
 from dome_orchestrator.report.export.rows import scored_rows
 from dome_orchestrator.report.run import fault_spans
 from dome_orchestrator.runs.folder import Run
 from dome_orchestrator.runs.parquet import Columns, Ragged
+from dome_orchestrator.scenario.view import Export, Places
 
 
 def _object(**properties: Any) -> dict[str, Any]:
@@ -48,7 +48,6 @@ SCHEMAS = {
     ),
 }
 _WARNING = 3
-_PLOTTED = ("error", "radius", "own_weight", "onboard_weight", "received", "ospa", "ei")
 
 
 class _Channels:
@@ -83,9 +82,14 @@ class _Channels:
             fields = f'"frame_id":"world","pose":{_pose(point, heading)}'
             self.add(topic, "foxglove.PoseInFrame", fields)
 
-    def add_points(self, topic: str, points: Iterable[Sequence[float]]) -> None:
-        poses = ",".join(_pose(point, 0.0) for point in points if math.isfinite(sum(point)))
-        self.add(topic, "foxglove.PosesInFrame", f'"frame_id":"world","poses":[{poses}]')
+    def add_places(self, parent: str, places: Places) -> None:
+        for name, place in places.items():
+            topic = f"{parent}/{name}"
+            if isinstance(place, tuple):
+                self.add_pose(topic, place)
+            else:
+                poses = ",".join(_pose(point, 0.0) for point in place if math.isfinite(sum(point)))
+                self.add(topic, "foxglove.PosesInFrame", f'"frame_id":"world","poses":[{poses}]')
 
 
 def _vector(point: Sequence[float]) -> str:
@@ -110,25 +114,20 @@ def write(run: Run, file: BinaryIO) -> None:
         fields = f'"level":{_WARNING},"message":{json.dumps(message)},"name":"","file":"","line":0'
         channels.add("/faults", "foxglove.Log", fields)
     axes = "xyz"[: run.plan.dimensions]
-    searching = scenario.mission == "search"
-    targets = Targets(scenario.search, scenario.seed, scenario.dt) if searching else None
-    for block in scored_rows(run):
-        plotted = [name for name in _PLOTTED if name in block]
-        figures = _object(timestamp=_TIME, **dict.fromkeys(plotted, "number"))
-        channels.definitions["dome.Figures"] = figures
-        for step, group in groupby(_dicts(block), lambda row: row["step"]):
+    export = run.mission.view.export(run)
+    figures = _object(timestamp=_TIME, **dict.fromkeys(export.plotted, "number"))
+    channels.definitions["dome.Figures"] = figures
+    for block in scored_rows(run, export):
+        for step, group in groupby(_dicts(block, export.lists), lambda row: row["step"]):
             rows = list(group)
             channels.set_time(step * scenario.dt)
-            if targets:
-                channels.add_points("/targets", targets.at(step).tolist())
-            else:
-                channels.add_pose("/target", [rows[0][f"target_{axis}"] for axis in axes])
+            channels.add_places("", export.world(rows[0]))
             for row in rows:
-                _add_robot(channels, row, axes, plotted)
+                _add_robot(channels, row, axes, export)
     writer.finish()  # type: ignore[no-untyped-call]
 
 
-def _add_robot(channels: _Channels, row: dict[str, Any], axes: str, plotted: list[str]) -> None:
+def _add_robot(channels: _Channels, row: dict[str, Any], axes: str, export: Export) -> None:
     topic = f"/robot_{row['robot']}"
     position, heading = [row[axis] for axis in axes], row.get("heading", 0.0)
     channels.add_pose(f"{topic}/pose", position, heading)
@@ -136,20 +135,15 @@ def _add_robot(channels: _Channels, row: dict[str, Any], axes: str, plotted: lis
         frames = f'"parent_frame_id":"world","child_frame_id":"{topic[1:]}"'
         fields = f'{frames},"translation":{_vector(position)},"rotation":{_turn(heading)}'
         channels.add("/tf", "foxglove.FrameTransform", fields)
-    if "estimates" in row:
-        flat = row["estimates"]
-        channels.add_points(f"{topic}/estimates", zip(flat[::2], flat[1::2], strict=False))
-    else:
-        for source in ("onboard", "local", "social"):
-            channels.add_pose(f"{topic}/{source}", [row[f"{source}_ahead_{a}"] for a in axes])
-    known = ",".join(f'"{name}":{row[name]}' for name in plotted if math.isfinite(row[name]))
+    channels.add_places(topic, export.beliefs(row))
+    known = ",".join(f'"{name}":{row[name]}' for name in export.plotted if math.isfinite(row[name]))
     channels.add(f"{topic}/figures", "dome.Figures", known)
 
 
-def _dicts(block: Columns) -> Iterable[dict[str, Any]]:
+def _dicts(block: Columns, lists: Sequence[str]) -> Iterable[dict[str, Any]]:
     columns = {n: c.tolist() for n, c in block.items() if not isinstance(c, Ragged)}
-    if "estimates" in block:
-        columns["estimates"] = map(np.ndarray.tolist, block["estimates"].split())
+    for name in lists:
+        columns[name] = map(np.ndarray.tolist, block[name].split())
     return (dict(zip(columns, row, strict=True)) for row in zip(*columns.values(), strict=True))
 
 

@@ -8,13 +8,12 @@ from pathlib import Path
 from typing import Any
 
 from dome_bus.errors import BadInput
+from dome_orchestrator.missions import MISSIONS
 from dome_orchestrator.report.page import Stats, banner, block_html
-from dome_orchestrator.report.page_data import REPLAY_NUMBERS, Digest
+from dome_orchestrator.report.page_data import REPLAY_NUMBERS, PageData
 from dome_orchestrator.report.run import (
     fault_spans,
-    gain_of,
     headline_of,
-    metres,
     title_of,
     viewer_page,
 )
@@ -30,14 +29,14 @@ _MOST_PARTS_AT_ONCE = 100
 
 class Updates:
     def __init__(self, folder: Path) -> None:
-        self._run = run = Run(folder, check=False)
+        self._run = run = Run(folder, MISSIONS, check=False)
         self._scenario = scenario = run.scenario
-        self._digest = digest = Digest(run.plan, scenario.steps)
+        self._data = data = PageData(run, scenario.steps)
         if scenario.clock == "realtime":
-            seconds = max(1 / FRAMES_A_SECOND, digest.frame_size / NUMBERS_A_SECOND)
-            digest.every = max(1, math.floor(seconds / scenario.dt))
+            seconds = max(1 / FRAMES_A_SECOND, data.frame_size / NUMBERS_A_SECOND)
+            data.every = max(1, math.floor(seconds / scenario.dt))
         self._title = title_of(run)
-        self.page = viewer_page(run, digest, banner(self._title, "Starting", None), "", None)
+        self.page = viewer_page(run, data, banner(self._title, "Starting", None), "", None)
         self._lock = threading.Lock()
         self._read = {"world": 0, "telemetry": 0}
         self._pieces: deque[tuple[int, str, dict[str, Any]]] = deque()
@@ -61,7 +60,7 @@ class Updates:
 
     def check_link(self, first: int, second: int) -> None:
         """Cutting a link that is not there would look like a swarm that shrugged it off."""
-        pairs = self._digest.setting()["pairs"]
+        pairs = self._data.setting()["pairs"]
         if first == second or (pairs and sorted([first, second]) not in pairs):
             linked = sorted(sum(pair) - first for pair in pairs if first in pair)
             raise BadInput(f"robot {first} has no link to {second}; its links are to {linked}")
@@ -71,30 +70,27 @@ class Updates:
         self._rest_until = 0.0
 
     def _refresh(self) -> None:
-        run, digest, behind = Run(self._run.folder, check=False), self._digest, False
+        run, data, behind = Run(self._run.folder, MISSIONS, check=False), self._data, False
         for table, done in self._read.items():
             parts = run.parts(table)[done:]
             behind |= len(parts) > _MOST_PARTS_AT_ONCE
             for path in parts[:_MOST_PARTS_AT_ONCE]:
                 if table == "world":
-                    piece = digest.add_world(read_columns(path))
+                    piece = data.add_world(read_columns(path))
                 else:
-                    rows = read_columns(path, ["step", "robot", *digest.columns])
+                    rows = read_columns(path, ["step", "robot", *data.columns])
                     self._delivered += int(rows["received"].sum())
-                    piece = digest.add_rows(rows)
+                    piece = data.add_rows(rows)
                 self._read[table] += 1
                 self._keep(table, piece)
         over = not behind and (run.folder / "summary.json").exists()
         self._state = {
-            "curves": digest.curves(),
+            "curves": data.curves(),
             "faults": fault_spans(run),
             "top": self._top(run, over),
             "over": over,
         }
-        if self._scenario.mission == "search" and run.steps:
-            from dome_orchestrator.search.charts import search_data
-
-            self._state["search"] = search_data(run, every=None if over else run.steps)
+        self._state |= data.charts.of_whole_run(run, over)
 
     def _keep(self, table: str, piece: dict[str, Any]) -> None:
         """Only as much of the replay as a page holds."""
@@ -109,18 +105,14 @@ class Updates:
         values: dict[str, object] = {
             "Time": f"{run.steps * scenario.dt:,.0f} of {scenario.steps * scenario.dt:,.0f} s"
         }
-        headline = "Running."
-        if scenario.mission == "track":
-            errors = {k: v for k, v in self._digest.mean_errors().items() if math.isfinite(v)}
-            own, fused = errors.get("onboard"), errors.get("social")
-            values |= {"Mean error, fused": metres(fused), "Own predictors": metres(own)}
-            headline += f" {gain_of(own, fused)[0]}" if errors else ""
+        sentence, figures = self._data.charts.so_far()
+        values |= figures
         values |= {
             "Shares sent": run.record["sent"],
             "Delivered": self._delivered,
             "Dropped": sum(run.record["dropped"].values()),
         }
-        verdict = headline_of(run.summary) if over else (headline, None)
+        verdict = headline_of(run) if over else (f"Running. {sentence}".rstrip(), None)
         return banner(self._title, *verdict) + block_html(Stats(values))
 
 

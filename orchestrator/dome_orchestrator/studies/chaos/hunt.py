@@ -8,15 +8,16 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from dome_broker.faults import parse_fault
+from dome_broker.plan import Plan
 from dome_bus.errors import BadInput
 from dome_bus.settings.keys import with_scale
 from dome_bus.settings.scenario import Expect, Scenario
 from dome_orchestrator.engines.processes.swarm import Swarm
 from dome_orchestrator.files.disk import write_file
-from dome_orchestrator.runs.expectations import has_ended_fault, judge
+from dome_orchestrator.runs.expectations import judge
 from dome_orchestrator.runs.writer import claim_folder
 from dome_orchestrator.scenario.job import Job
-from dome_orchestrator.scenario.mission import Outcome
+from dome_orchestrator.scenario.results import Outcome
 from dome_orchestrator.scenario.writing import plain_keys, to_toml
 from dome_orchestrator.studies.chaos.schedules import (
     RECOVERY_TIME,
@@ -51,12 +52,17 @@ def with_faults(job: Job, schedule: FaultTables) -> Job:
     return replace(job, plan=replace(job.plan, faults=faults))
 
 
+def _has_ended_fault(plan: Plan) -> bool:
+    """Without one, there is no recovery to time."""
+    return any(fault.span(plan.scenario.dt).stop < plan.scenario.steps for fault in plan.faults)
+
+
 def _miss(job: Job, result: Result) -> Miss | None:
     if isinstance(result, str):
         return Miss(math.inf, result)
     misses = []
-    for key, limit, value, met, detail in judge(job.plan, result):
-        if met or (key == "max_recovery_time" and not has_ended_fault(job.plan)):
+    for key, limit, value, met, detail in judge(job.mission, job.plan, result):
+        if met or (key == "max_recovery_time" and not _has_ended_fault(job.plan)):
             continue
         low, high = sorted([limit, math.inf if value is None else value])
         misses.append(Miss(high / low if low else math.inf, f"{key} = {limit:g}: {detail}"))
@@ -110,7 +116,7 @@ def _settings(
     job: Job, truth_every: Sequence[int] | None, workers: Workers
 ) -> tuple[dict[int, _Setting], list[str]]:
     """By the steps between truths, for those that pass without faults; and notes on the rest."""
-    rates, truth = truth_rates(job.scenario, truth_every), job.scenario.truth
+    rates, truth = truth_rates(job, truth_every), job.scenario.truth
     jobs = [job.changed(clock="lockstep", truth=replace(truth, every=every)) for every in rates]
     settings, notes = {}, []
     for every, one, calm in zip(rates, jobs, _results(jobs, workers), strict=True):

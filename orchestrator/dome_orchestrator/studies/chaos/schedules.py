@@ -13,6 +13,7 @@ from dome_broker.faults import KINDS
 from dome_bus.errors import BadInput
 from dome_bus.settings.scenario import Scenario
 from dome_bus.settings.validation import suggestion
+from dome_orchestrator.scenario.job import Job
 
 FaultTables: TypeAlias = list[dict[str, Any]]
 
@@ -41,12 +42,12 @@ def usable_kinds(scenario: Scenario, wanted: Sequence[str] | None = None) -> lis
     return list(wanted or (kind for kind in kinds if kind != "broker-crash"))
 
 
-def truth_rates(scenario: Scenario, wanted: Sequence[int] | None) -> list[int]:
+def truth_rates(job: Job, wanted: Sequence[int] | None) -> list[int]:
     """The values of ``truth.every`` to try. Unless some are wanted: its own, then rarer ones."""
-    own = scenario.truth.every
-    if scenario.mission != "track":
+    own = job.scenario.truth.every
+    if not job.mission.reads("truth"):
         if wanted:
-            raise BadInput(f"a {scenario.mission} mission has no truth broadcast to vary")
+            raise BadInput(f"a {job.mission.name} mission has no truth broadcast to vary")
         return [own]
     if not wanted:
         return [own, *(every for every in RARE_TRUTHS if every > own)]

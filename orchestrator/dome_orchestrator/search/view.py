@@ -1,0 +1,44 @@
+"""How a search is shown."""
+
+from pathlib import Path
+
+from dome_broker.plan import Plan
+from dome_bus.settings.scenario import Scenario
+from dome_orchestrator.files.text import metres, number, percent
+from dome_orchestrator.scenario.results import Scored
+from dome_orchestrator.scenario.view import Charts, Data, Drawing, Export, View
+
+
+class SearchView(View):
+    script = Path(__file__).with_name("page.js")
+
+    def subject(self, scenario: Scenario) -> str:
+        return f"{scenario.search.method} search for {scenario.search.targets:,} targets"
+
+    def headline(self, summary: Data) -> tuple[str, bool]:
+        if summary["steady_ospa"] is None:
+            return "Nothing could be scored.", False
+        ospa, explored = metres(summary["steady_ospa"]), percent(1 - summary["final_ei"])
+        return f"The team explored {explored} of the area, and settled at an OSPA of {ospa}.", False
+
+    def stats(self, summary: Data) -> Data:
+        return {
+            "Steady OSPA": metres(summary["steady_ospa"]),
+            "Left unexplored": percent(summary["final_ei"]),
+        }
+
+    def lines(self, summary: Data) -> list[str]:
+        return [
+            f"Steady OSPA   {number(summary['steady_ospa'], 'm')}",
+            f"Unexplored    {percent(summary['final_ei'], digits=4) or '-'}",
+        ]
+
+    def charts(self, plan: Plan, drawing: Drawing) -> Charts:
+        from dome_orchestrator.search.charts import SearchCharts
+
+        return SearchCharts()
+
+    def export(self, run: Scored) -> Export:
+        from dome_orchestrator.search.export import SearchExport
+
+        return SearchExport(run)
