@@ -4,11 +4,12 @@ import re
 import tomllib
 
 import pytest
+import tomli_w
 
 import dome
 from dome_bus.errors import BadInput
 from dome_orchestrator.missions import load_job
-from dome_orchestrator.scenario.writing import declared_keys, plain_keys, to_toml
+from dome_orchestrator.scenario.writing import declared_keys, plain_keys
 from support import ROOT, command
 
 BAD = {
@@ -115,7 +116,7 @@ def test_the_paper_scenario_has_the_papers_values():
 )
 def test_shipped_scenarios_load_and_their_resolved_form_loads_the_same(path):
     scenario = load_job(path).scenario
-    assert load_job(tomllib.loads(to_toml(plain_keys(scenario)))).scenario == scenario
+    assert load_job(tomllib.loads(tomli_w.dumps(plain_keys(scenario)))).scenario == scenario
 
 
 def test_init_shows_the_real_defaults_and_overwrites_nothing(tmp_path):

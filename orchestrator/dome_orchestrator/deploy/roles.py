@@ -15,6 +15,7 @@ from dome_bus.runtime.process import run_loop
 from dome_bus.runtime.service import as_service
 from dome_bus.transport import Transport
 from dome_orchestrator.engines.processes.buses import examine
+from dome_orchestrator.scenario.files import errors_from
 from dome_orchestrator.scenario.job import Job, look_for_plugins_in
 
 if TYPE_CHECKING:
@@ -28,10 +29,8 @@ _RANGES_SHOWN = 12
 
 def check_job(job: Job, transport: Transport) -> None:
     for index, fault in enumerate(job.plan.faults):
-        try:
+        with errors_from(f"faults[{index}]"):
             refuse_process_fault(fault.kind)
-        except BadInput as error:
-            raise BadInput(f"faults[{index}]: {error}") from None
     key, robots = transport.key, job.scenario.swarm.robots
     if key and key.allowed and f"robot-{robots - 1}" not in key.allowed.values():
         raise BadInput(

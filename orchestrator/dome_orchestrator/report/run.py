@@ -4,6 +4,8 @@ import json
 from pathlib import Path
 from typing import Any
 
+import tomli_w
+
 from dome_orchestrator.files.disk import write_file
 from dome_orchestrator.files.markup import escape
 from dome_orchestrator.files.text import percent
@@ -19,7 +21,6 @@ from dome_orchestrator.report.page import (
 from dome_orchestrator.report.page_data import PageData
 from dome_orchestrator.report.palette import COLOURS
 from dome_orchestrator.runs.folder import Run
-from dome_orchestrator.scenario.writing import to_toml
 
 _LIBRARIES = "charts.js", "panels.js", "replay.js", "scenes.js"
 
@@ -128,7 +129,7 @@ def _details(run: Run) -> str:
         Table(["Note"], [[note] for note in summary["notes"]], "Notes"),
     ]
     blocks = "".join(block_html(table) for table in tables if table.rows)
-    scenario = escape(to_toml(run.keys))
+    scenario = escape(tomli_w.dumps(run.keys))
     return (
         f"{block_html(Heading('Details'))}{blocks}"
         f"<details><summary>The scenario, with every key</summary><pre>{scenario}</pre></details>"

@@ -64,14 +64,11 @@ def _matches(wanted: str) -> list[str]:
         if plain == paper:
             return own
         pattern = re.escape(paper + plain.removeprefix(paper)) + "(?:(?<=[0-9])[a-z])?"
-        if found := [
-            name
-            for name in own
-            if any(re.fullmatch(pattern, _plain(known)) for known in (name, *_other_names(name)))
-        ]:
+        if found := [name for name in own if _answers_to(name, pattern)]:
             return found
     raise BadInput(f"there is no table or figure {wanted[:80]!r}; choose from {', '.join(names)}")
 
 
-def _other_names(name: str) -> tuple[str, ...]:
-    return tuple(getattr(ENTRIES[name], "ALSO", ()))
+def _answers_to(name: str, pattern: str) -> bool:
+    spellings = name, *getattr(ENTRIES[name], "ALSO", ())
+    return any(re.fullmatch(pattern, _plain(spelling)) for spelling in spellings)

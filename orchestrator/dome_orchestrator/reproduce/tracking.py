@@ -10,6 +10,7 @@ from dome_bus.errors import BadInput
 from dome_orchestrator.report.figures import box_plot
 from dome_orchestrator.report.page import Block, Picture, Table
 from dome_orchestrator.reproduce.entry import Check, Finding, Setup
+from dome_orchestrator.scenario.files import name_of
 
 BASELINES = ("gl", "dmd", "cicucf", "cicf", "kcf", "acf", "sbkcf")
 """In the order of Fig. 3a."""
@@ -42,7 +43,7 @@ def compared_methods(setup: Setup, *references: str) -> dict[str, Keys]:
 
 
 def _label(method: str | type[Any]) -> str:
-    return method if isinstance(method, str) else f"{method.__module__}:{method.__qualname__}"
+    return method if isinstance(method, str) else name_of(method)
 
 
 def quartiles(groups: Mapping[str, Floats], heading: str) -> Table:

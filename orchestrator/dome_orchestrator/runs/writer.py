@@ -16,6 +16,7 @@ from typing import Any
 import msgpack
 import numpy as np
 import pyarrow
+import tomli_w
 import zmq
 
 from dome_agents.robot import telemetry_columns
@@ -34,7 +35,7 @@ from dome_orchestrator.runs.folder import Run
 from dome_orchestrator.runs.inputs import inputs_path
 from dome_orchestrator.runs.parquet import Columns, Ragged, concatenate, part_name, write_columns
 from dome_orchestrator.scenario.job import Job
-from dome_orchestrator.scenario.writing import plain_keys, to_toml
+from dome_orchestrator.scenario.writing import plain_keys
 
 FLUSH_EVERY = 0.35
 """Seconds. With the robots' own batching, a killed run misses less than its last second."""
@@ -247,7 +248,7 @@ class RunWriter:
         if self._faults is not None:
             scenario = replace(scenario, faults=self._faults)
         with self._failing_with_the_disk():
-            write_file(self.folder / "scenario.toml", to_toml(plain_keys(scenario)))
+            write_file(self.folder / "scenario.toml", tomli_w.dumps(plain_keys(scenario)))
 
 
 def _require(condition: object) -> None:

@@ -2,7 +2,8 @@
 
 import copy
 import tomllib
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import contextmanager
 from dataclasses import dataclass
 from os import PathLike
 from pathlib import Path
@@ -122,3 +123,16 @@ def _copied(value: Any, depth: int = 0) -> Any:
     if isinstance(value, list | tuple):
         return [_copied(item, depth + 1) for item in value]
     return value
+
+
+@contextmanager
+def errors_from(origin: str) -> Iterator[None]:
+    try:
+        yield
+    except BadInput as error:
+        raise BadInput(f"{origin}: {error}") from None
+
+
+def name_of(found: type[Any]) -> str:
+    """As a scenario's file names a class."""
+    return f"{found.__module__}:{found.__qualname__}"

@@ -1,8 +1,7 @@
 """From a scenario's keys to a job that an engine can run."""
 
 import sys
-from collections.abc import Collection, Iterator, Mapping
-from contextlib import contextmanager
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass, replace
 from functools import lru_cache
 from pathlib import Path
@@ -20,6 +19,7 @@ from dome_bus.settings.scenario import Scenario
 from dome_bus.settings.target import Target
 from dome_bus.settings.validation import validate
 from dome_orchestrator.scenario.extremes import refuse_extremes
+from dome_orchestrator.scenario.files import errors_from, name_of
 from dome_orchestrator.scenario.ignored import refuse_ignored_keys
 from dome_orchestrator.scenario.mission import Mission, Missions
 
@@ -100,18 +100,10 @@ def look_for_plugins_in(folder: Path) -> None:
     sys.path += [place for place in places if place not in sys.path]
 
 
-@contextmanager
-def errors_from(origin: str) -> Iterator[None]:
-    try:
-        yield
-    except BadInput as error:
-        raise BadInput(f"{origin}: {error}") from None
-
-
 def _with_class_names(value: Any, plugins: dict[str, type[Any]]) -> Any:
     """From Python, a class may stand where a file has ``module:Class``."""
     if isinstance(value, type):
-        name = f"{value.__module__}:{value.__qualname__}"
+        name = name_of(value)
         plugins[name] = value
         return name
     if isinstance(value, Mapping):

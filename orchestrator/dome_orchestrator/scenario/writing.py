@@ -5,8 +5,6 @@ from collections.abc import Iterator
 from dataclasses import MISSING, Field, asdict, fields, is_dataclass
 from typing import Any
 
-import tomli_w
-
 from dome_bus.settings.scenario import Scenario
 
 _EXAMPLE_FAULT = """\
@@ -29,10 +27,6 @@ def _without_nulls(value: Any) -> Any:
     if isinstance(value, dict):
         return {name: _without_nulls(item) for name, item in value.items() if item is not None}
     return [_without_nulls(item) for item in value] if isinstance(value, tuple | list) else value
-
-
-def to_toml(keys: dict[str, Any]) -> str:
-    return tomli_w.dumps(keys)
 
 
 def declared_keys() -> Iterator[tuple[str, "Field[Any]"]]:

@@ -21,9 +21,9 @@ SHADES = (-7.0, 0.0)
 class SearchCharts(Charts):
     def of_whole_run(self, run: Scored, is_over: bool) -> Data:
         """While it goes on, with only the first map and the newest. The page keeps the others."""
-        return (
-            {"search": _maps_and_scores(run, None if is_over else run.steps)} if run.steps else {}
-        )
+        if not run.steps:
+            return {}
+        return {"search": _maps_and_scores(run, None if is_over else run.steps)}
 
 
 def _maps_and_scores(run: Scored, every: int | None) -> Data:

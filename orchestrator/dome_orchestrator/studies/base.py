@@ -10,6 +10,7 @@ from typing import Any
 from dome_orchestrator.scenario.files import (
     Settings,
     Source,
+    name_of,
     read_scenario,
     with_settings,
 )
@@ -51,7 +52,7 @@ class Base:
 def plain(value: Any) -> Any:
     """What JSON has in place of a class, a path or a NumPy value."""
     if isinstance(value, type):
-        return f"{value.__module__}:{value.__qualname__}"
+        return name_of(value)
     return value.tolist() if hasattr(value, "tolist") else str(value)
 
 

@@ -10,7 +10,14 @@ from typing import Any, Literal
 from dome_bus.errors import BadInput
 from dome_bus.settings.keys import Section, key
 from dome_bus.settings.validation import validate
-from dome_orchestrator.scenario.files import CONFIGS, Source, find_file, read_toml
+from dome_orchestrator.scenario.files import (
+    CONFIGS,
+    TRACK_FILES,
+    Source,
+    errors_from,
+    find_file,
+    read_toml,
+)
 from dome_orchestrator.scenario.job import Job
 from dome_orchestrator.scenario.writing import plain_keys
 from dome_orchestrator.studies import axes
@@ -21,7 +28,7 @@ from dome_orchestrator.studies.options import check_all_accepted
 MAX_RUNS = 10_000_000
 CASE = "case"
 """The column for the names of cases. It is no scenario key."""
-_PATH_KEYS = "target.track", "target.times"
+_PATH_KEYS = [f"target.{name}" for name in TRACK_FILES]
 _NOT_VARIED = {"seed": "use seeds", "mission": "make a study for each"}
 
 
@@ -117,11 +124,8 @@ def read_study(source: Source) -> Study:
     else:
         path = find_file(source or "", CONFIGS / "studies")
         given = read_toml(path)
-    origin = str(source) if path else "the study"
-    try:
+    with errors_from(str(source) if path else "the study"):
         return _study(given, path.parent if path else Path(), path.stem if path else "study")
-    except BadInput as error:
-        raise BadInput(f"{origin}: {error}") from None
 
 
 def _study(given: dict[str, Any], folder: Path, name: str) -> Study:

@@ -27,9 +27,19 @@ from dome_orchestrator.tracking.view import TrackingView
 class Tracking(QuickMission):
     name = "track"
     own_keys = (
-        *("horizon", "target", "swarm.spacing", "fusion", "predictors", "sensors", "truth"),
-        *("control", "expect.max_mean_error", "expect.max_robot_error", "expect.max_loss"),
-        *("expect.max_recovery_time", "expect.recovered_error"),
+        "horizon",
+        "target",
+        "swarm.spacing",
+        "fusion",
+        "predictors",
+        "sensors",
+        "truth",
+        "control",
+        "expect.max_mean_error",
+        "expect.max_robot_error",
+        "expect.max_loss",
+        "expect.max_recovery_time",
+        "expect.recovered_error",
     )
     method_table, methods_are = "fusion", "rules"
     choices = {"fusion": ("method", RULES), "predictors": ("model", PREDICTORS)}

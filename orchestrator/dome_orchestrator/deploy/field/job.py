@@ -13,9 +13,10 @@ from dome_orchestrator.missions import MISSIONS, job_from, missions_that_read
 from dome_orchestrator.scenario.files import (
     Settings,
     Source,
+    errors_from,
     read_scenario,
 )
-from dome_orchestrator.scenario.job import Job, Recording, errors_from, make_job
+from dome_orchestrator.scenario.job import Job, Recording, make_job
 
 MAX_ROBOTS = 200
 

@@ -7,6 +7,8 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any, NamedTuple
 
+import tomli_w
+
 from dome_broker.faults import parse_fault
 from dome_broker.plan import Plan
 from dome_bus.errors import BadInput
@@ -18,7 +20,7 @@ from dome_orchestrator.runs.expectations import judge
 from dome_orchestrator.runs.writer import claim_folder
 from dome_orchestrator.scenario.job import Job
 from dome_orchestrator.scenario.results import Outcome
-from dome_orchestrator.scenario.writing import plain_keys, to_toml
+from dome_orchestrator.scenario.writing import plain_keys
 from dome_orchestrator.studies.chaos.schedules import (
     RECOVERY_TIME,
     FaultTables,
@@ -183,7 +185,7 @@ def hunt(
     found = with_faults(job, smallest)
     folder = claim_folder(out, f"chaos-{job.name}")
     path = folder / "failing.toml"
-    write_file(path, to_toml(_differences(found)))
+    write_file(path, tomli_w.dumps(_differences(found)))
     with Swarm(found, folder / "run") as swarm:
         run = swarm.wait()
     return result | {
