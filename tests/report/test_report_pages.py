@@ -130,6 +130,8 @@ def test_a_killed_run_gets_a_report(page, faulty_run, tmp_path, emptied):
     for path in [folder / "summary.json", *(folder.glob("*/part-*") if emptied else ())]:
         path.unlink()
     record = faulty_run.record | {"status": "running", "steps": 0 if emptied else 50}
+    if emptied:
+        record["stored"] = {"telemetry": 0, "world": 0, "inputs": {}}
     (folder / "run.json").write_text(json.dumps(record))
     page.goto(dome.report(folder).as_uri())
     page.wait_for_selector("body[data-ready]")
