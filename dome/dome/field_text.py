@@ -2,7 +2,8 @@
 
 from typing import Any
 
-from dome.console import note, number, print_json, print_table
+from dome.console import note, print_json, print_table
+from dome_orchestrator.files.text import number
 
 _SAME = 1e-9
 
@@ -49,13 +50,7 @@ def _milliseconds(seconds: float | None) -> str:
     return number(None if seconds is None else 1000 * seconds, "ms")
 
 
-def finish_rerun(result: dict[str, Any], as_json: bool) -> None:
-    for text in result["notes"]:
-        note(f"note: {text}")
-    (print_json if as_json else _print_rerun)(result)
-
-
-def _print_rerun(result: dict[str, Any]) -> None:
+def print_rerun(result: dict[str, Any]) -> None:
     if "table" in result:
         note(f"Wrote {result['table']}")
     rows = [
@@ -74,6 +69,6 @@ def _print_rerun(result: dict[str, Any]) -> None:
     print(f"\n{result['steps']:,} steps, {result['steps_without_truth']:,} of them without truth.")
     for name, each in result["methods"].items():
         if (gap := each["difference_from_live"]) is not None:
-            differs = f"differs from them by up to {gap:.3g} m, as the recording has a gap"
+            differs = f"differs from them by up to {gap:.3g} m, as the recording has a gap or is from another version of DOME"
             same = "reproduces them"
             print(f"{name} made the live predictions, and {same if gap <= _SAME else differs}.")

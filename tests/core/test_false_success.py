@@ -135,3 +135,9 @@ class Garbled(Mute):
 def test_an_error_that_is_not_utf8_is_not_taken_for_a_hang(tmp_path):
     failures = run(tmp_path, engine="processes", steps=20, predictors__model=Garbled)["failures"]
     assert "Garbled failed: ValueError: caf" in failures[0]
+
+
+def test_a_comparison_whose_shares_are_all_rejected_fails():
+    keys = {"steps": 30, "faults": [{"kind": "corrupt", "probability": 1.0}]}
+    with pytest.raises(RunFailed, match="were rejected"):
+        dome.compare(keys, methods="dome", runs=2)

@@ -10,7 +10,7 @@ from dome_agents.mission import Neighbour
 from dome_agents.predictors.base import Prediction
 from dome_bus.vectors import Vec
 from dome_bus.wire.tick import Truth
-from dome_orchestrator.scenario.job import load_job
+from dome_orchestrator.missions import load_job
 
 DT = 0.1
 

@@ -11,7 +11,7 @@ import pytest
 from playwright.sync_api import expect
 
 import dome
-from dome_orchestrator.report import digest, figures
+from dome_orchestrator.report import figures, page_data
 from dome_orchestrator.report.page import Picture, Stats, Table, write_page
 
 MARKUP = "<img src=x onerror=alert(1)>$a_{$&amp;<!--<script>"
@@ -110,7 +110,7 @@ def test_the_charts_agree_with_the_telemetry(faulty_run):
 
 
 def test_a_large_run_is_thinned_but_its_means_are_not(page, tmp_path, monkeypatch):
-    monkeypatch.setattr(digest, "REPLAY_NUMBERS", 30_000)
+    monkeypatch.setattr(page_data, "REPLAY_NUMBERS", 30_000)
     keys = {
         "steps": 320,
         "swarm": {"robots": 40, "topology": "radio"},
@@ -130,6 +130,8 @@ def test_a_killed_run_gets_a_report(page, faulty_run, tmp_path, emptied):
     for path in [folder / "summary.json", *(folder.glob("*/part-*") if emptied else ())]:
         path.unlink()
     record = faulty_run.record | {"status": "running", "steps": 0 if emptied else 50}
+    if emptied:
+        record["stored"] = {"telemetry": 0, "world": 0, "inputs": {}}
     (folder / "run.json").write_text(json.dumps(record))
     page.goto(dome.report(folder).as_uri())
     page.wait_for_selector("body[data-ready]")

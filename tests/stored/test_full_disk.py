@@ -5,12 +5,15 @@ import resource
 import shlex
 import subprocess
 import sys
+from contextlib import suppress
 from pathlib import Path
 
 import pytest
 
 import dome
-from dome_orchestrator.files import write_file
+from dome_orchestrator.engines import one_by_one
+from dome_orchestrator.files.disk import DiskError, write_file
+from dome_orchestrator.runs import writer
 from support import DOME, PATIENCE, command
 
 RUN = Path(__file__).parent.parent / "core" / "format-1"
@@ -61,6 +64,29 @@ def test_a_run_that_does_not_fit_fails_and_opens(tmp_path, engine):
     assert not list(opened.folder.rglob(".*"))
 
 
+@pytest.mark.parametrize("part", ["telemetry", "world"])
+def test_a_stopped_run_counts_the_shares_of_its_stored_steps(tmp_path, monkeypatch, part):
+    write_columns = writer.write_columns
+
+    def only_five_steps_fit(path, rows):
+        if path.parent.name == part and rows["step"][-1] >= 5:
+            raise DiskError("No space left on device")
+        write_columns(path, rows)
+
+    def run(steps):
+        keys = {"steps": steps, "network.drop": 0.3}
+        with suppress(DiskError, dome.RunFailed):
+            dome.run(set=keys, engine="batch", out=tmp_path / str(steps), report=False)
+        return dome.open_run(tmp_path / str(steps))
+
+    monkeypatch.setattr(writer, "FLUSH_EVERY", 0)
+    monkeypatch.setattr(one_by_one, "FLUSH_EVERY", 0)
+    monkeypatch.setattr(writer, "write_columns", only_five_steps_fit)
+    stopped = run(40)
+    assert stopped["status"] == "failed" and 0 < stopped.steps <= 5
+    assert stopped["messages"] == run(stopped.steps)["messages"]
+
+
 def test_a_sweep_that_does_not_fit_resumes(tmp_path):
     (tmp_path / "study.toml").write_text(STUDY)
     with_largest_file(150_000, "sweep", "study.toml", "--out", "out", cwd=tmp_path)
@@ -77,7 +103,7 @@ def test_results_that_cannot_be_printed_fail_the_command():
 
 def test_a_killed_export_leaves_nothing_under_its_name(tmp_path):
     script = """if True:
-        import os, sys, dome, dome_orchestrator.export.csv as csv
+        import os, sys, dome, dome_orchestrator.report.export.csv as csv
         def write_and_die(run, file):
             file.write(b"time,step")
             file.flush()

@@ -9,7 +9,7 @@ import pytest
 from scipy import stats
 
 import dome
-from dome_orchestrator.scenario.job import load_job
+from dome_orchestrator.missions import load_job
 from dome_orchestrator.studies import workers
 from dome_orchestrator.studies.compare_tables import gaps, tables
 from dome_orchestrator.studies.runner import run_jobs
@@ -101,6 +101,43 @@ def test_losses_on_different_scales_get_no_verdict(vary, unlike, error):
     assert verdicts(found)["Loss"] == {name: "not comparable"}
     assert differences["mean_error"]["pairs"] == 6
     assert error in (None, verdicts(found)["Mean error (m)"][name])
+
+
+@pytest.mark.parametrize(
+    ("scenario", "vary", "word"),
+    [
+        ("search", "search.targets=50,8", "lower"),
+        ("search", "search.target_speed=0,1", "lower"),
+        ("search", "search.robot_area=900,400", "lower"),
+        ("search", "search.target_area=900,400", "lower"),
+        ("search", "search.start_width=20,5", "lower"),
+        ("search", "search.start_depth=10,5", "lower"),
+        ("search", "search.radius=5,8", "better"),
+        ("search", "swarm.robots=2,3", "better"),
+        ("paper", "steps=60,30", "lower"),
+        ("paper", "network.drop=0.5,0", "better"),
+    ],
+)
+def test_an_easier_task_is_lower_and_not_better(scenario, vary, word):
+    found = dome.compare(scenario, set={"steps": 20}, vary=vary, runs=2)
+    ((name, differences),) = found["differences"].items()
+    figure = found.measures.ranked[1]
+    differences[figure] |= {"low": -2.0, "high": -1.0, "lower": 2}
+    assert verdicts(found)[found.measures.figures[figure]] == {name: word}
+
+
+def test_losses_over_different_scored_steps_get_no_verdict(tmp_path):
+    track = tmp_path / "gap.csv"
+    rows = [f"{step / 10},{step / 5},0" for step in range(100) if not 40 <= step < 60]
+    track.write_text("\n".join(["t,x,y", *rows]))
+    keys = {"target.track": str(track), "fusion.loss_scale": 5.0}
+    found = dome.compare(set=keys, methods="dome", vary="target.max_gap=0.5,10", runs=2)
+    assert verdicts(found)["Loss"] == {"dome, target.max_gap=10": "not comparable"}
+    (note,) = (note for note in found["notes"] if "were scored" in note)
+    assert note.endswith("were scored for dome, target.max_gap=0.5")
+    alike = dome.compare(set=keys, methods="dome,acf", runs=2)
+    assert alike["differences"]["acf"]["loss"]["pairs"] == 2
+    assert note.partition(" for ")[0] in alike["notes"]
 
 
 def test_ospas_with_different_cutoffs_get_no_verdict():

@@ -8,7 +8,7 @@ from dome_agents.tracking import rule_groups
 from dome_broker.worlds.tracking.inputs import Inputs
 from dome_orchestrator.engines.batch import run_seeds
 from dome_orchestrator.engines.stacked.stack import score_stacked
-from dome_orchestrator.scenario.job import load_job
+from dome_orchestrator.missions import load_job
 from support import run, telemetry
 
 SEEDS = [3, 4]

@@ -1,9 +1,9 @@
 from os import PathLike
 from pathlib import Path
-from typing import Any
 
 from dome.console import Progress
 from dome_bus.errors import BadInput
+from dome_orchestrator.missions import MISSIONS
 from dome_orchestrator.runs.folder import Run
 from dome_orchestrator.runs.writer import claim_folder
 from dome_orchestrator.scenario.files import Settings, Source
@@ -14,6 +14,7 @@ from dome_orchestrator.studies.compare import (
     jobs_to_compare,
     seeds_to_compare,
 )
+from dome_orchestrator.studies.field_compare import RecordedBase
 from dome_orchestrator.studies.variants import Choices, Varied
 
 
@@ -31,7 +32,7 @@ def compare(
     progress: Progress | None = None,
     truth: str | PathLike[str] | None = None,
     truth_start: float | None = None,
-) -> Comparison | dict[str, Any]:
+) -> Comparison:
     """Run methods on the same seeds: ``comparison["methods"]``, ``comparison.values("loss")``.
 
     ``methods`` (fusion rules, or a search's strategies) and ``predictors`` are lists of names and
@@ -39,32 +40,30 @@ def compare(
     values. All combinations run, and each method is held against the first in the same setting of
     ``vary``. ``out`` gets a page and figures.
 
-    In place of a scenario, a field run's folder reruns them on its recording, and gives a dict.
+    In place of a scenario, a field run's folder reruns them once on its recording.
     ``truth`` is then a better track to score against, which began at ``truth_start`` of the run.
     """
+    base: Base
     if isinstance(scenario, str | PathLike) and Path(scenario, "run.json").exists():
-        from dome_orchestrator.field.compare import compare_on_recording, save_table
-
         if track is not None:
             raise BadInput("a recording has its own target; to score against a track, use --truth")
-        asked = methods, predictors, vary, set, truth, truth_start, workers
-        result = compare_on_recording(Run(scenario), *asked)
-        return result if out is None else save_table(result, out)
-    if truth is not None or truth_start is not None:
+        base, runs = RecordedBase.of(Run(scenario, MISSIONS), set, truth, truth_start), 1
+    elif truth is not None or truth_start is not None:
         raise BadInput("--truth is for a field run's folder; a scenario follows --track")
-    base = Base.read(scenario, track, set)
+    else:
+        base = Base.read(scenario, track, set)
     jobs, settings = jobs_to_compare(base, methods, predictors, vary)
     seeds = seeds_to_compare(jobs, runs)
-    if out is None:
-        return compare_jobs(jobs, settings, seeds, progress=progress, workers=workers)
-    from dome_orchestrator.studies.compare_page import save_comparison
-
-    folder = claim_folder(out, base.name)
+    folder = None if out is None else claim_folder(out, base.name)
     try:
-        comparison = compare_jobs(
-            jobs, settings, seeds, curves=True, progress=progress, workers=workers
-        )
-        save_comparison(comparison, folder)
+        comparison = compare_jobs(jobs, settings, seeds, bool(folder), progress, workers)
+        if isinstance(base, RecordedBase):
+            comparison.summary |= base.about(comparison)
+        if folder:
+            from dome_orchestrator.studies.compare_page import save_comparison
+
+            save_comparison(comparison, folder)
     finally:
-        (folder / "logs").rmdir()  # It was only the claim.
+        if folder:
+            (folder / "logs").rmdir()  # It was only the claim.
     return comparison

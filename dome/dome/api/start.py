@@ -3,7 +3,7 @@ from os import PathLike
 from typing import TYPE_CHECKING
 
 from dome_orchestrator.engines.processes.launcher import Launcher
-from dome_orchestrator.interrupts import uninterrupted
+from dome_orchestrator.files.interrupts import uninterrupted
 from dome_orchestrator.scenario.files import Settings, Source
 
 if TYPE_CHECKING:
@@ -26,7 +26,7 @@ def start(
     launcher = Launcher()
     try:
         from dome_orchestrator.engines.processes.swarm import Swarm
-        from dome_orchestrator.scenario.job import load_job
+        from dome_orchestrator.missions import load_job
 
         job = load_job(scenario, track, set)
     except BaseException:

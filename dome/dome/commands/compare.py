@@ -5,8 +5,9 @@ import typer
 
 import dome
 from dome import console
-from dome.field_text import finish_rerun
+from dome.field_text import print_rerun
 from dome.options import JsonOption, ScenarioArgument, SetOption, TrackOption
+from dome_orchestrator.files.text import number
 
 
 def command(
@@ -67,19 +68,19 @@ def command(
             truth=truth,
             truth_start=truth_start,
         )
-    if isinstance(comparison, dict):
-        finish_rerun(comparison, as_json)
-        return
     for text in filter(None, [*comparison["notes"], gaps(comparison)]):
         console.note(f"note: {text}")
     if as_json:
         console.print_json(comparison.summary)
         return
-    for caption, header, rows in tables(comparison, console.number):
+    if "live_method" in comparison.summary:  # One run has no spread to show.
+        print_rerun(comparison.summary)
+        return
+    for caption, header, rows in tables(comparison, number):
         console.print_table([caption, *header[1:]], rows)
         print()
     print(explanation(comparison))
-    speed = console.number(comparison["robot_steps_per_second"])
-    print(f"It took {console.number(comparison.seconds, 's')}, at {speed} robot-steps a second.")
+    speed = number(comparison["robot_steps_per_second"])
+    print(f"It took {number(comparison.seconds, 's')}, at {speed} robot-steps a second.")
     if comparison.folder:
         print(f"Report: {comparison.folder / 'report.html'}")

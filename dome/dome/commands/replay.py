@@ -5,6 +5,7 @@ import typer
 import dome
 from dome import console
 from dome.options import JsonOption, RunArgument
+from dome_bus import VERSION
 
 
 def command(
@@ -24,5 +25,7 @@ def command(
     else:
         text = "Step {step} differs first: robot {robot}'s {column} was {recorded}, now {replayed}."
         print(text.format(**result["first_difference"]))
+        if (version := result["recorded_by"]) != VERSION:
+            print(f"DOME {version} made it. CHANGELOG.md says what {VERSION} does otherwise.")
     if not result["same"]:
         raise typer.Exit(1)

@@ -2,16 +2,19 @@
 
 import logging
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from dome_bus.errors import RunFailed
 from dome_orchestrator.engines.one_by_one import OneByOne
-from dome_orchestrator.missions import Outcome, mission_of
+from dome_orchestrator.engines.quick import quick_paths
+from dome_orchestrator.engines.rerun import Rerun, difference_from_live
 from dome_orchestrator.runs.folder import Run
 from dome_orchestrator.runs.logs import log_to_file
 from dome_orchestrator.runs.writer import RunWriter
 from dome_orchestrator.scenario.job import Job
+from dome_orchestrator.scenario.results import Outcome
 
 log = logging.getLogger("dome.batch")
 
@@ -23,7 +26,9 @@ def run_batch(job: Job, folder: Path, on_step: Callable[[int], None] = lambda st
     try:
         with log_to_file(log, folder / "logs" / "batch.log", "batch"):
             log.info("%d robots, %d steps", scenario.swarm.robots, scenario.steps)
-            if not mission_of(scenario).record_fast(job, writer, on_step):
+            if job.reruns:
+                Rerun(job, job.reruns, writer).run()
+            elif not quick_paths(job).record_fast(job, writer, on_step):
                 OneByOne(job, writer).run(on_step)
     except BaseException:
         writer.close(interrupted=True)
@@ -37,7 +42,7 @@ def run_seeds(jobs: Sequence[Job], seeds: Sequence[int]) -> list[list[Outcome]]:
     The jobs must differ only in their method and its settings: they may share one world.
     """
     jobs = [job.changed(clock="lockstep") for job in jobs]
-    if outcomes := mission_of(jobs[0].scenario).run_fast(jobs, seeds):
+    if outcomes := quick_paths(jobs[0]).run_fast(jobs, seeds):
         return outcomes
     if len(jobs) > 1:
         return [run_seeds([job], seeds)[0] for job in jobs]
@@ -52,4 +57,9 @@ def _run_in_passing(job: Job) -> Outcome:
         run = run_batch(job, Path(folder))
         if run.record["failures"]:
             raise RunFailed(run.record["failures"][0])
+        if job.reruns:
+            difference = difference_from_live(job, job.reruns, run)
+            return replace(
+                run.outcome, figures=run.outcome.figures | {"difference_from_live": difference}
+            )
         return run.outcome

@@ -9,7 +9,7 @@ import msgpack
 from dome_agents.runtime.input_log import CLOSE, DELIVER, OPEN, START
 from dome_bus.vectors import Pose
 from dome_bus.wire.tick import POSITION, PREDICTION, Sighting, Tick
-from dome_orchestrator.files import damaged
+from dome_orchestrator.files.disk import damaged
 
 Event = Sequence[Any]
 

@@ -16,20 +16,26 @@ from typing import Any
 import msgpack
 import numpy as np
 import pyarrow
+import tomli_w
 import zmq
 
 from dome_agents.telemetry import Row, telemetry_columns
 from dome_bus import VERSION
 from dome_bus.errors import BadMessage
-from dome_orchestrator.files import DiskError, release_room, reserve_room, write_file, writing_to
-from dome_orchestrator.interrupts import uninterrupted
-from dome_orchestrator.missions import mission_of
+from dome_orchestrator.files.disk import (
+    DiskError,
+    release_room,
+    reserve_room,
+    write_file,
+    writing_to,
+)
+from dome_orchestrator.files.interrupts import uninterrupted
 from dome_orchestrator.runs import FORMAT_VERSION
 from dome_orchestrator.runs.folder import Run
 from dome_orchestrator.runs.inputs import inputs_path
 from dome_orchestrator.runs.parquet import Columns, Ragged, concatenate, part_name, write_columns
 from dome_orchestrator.scenario.job import Job
-from dome_orchestrator.scenario.writing import plain_keys, to_toml
+from dome_orchestrator.scenario.writing import plain_keys
 
 FLUSH_EVERY = 0.35
 """Seconds. With the robots' own batching, a killed run misses less than its last second."""
@@ -95,13 +101,12 @@ class RunWriter:
         }
         self.step = 0
         """Steps that the broker has reported."""
-        self._columns, self._list_columns = telemetry_columns(
-            *mission_of(job.scenario).columns(job.plan)
-        )
+        self._columns, self._list_columns = telemetry_columns(*job.mission.columns(job.plan))
         self._newest = np.full(job.scenario.swarm.robots, -1)
         self._pending: dict[str, list[Columns]] = {"telemetry": [], "world": []}
         self._parts: Counter[str] = Counter()
         self._has_disk_failed = False
+        self._stored_counts = self._counts()
         self._flushed_at = time.monotonic()
         self._faults: Any = None
         self._write_scenario()
@@ -157,15 +162,17 @@ class RunWriter:
         self._newest[rows["robot"]] = rows["step"]
         self._pending["telemetry"].append(rows)
 
+    def add_world(self, names: list[str], rows: Any) -> None:
+        # A broker that died between reports is followed by one that repeats those steps.
+        rows = rows[rows[:, 0] >= self.step]
+        if len(rows):
+            self._pending["world"].append(dict(zip(names, rows.T, strict=True)))
+            self.step = int(rows[-1, 0]) + 1
+
     def add_report(self, report: dict[str, Any]) -> None:
         """The broker's account of the steps since its last."""
         names = report["columns"]
-        values = np.frombuffer(report["world"]["values"]).reshape(-1, len(names))
-        # A broker that died between reports is followed by one that repeats those steps.
-        values = values[values[:, 0] >= self.step]
-        if len(values):
-            self._pending["world"].append(dict(zip(names, values.T, strict=True)))
-            self.step = int(values[-1, 0]) + 1
+        self.add_world(names, np.frombuffer(report["world"]["values"]).reshape(-1, len(names)))
         self.record["sent"] += report["messages"]["sent"]
         self.record["dropped"].update(report["messages"]["dropped"])
         self.record["rejected"].update(report.get("rejected", {}))
@@ -208,7 +215,11 @@ class RunWriter:
                     self.record["stored"][name] += len(rows["step"])
                     pieces.clear()
             self.record["steps"] = min(self.step, int(self._newest.max()) + 1)
+            self._stored_counts = self._counts()
             self._write_record()
+
+    def _counts(self) -> dict[str, Any]:
+        return {"sent": self.record["sent"], "dropped": self.record["dropped"].copy()}
 
     def _flush_what_fits(self) -> None:
         """On a full disk, the run ends at the last step that was stored."""
@@ -216,6 +227,7 @@ class RunWriter:
             self.flush()
         if self._has_disk_failed:
             self.step = self.record["steps"]
+            self.record |= self._stored_counts
         release_room(self.folder)
 
     @uninterrupted()
@@ -230,9 +242,13 @@ class RunWriter:
             "failed" if self.record["failures"] else "interrupted" if stopped else "finished"
         )
         self._write_record()
-        run = Run(self.folder, check=False)
+        run = self.read_back()
         write_file(self.folder / "summary.json", json.dumps(run.summary, indent=2) + "\n")
         return run
+
+    def read_back(self) -> Run:
+        """What has been flushed."""
+        return Run(self.folder, {self.job.mission.name: self.job.mission}, check=False)
 
     def _write_record(self) -> None:
         write_file(self.folder / "run.json", json.dumps(self.record, indent=2) + "\n")
@@ -242,7 +258,7 @@ class RunWriter:
         if self._faults is not None:
             scenario = replace(scenario, faults=self._faults)
         with self._failing_with_the_disk():
-            write_file(self.folder / "scenario.toml", to_toml(plain_keys(scenario)))
+            write_file(self.folder / "scenario.toml", tomli_w.dumps(plain_keys(scenario)))
 
 
 def _require(condition: object) -> None:

@@ -2,7 +2,9 @@
 
 import copy
 import tomllib
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import contextmanager
+from dataclasses import dataclass
 from os import PathLike
 from pathlib import Path
 from typing import Any, TypeAlias
@@ -12,6 +14,8 @@ from dome_bus.errors import BadInput
 CONFIGS = Path(__file__).parent.parent / "configs"
 MAX_FILE_BYTES = 1 << 20
 MAX_DEPTH = 16
+TRACK_FILES = "track", "times"
+"""The keys of ``[target]`` that name a file."""
 
 Source: TypeAlias = str | PathLike[str] | Mapping[str, Any] | None
 """A file, the name of a shipped one, or the keys themselves."""
@@ -43,17 +47,40 @@ def read_toml(path: Path) -> dict[str, Any]:
         raise BadInput(f"{path}: {getattr(error, 'strerror', None) or error}") from None
 
 
-def read_keys(source: Source) -> tuple[dict[str, Any], Path | None]:
-    """The keys, with the paths in them made absolute, and the file that they came from."""
+@dataclass(frozen=True)
+class Given:
+    """A scenario as the user gave it, not yet checked."""
+
+    keys: dict[str, Any]
+    path: Path | None
+    changed: tuple[str, ...]
+    """The keys that were set on top of the file."""
+    name: str
+    """For a run's folder."""
+
+    @property
+    def folder(self) -> Path:
+        return self.path.parent if self.path else Path()
+
+
+def read_scenario(
+    source: Source, track: str | PathLike[str] | None = None, settings: Settings = None
+) -> Given:
+    """The file's keys, with its paths made absolute, and ``--set`` and ``--track`` on top."""
     if isinstance(source, Mapping):
-        return with_settings({}, source), None
-    path = find_file(source or "default")
-    keys = read_toml(path)
-    target = keys.get("target")
-    for name in ("track", "times"):
-        if isinstance(target, dict) and isinstance(target.get(name), str):
-            target[name] = str(path.parent.absolute() / Path(target[name]).expanduser())
-    return keys, path
+        keys, path = with_settings({}, source), None
+    else:
+        path = find_file(source or "default")
+        keys = read_toml(path)
+        target = keys.get("target")
+        for name in TRACK_FILES:
+            if isinstance(target, dict) and isinstance(target.get(name), str):
+                target[name] = str(path.parent.absolute() / Path(target[name]).expanduser())
+    settings = parse_settings(settings)
+    keys = with_settings(keys, settings)
+    if track is not None:
+        keys = with_settings(keys, {"target.track": str(track)})
+    return Given(keys, path, tuple(settings), Path(track or path or "run").stem)
 
 
 def parse_settings(settings: Settings) -> dict[str, Any]:
@@ -96,3 +123,16 @@ def _copied(value: Any, depth: int = 0) -> Any:
     if isinstance(value, list | tuple):
         return [_copied(item, depth + 1) for item in value]
     return value
+
+
+@contextmanager
+def errors_from(origin: str) -> Iterator[None]:
+    try:
+        yield
+    except BadInput as error:
+        raise BadInput(f"{origin}: {error}") from None
+
+
+def name_of(found: type[Any]) -> str:
+    """As a scenario's file names a class."""
+    return f"{found.__module__}:{found.__qualname__}"

@@ -10,13 +10,15 @@ from typing import Any
 
 import numpy as np
 
-from dome_agents.fusion import RULES
 from dome_bus.draws import Floats
 from dome_bus.errors import BadInput
-from dome_orchestrator.missions import Outcome
+from dome_bus.settings.scenario import Scenario
+from dome_orchestrator.missions import MISSIONS
 from dome_orchestrator.scenario.job import Job
+from dome_orchestrator.scenario.mission import Measures
+from dome_orchestrator.scenario.results import Outcome
 from dome_orchestrator.studies import FORMAT_VERSION
-from dome_orchestrator.studies.base import MEASURES, Base, Measures
+from dome_orchestrator.studies.base import Base
 from dome_orchestrator.studies.options import check_all_accepted
 from dome_orchestrator.studies.runner import run_jobs
 from dome_orchestrator.studies.statistics import CONFIDENCE, paired_difference, spread
@@ -61,12 +63,20 @@ class Comparison:
 
     def unlike(self, figure: str, names: Collection[str]) -> list[str]:
         """The keys that give the figure another meaning in some of these jobs than in others."""
-        first, *others = (scale_of(figure, self.jobs[name]) for name in names)
-        return [key for key in first if any(other[key] != first[key] for other in others)]
+        jobs = [self.jobs[name] for name in names]
+        first, *others = (job.mission.scale_of(figure, job.scenario) for job in jobs)
+        keys = [key for key in first if any(other[key] != first[key] for other in others)]
+        if not keys and figure == "loss" and len(set(map(self._scored_steps, names))) > 1:
+            return ["scored_steps"]
+        return keys
+
+    def _scored_steps(self, name: str) -> float | None:
+        """The track's gaps decide them, so every seed has the same."""
+        return self.outcomes[name][0].figures.get("scored_steps")
 
     @property
     def measures(self) -> Measures:
-        return MEASURES[self.jobs[self.reference].scenario.mission]
+        return self.jobs[self.reference].mission.measures
 
     def values(self, figure: str) -> dict[str, Floats]:
         """By method: the figure for each seed, NaN where it is undefined."""
@@ -127,37 +137,18 @@ class Comparison:
     def _notes(self) -> list[str]:
         jobs = self.jobs.values()
         notes = [note for job in jobs for note in job.notes]
+        rows: dict[str, list[str]] = {}
         for name, job in self.jobs.items():
-            steps, scored = job.scenario.steps, self.outcomes[name][0].figures.get("scored_steps")
+            steps, scored = job.scenario.steps, self._scored_steps(name)
             if scored is not None and scored < steps - job.scenario.horizon:
-                notes.append(
-                    f"only {scored:,} of {steps:,} steps ({scored / steps:.1%}) were scored"
-                )
+                note = f"only {scored:,} of {steps:,} steps ({scored / steps:.1%}) were scored"
+                rows.setdefault(note, []).append(name)
+        for note, names in rows.items():
+            notes.append(note if len(names) == len(jobs) else f"{note} for {'; '.join(names)}")
         for figure in self.measures.ranked:
             if unlike := self.unlike(figure, self.jobs):
                 notes.append(f"{figure} is not compared across values of {', '.join(unlike)}")
         return list(dict.fromkeys(notes))
-
-
-def scale_of(figure: str, job: Job) -> dict[str, Any]:
-    """The keys that define a figure. It can be ranked only among runs in which they agree."""
-    scenario, search = job.scenario, job.scenario.search
-    length = {"steps": scenario.steps, "dt": scenario.dt}
-    if figure == "loss":
-        # It is a sum over the steps that are scored, and a track's gaps are not.
-        return length | {
-            "fusion.loss_scale": scenario.fusion.loss_scale,
-            "horizon": scenario.horizon,
-            "target.track": scenario.target.track,
-        }
-    duration = {"steps * dt": round(scenario.steps * scenario.dt, 9)}
-    if figure == "steady_ospa":
-        return duration | {
-            "search.ospa_cutoff": search.ospa_cutoff,
-            "search.ospa_order": search.ospa_order,
-            "search.steady_window": search.steady_window,
-        }
-    return duration if figure == "final_ei" else {}
 
 
 def jobs_to_compare(
@@ -167,17 +158,20 @@ def jobs_to_compare(
 
     With nothing to vary, they are all the mission's built-in methods, the scenario's own first.
     """
-    searching = base.keys.get("mission") == "search"
-    table = "search" if searching else "fusion"
+    # Making the jobs explains a mission that is not known.
+    mission = MISSIONS.get(str(base.keys.get("mission")), MISSIONS[Scenario.mission])
+    table = mission.method_table
     asked: list[tuple[str, Choices]] = []
     choices = parse_varied(vary)
     if predictors is not None:
-        if searching:
-            raise BadInput("a search has no predictors; name its strategies with --methods")
+        if not mission.reads("predictors"):
+            raise BadInput(
+                f"a {mission.name} has no predictors; name its {mission.methods_are} with --methods"
+            )
         asked.append(("predictors.model", predictors))
     if methods is None and not asked and not choices:
-        own = getattr(base.job({}).scenario, table).method
-        methods = list(dict.fromkeys([own, *_built_in(searching)]))
+        own = mission.method(base.job({}).scenario)
+        methods = list(dict.fromkeys([own, *mission.built_in_methods()]))
         if isinstance(given := base.keys.get(table, {}).get("method"), type):
             methods[0] = given
     if methods is not None:
@@ -185,19 +179,12 @@ def jobs_to_compare(
     variants = variants_of([*asked, *choices], methods=[key for key, _ in asked])
     jobs = {name: base.job(variant.keys) for name, variant in variants.items()}
     varied = {key for variant in variants.values() for key in variant.keys}
-    check_all_accepted(base.keys, varied, jobs.values())
+    if not base.stored:
+        check_all_accepted(base.keys, varied, jobs.values())
     settings: dict[str, list[str]] = {}
     for name, variant in variants.items():
         settings.setdefault(variant.setting, []).append(name)
     return jobs, settings
-
-
-def _built_in(searching: bool) -> Sequence[str]:
-    if not searching:
-        return list(RULES)
-    from dome_agents.search.strategies import STRATEGIES
-
-    return list(STRATEGIES)
 
 
 def seeds_to_compare(jobs: dict[str, Job], runs: int) -> Sequence[int]:

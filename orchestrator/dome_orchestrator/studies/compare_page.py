@@ -6,10 +6,11 @@ from collections.abc import Iterator
 from pathlib import Path
 
 import numpy as np
+import pyarrow.csv
 import pyarrow.parquet as pq
 
 from dome_bus.draws import Floats
-from dome_orchestrator.files import draft_of, write_file
+from dome_orchestrator.files.disk import draft_of, write_file
 from dome_orchestrator.report import figures
 from dome_orchestrator.report.page import Block, Heading, Picture, Table, write_page
 from dome_orchestrator.scenario.writing import plain_keys
@@ -21,12 +22,19 @@ _MOST_HEADLINES = 4
 
 
 def save_comparison(comparison: Comparison, folder: Path) -> None:
-    comparison.folder = folder
+    comparison.folder, table = folder, folder / "comparison.csv"
+    comparison.summary |= {"folder": str(folder), "table": str(table)}
     scenarios = {name: plain_keys(job.scenario) for name, job in comparison.jobs.items()}
     record = comparison.summary | {"scenarios": scenarios}
     write_file(folder / "comparison.json", json.dumps(record, indent=2) + "\n")
     with draft_of(folder / "results.parquet") as draft, draft.open("wb") as file:
         pq.write_table(comparison.results, file)
+    lines = [
+        {"method": name} | {key: one for key, one in means.items() if not isinstance(one, list)}
+        for name, means in comparison["methods"].items()
+    ]
+    with draft_of(table) as draft, draft.open("wb") as file:
+        pyarrow.csv.write_csv(pyarrow.Table.from_pylist(lines), file)
 
     measures = comparison.measures
     blocks: list[Block] = [explanation(comparison), *comparison["notes"]]

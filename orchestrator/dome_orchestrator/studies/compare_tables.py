@@ -1,10 +1,10 @@
 """A comparison's tables, as both the terminal and the page show them."""
 
-import math
 from collections.abc import Callable, Iterator, Sequence
 from itertools import product
 from typing import Any
 
+from dome_orchestrator.scenario.job import Job
 from dome_orchestrator.studies.compare import Comparison
 from dome_orchestrator.studies.statistics import CONFIDENCE, verdict
 
@@ -47,12 +47,16 @@ def caption_of(comparison: Comparison, figure: str, setting: str) -> str:
 
 
 def _verdict(comparison: Comparison, name: str, paired: dict[str, Any]) -> str:
-    """On another target or look-ahead, a lower figure shows an easier task, not a better method."""
-    one, other = (comparison.jobs[each].scenario for each in (name, paired["reference"]))
+    """On another task, a lower figure shows that the task is easier, not a better method."""
+    one, other = (comparison.jobs[each] for each in (name, paired["reference"]))
     word = verdict(paired)
-    if one.target == other.target and math.isclose(one.horizon * one.dt, other.horizon * other.dt):
+    if _task(one) == _task(other):
         return word
     return {"better": "lower", "worse": "higher"}.get(word, word)
+
+
+def _task(job: Job) -> object:
+    return round(job.scenario.steps * job.scenario.dt, 9), job.mission.task_of(job.scenario)
 
 
 def gaps(comparison: Comparison) -> str | None:

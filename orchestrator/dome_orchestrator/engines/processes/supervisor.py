@@ -1,12 +1,12 @@
 """A local run's processes by role: it starts them, signals them, and knows their addresses."""
 
 import signal
+from functools import partial
 from pathlib import Path
 
 from dome_broker.faults.absences import never_started
-from dome_orchestrator.deploy.buses import Host
+from dome_orchestrator.engines.processes.buses import Host
 from dome_orchestrator.engines.processes.launcher import Launcher
-from dome_orchestrator.missions import mission_of
 from dome_orchestrator.scenario.job import Job
 
 _SIGNALS = {"kill": signal.SIGKILL, "stop": signal.SIGSTOP, "continue": signal.SIGCONT}
@@ -20,7 +20,8 @@ class Supervisor:
 
     def start_all(self) -> None:
         plan, scenario = self._job.plan, self._job.scenario
-        self.launcher.prepare(list(mission_of(scenario).warm_up(plan)))
+        preload = self._job.mission.preload
+        self.launcher.prepare(preload and partial(preload, scenario))
         self.start_broker()
         late = never_started(plan.faults, scenario.dt)
         for robot in range(scenario.swarm.robots):

@@ -45,8 +45,8 @@ from dome_orchestrator.engines.stacked.predictors import (
 )
 from dome_orchestrator.engines.stacked.tally import Tally
 from dome_orchestrator.engines.watchdog import Pulse
-from dome_orchestrator.missions import Outcome
 from dome_orchestrator.scenario.job import Job
+from dome_orchestrator.scenario.results import Outcome
 
 _LANES = 6000
 """Robots in a stack. More would fall out of the cache."""
@@ -85,9 +85,10 @@ def _rewires(job: Job) -> bool:
 
 def can_stack(job: Job) -> bool:
     scenario, topology = job.scenario, job.scenario.swarm.topology
-    if scenario.mission != "track":
-        return False
     if not all(fault.stackable or isinstance(fault, _CARRIED_OUT) for fault in job.plan.faults):
+        return False
+    # A stack counts no shares, so it could not tell that all of them were rejected.
+    if any(isinstance(one, mangling.Corrupt) and one.probability == 1 for one in job.plan.faults):
         return False
     # These remember each link by its place in one list.
     if topology == "radio" and _has(job, cuts.Burst, cuts.Bandwidth):

@@ -1,0 +1,1 @@
+"""Runs with real robots: setting one up, recording it, and commanding it."""

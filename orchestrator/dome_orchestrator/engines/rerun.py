@@ -1,0 +1,149 @@
+"""Gives the robots of a real-time run, simulated or real, what they were given then."""
+
+import heapq
+import zlib
+from collections.abc import Iterator
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from dome_agents.mailbox import OLDEST
+from dome_agents.motion.bodies import Carried
+from dome_agents.predictors import PREDICTORS
+from dome_agents.robot import Robot
+from dome_agents.runtime.input_log import CLOSE, DELIVER, OPEN, START
+from dome_agents.tracking.tracker import build_tracker
+from dome_bus.errors import BadMessage
+from dome_bus.settings.scenario import Scenario
+from dome_bus.vectors import Matrix, Vec
+from dome_bus.wire.shares import HEADER, INTACT
+from dome_bus.wire.tick import POSITION, PREDICTION, Sighting
+from dome_orchestrator.files.disk import damaged
+from dome_orchestrator.runs.folder import Run
+from dome_orchestrator.runs.inputs import Event, inputs_path, recorded_events
+from dome_orchestrator.runs.parquet import Columns
+from dome_orchestrator.runs.writer import RunWriter
+from dome_orchestrator.scenario.job import Job, LiveRun
+
+
+class Rerun:
+    """The same shares reach the same robots in the same steps, open loop.
+
+    If the job has the live run's predictors, a user's own is not run: it ran off the loop, so its
+    recorded answers stand in. If it has another method, each share is the one that this makes.
+    """
+
+    def __init__(self, job: Job, live: LiveRun, writer: RunWriter) -> None:
+        self._job, self._live, self._writer = job, live, writer
+        self._same_predictors = _has_same_predictors(job.scenario, live.scenario)
+        self._same_method = _has_same_method(job.scenario, live.scenario)
+        self._robots: dict[int, Robot] = {}
+        self._shares: dict[bytes, bytes] = {}
+        """By their headers."""
+
+    def run(self) -> None:
+        scenario, folder, truth = self._job.scenario, self._live.folder, self._live.truth
+        world = np.column_stack([np.arange(len(truth)), truth])
+        self._writer.add_world(["step", *"xyz"[: truth.shape[1]]], world)
+        logs = (_in_order(folder, robot) for robot in range(scenario.swarm.robots))
+        for (step, _), index, (verb, *arguments) in heapq.merge(*logs, key=lambda each: each[0]):
+            try:
+                if step < scenario.steps or verb == CLOSE:
+                    self._play(index, verb, arguments)
+            except (BadMessage, LookupError, TypeError, ValueError):
+                raise damaged(inputs_path(folder, index), f"step {step} is malformed") from None
+        for index in self._robots:
+            self._hand_in(index)
+
+    def _play(self, index: int, verb: str, arguments: list[Any]) -> None:
+        if verb == START:
+            self._hand_in(index)
+            self._robots[index] = self._new_robot(index, *arguments)
+        elif verb == OPEN:
+            self._open(self._robots[index], *arguments)
+        elif verb == DELIVER:
+            step, shares = arguments
+            remade = shares if self._same_method else list(filter(None, map(self._remade, shares)))
+            self._robots[index].deliver(step, remade)
+        elif verb == CLOSE:
+            self._robots[index].close_step()
+            if self._robots[index].telemetry.is_full:
+                self._hand_in(index)
+
+    def _uses_answers(self, predictor: str) -> bool:
+        return self._same_predictors and predictor not in PREDICTORS
+
+    def _new_robot(self, index: int, pose: list[float] | None) -> Robot:
+        job = self._job
+        pose = pose or [0.0] * (job.plan.dimensions + 1)
+        # In lockstep, a user's predictor runs on this thread, however long it takes.
+        briefing = replace(job.plan.briefing(index, pose), clock="lockstep")
+        body = Carried() if job.scenario.field else None
+        if body or self._uses_answers(briefing.predictor):
+            predicts = not self._uses_answers(briefing.predictor)
+            return Robot(briefing, build_tracker(briefing, job.plugins, body, predicts))
+        return Robot.simulated(briefing, job.plugins)
+
+    def _open(self, robot: Robot, step: int, items: list[Any], answer: Any) -> None:
+        tick = robot.read_tick(step, items)
+        if answer and self._uses_answers(robot.briefing.predictor):
+            given = [one for one in tick.sightings or () if one.kind != POSITION]
+            tick = tick._replace(sightings=given or [_as_sighting(*answer)])
+        share = robot.open_step(tick)
+        if share and not self._same_method:
+            self._shares[share[: HEADER.size]] = share
+            if step >= OLDEST:
+                self._shares.pop(HEADER.pack(robot.briefing.robot, step - OLDEST), None)
+
+    def _remade(self, received: bytes) -> bytes | None:
+        """A damaged share stays damaged. One whose sender left no record of it is lost."""
+        is_intact = zlib.crc32(received) == INTACT
+        return self._shares.get(received[: HEADER.size]) if is_intact else received
+
+    def _hand_in(self, index: int) -> None:
+        if index in self._robots and (telemetry := self._robots[index].telemetry):
+            self._writer.add_parcel(index, telemetry.take())
+            self._writer.flush_if_due()
+
+
+def _has_same_predictors(one: Scenario, other: Scenario) -> bool:
+    return (one.predictors, one.sensors) == (other.predictors, other.sensors)
+
+
+def _has_same_method(one: Scenario, other: Scenario) -> bool:
+    return _has_same_predictors(one, other) and one.fusion == other.fusion
+
+
+def difference_from_live(job: Job, live: LiveRun, rerun: Run) -> float | None:
+    """The largest, in metres, between its predictions and the live ones, if it has their method."""
+    if not _has_same_method(job.scenario, live.scenario):
+        return None
+    axes = "xyz"[: job.plan.dimensions]
+    names = [f"social_{reach}_{axis}" for reach in ("next", "ahead") for axis in axes]
+    recorded = Run(live.folder, {job.mission.name: job.mission}, check=False)
+    then, now = (run.telemetry_columns(*names) for run in (recorded, rerun))
+    _, before, after = np.intersect1d(row_keys(then), row_keys(now), return_indices=True)
+    gaps = [np.nan_to_num(then[name][before]) - np.nan_to_num(now[name][after]) for name in names]
+    return float(np.abs(gaps).max(initial=0.0))
+
+
+def row_keys(rows: Columns) -> Any:
+    """One number for each row's step and robot."""
+    return rows["step"].astype(np.int64) << 32 | rows["robot"] if rows else np.empty(0, np.int64)
+
+
+def _in_order(folder: Path, robot: int) -> Iterator[tuple[tuple[int, int], int, Event]]:
+    """A robot's events, each after a key that puts every share's making before its delivery."""
+    key = (0, 0)
+    for event in recorded_events(inputs_path(folder, robot)):
+        if event[0] in (OPEN, DELIVER):
+            key = max(key, (event[1], event[0] == DELIVER))
+        yield key, robot, event
+
+
+def _as_sighting(made_at: int, prediction: list[Any]) -> Sighting:
+    next_, ahead, *covariances = prediction
+    noise = [Matrix(map(Vec, one)) if isinstance(one, list) else one for one in covariances]
+    return Sighting(PREDICTION, made_at, [*next_, *ahead], noise)

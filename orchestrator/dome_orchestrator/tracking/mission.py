@@ -1,0 +1,145 @@
+"""The tracking mission, as the orchestrator sees it. What is slow to load waits for its use."""
+
+from collections.abc import Sequence
+from functools import partial
+from typing import Any
+
+import numpy as np
+
+from dome_agents.fusion import RULES
+from dome_agents.motion.bodies import BODIES
+from dome_agents.predictors import PREDICTORS
+from dome_agents.tracking.tracker import Tracker, tracker_columns
+from dome_broker.faults.base import check_robots
+from dome_broker.plan import Plan
+from dome_bus.errors import BadInput
+from dome_bus.settings.scenario import Scenario
+from dome_orchestrator.engines.quick import QuickMission, QuickPaths
+from dome_orchestrator.scenario.mission import FindPlugin, Laws, Measured, Measures
+from dome_orchestrator.scenario.parts import check_part
+from dome_orchestrator.scenario.results import Outcome, Recorded
+from dome_orchestrator.tracking import rounding
+from dome_orchestrator.tracking.recovery import slowest_recovery
+from dome_orchestrator.tracking.view import TrackingView
+
+
+class Tracking(QuickMission):
+    name = "track"
+    own_keys = (
+        "horizon",
+        "target",
+        "swarm.spacing",
+        "fusion",
+        "predictors",
+        "sensors",
+        "truth",
+        "control",
+        "expect.max_mean_error",
+        "expect.max_robot_error",
+        "expect.max_loss",
+        "expect.max_recovery_time",
+        "expect.recovered_error",
+    )
+    method_table, methods_are = "fusion", "rules"
+    choices = {"fusion": ("method", RULES), "predictors": ("model", PREDICTORS)}
+    measures = Measures(
+        {
+            "loss": "Loss",
+            "mean_error": "Mean error (m)",
+            "one_step_loss": "One-step loss",
+            "one_step_error": "One-step error (m)",
+            "availability": "Availability",
+            "radius_coverage": "Radius coverage",
+            "scored_steps": "Scored steps",
+        },
+        {"error": "Error (m)", "loss": "Loss in a step", "availability": "Availability"},
+    )
+    summary_figures = "loss", "mean_error", "onboard_error", "radius_coverage", "unscored_steps"
+    laws = Laws(
+        figures=("loss_rate",),
+        depend_on_length=("loss", "one_step_loss", "onboard_loss"),
+        upper_bounds={"loss_rate": 1.0, "availability": 1.0, "radius_coverage": 1.0},
+        unit_keys={"s": "dt", "m": "fusion.loss_scale"},
+        smallest_team=rounding.smallest_team,
+        team_notes=rounding.rounded_down,
+    )
+    view = TrackingView()
+
+    def built_in_methods(self) -> Sequence[str]:
+        return list(RULES)
+
+    def check(self, plan: Plan, find_plugin: FindPlugin) -> None:
+        scenario = plan.scenario
+        predictors, fusion, control = scenario.predictors, scenario.fusion, scenario.control
+        if not predictors.model:
+            raise BadInput("predictors.model names no predictor")
+        named = [robot for choice in predictors.overrides for robot in choice.robots]
+        check_robots(named, scenario.swarm.robots, "predictors.overrides")
+        briefing = plan.briefing(0, [0.0] * (plan.dimensions + 1))
+
+        check = partial(check_part, briefing=briefing, find_plugin=find_plugin)
+        choices = (predictors.of_robot(robot) for robot in range(scenario.swarm.robots))
+        for choice in {repr(choice): choice for choice in choices}.values():
+            check("predictors.model", *choice, PREDICTORS, "predict")
+        verbs = "Share", "fuse_locally", "fuse_socially"
+        check("fusion.method", fusion.method, fusion.options, RULES, *verbs)
+        check("control.body", control.body, control.options, BODIES, "move")
+
+    def columns(self, plan: Plan) -> tuple[Sequence[str], Sequence[str]]:
+        return tracker_columns(plan.dimensions), Tracker.list_columns
+
+    def quick_paths(self) -> QuickPaths:
+        from dome_orchestrator.tracking.quick import Stacking
+
+        return Stacking()
+
+    def score(self, run: Recorded) -> Outcome:
+        from dome_orchestrator.tracking.scores import score_run
+
+        return score_run(run)
+
+    def why_unscored(self, plan: Plan, figures: dict[str, Any]) -> str | None:
+        scenario = plan.scenario
+        if scenario.field and not scenario.field.truth:
+            return None
+        if scenario.steps <= scenario.horizon:
+            return f"its {scenario.steps} steps end before horizon = {scenario.horizon} is reached"
+        if figures["loss"] is None:
+            steps = scenario.horizon + 1
+            remedy = "the truth's feed" if scenario.field else "the track's gaps with `dome track`"
+            return f"the truth was never known for {steps} steps in a row; check {remedy}"
+        if figures["mean_error"] is None:
+            return "no robot had a prediction in a step that could be scored"
+        if figures.get("onboard_error", 0.0) is None:
+            return "no robot's own predictor gave a prediction; check the sensors and the predictor"
+        return None
+
+    def measure(self, plan: Plan, outcome: Outcome) -> Measured:
+        figures = outcome.figures
+        errors = {r: e for r, e in enumerate(figures.get("robot_errors", ())) if e is not None}
+        peak = outcome.when_worst("error", np.nanargmax, plan.scenario.dt)
+        if errors:
+            peak += f" and on robot {max(errors, key=errors.__getitem__)}"
+        measured: Measured = {
+            "max_mean_error": (figures.get("mean_error"), peak),
+            "max_robot_error": (max(errors.values(), default=None), peak),
+            "max_loss": (figures.get("loss"), peak),
+        }
+        if plan.scenario.expect.max_recovery_time is not None:
+            measured["max_recovery_time"] = slowest_recovery(plan, outcome)
+        return measured
+
+    def scale_of(self, figure: str, scenario: Scenario) -> dict[str, Any]:
+        if figure != "loss":
+            return {}
+        # It is a sum over the steps that are scored, and a track's gaps are not.
+        return {
+            "steps": scenario.steps,
+            "dt": scenario.dt,
+            "fusion.loss_scale": scenario.fusion.loss_scale,
+            "horizon": scenario.horizon,
+            "target.track": scenario.target.track,
+        }
+
+    def task_of(self, scenario: Scenario) -> object:
+        return scenario.target, round(scenario.horizon * scenario.dt, 9)
