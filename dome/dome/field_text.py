@@ -69,6 +69,7 @@ def print_rerun(result: dict[str, Any]) -> None:
     print(f"\n{result['steps']:,} steps, {result['steps_without_truth']:,} of them without truth.")
     for name, each in result["methods"].items():
         if (gap := each["difference_from_live"]) is not None:
-            differs = f"differs from them by up to {gap:.3g} m, as the recording has a gap or is from another version of DOME"
+            cause = "the recording has a gap, or is from another version of DOME"
+            differs = f"differs from them by up to {gap:.3g} m: {cause}"
             same = "reproduces them"
             print(f"{name} made the live predictions, and {same if gap <= _SAME else differs}.")
