@@ -42,6 +42,8 @@ class Mailbox:
         if step > newest:
             self._seen[sender] = step, (seen << min(step - newest, OLDEST) | 1) & _WINDOW
             self._newest[sender] = step, share, staleness
+            if newest < 0:
+                self._newest = dict(sorted(self._newest.items()))
         elif seen >> (newest - step) & 1:
             self._duplicated += 1
             return
@@ -54,7 +56,7 @@ class Mailbox:
         """Those with a share young enough, in robot order."""
         return [
             Neighbour(sender, share, now - step, True, staleness)
-            for sender, (step, share, staleness) in sorted(self._newest.items())
+            for sender, (step, share, staleness) in self._newest.items()
             if now - max_age <= step <= now
         ]
 

@@ -166,7 +166,7 @@ class GuardedRule(Guard):
         self.require_finite(*numbers)
         share = self._layout.build(numbers)
         self.vector(given.next), self.vector(given.ahead)
-        self._layout.check_count(numbers)
+        self._layout.check_count(len(numbers))
         return share
 
     def _fused(self, given: Fused, neighbours: int) -> Fused:

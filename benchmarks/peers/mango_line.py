@@ -94,7 +94,8 @@ async def _coordinate(broker: Broker, ports: list[int], steps: int) -> float:
             if step == 1:  # The first step opens the connections.
                 started = time.perf_counter()
             coordinator.all_reported.clear()
-            for robot, tick in zip(robots, broker.open_step(), strict=True):
+            ticks = [tick.to_wire() for tick in broker.open_step()]
+            for robot, tick in zip(robots, ticks, strict=True):
                 await coordinator.send_message(["tick", step, *tick[:3]], robot)
             await coordinator.all_reported.wait()
         seconds = time.perf_counter() - started

@@ -85,23 +85,23 @@ class Broker:
         """The signals that robots' processes need before the next step."""
         return signals_before(self.step, self.schedule, self.away)
 
-    def open_step(self, lateness: float = math.nan) -> list[list[Any]]:
-        """Each robot's tick, as it goes over the wire."""
+    def open_step(self, lateness: float = math.nan) -> list[Tick]:
+        """Each robot's tick."""
         step, self._poses_now = self.step, list(self.poses)
         ticks = self._world.sense(step, self._poses_now)
         self.records.add((step, *self._world.record(step), lateness))
         self.step += 1
         if in_force := self.schedule.active(step):
             if any(isinstance(active.fault, BrokerCrash) for active in in_force):
-                return [Tick(step).to_wire()] * len(ticks)
+                return [Tick(step)] * len(ticks)
             self._add_misbehaviour(step, ticks)
-        return [tick.to_wire() for tick in ticks]
+        return ticks
 
     def _add_misbehaviour(self, step: int, ticks: list[Tick]) -> None:
         misbehaviour = self.schedule.misbehaviour(step)
         for robot in np.flatnonzero(misbehaviour.lying).tolist():
             next_, ahead = map(Vec, misbehaviour.lie[:, :, robot, 0].tolist())
-            lie = Lie(next_, ahead, misbehaviour.boasting[robot, 0])
+            lie = Lie(next_, ahead, bool(misbehaviour.boasting[robot, 0]))
             ticks[robot] = ticks[robot]._replace(lie=lie)
         for robot in np.flatnonzero(misbehaviour.stall).tolist():
             ticks[robot] = ticks[robot]._replace(stall=float(misbehaviour.stall[robot, 0]))

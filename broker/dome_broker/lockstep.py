@@ -5,16 +5,17 @@ without a tick only closes the step; a robot gets one before its process is touc
 """
 
 from collections.abc import Iterator
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from dome_broker.broker import Broker
+from dome_bus.wire.tick import Tick
 
 
 class Exchange(NamedTuple):
     """Send these frames, and wait until each robot has answered or failed."""
 
     step: int
-    frames: dict[int, tuple[list[bytes] | None, list[Any] | None]]
+    frames: dict[int, tuple[list[bytes] | None, Tick | None]]
 
 
 class Signal(NamedTuple):

@@ -102,7 +102,7 @@ def ticks(kind, **keys):
     found = []
     for faults in ([{"kind": kind, "robots": [1]} | DURING | keys], []):
         broker = Broker(load_job(None, None, {"faults": faults}).plan)
-        found.append([broker.open_step() for _ in range(60)])
+        found.append([[t.to_wire() for t in broker.open_step()] for _ in range(60)])
     faulty, plain = found
     assert [step[0] for step in faulty] == [step[0] for step in plain]
     assert faulty[:20] == plain[:20]

@@ -12,6 +12,7 @@ from dome_broker.broker import Broker
 from dome_broker.faults.base import Fault
 from dome_broker.plan import Plan
 from dome_bus.errors import BadInput
+from dome_bus.wire.tick import Tick
 
 _POSE_HOLDS = 1.0
 """Seconds for which a robot's last pose counts towards the others' nearest."""
@@ -42,7 +43,7 @@ class FieldBroker(Broker):
     def faults(self) -> list[Fault]:
         return [active.fault for active in self.schedule.faults]
 
-    def open_step(self, lateness: float = math.nan) -> list[list[Any]]:
+    def open_step(self, lateness: float = math.nan) -> list[Tick]:
         world, now = self.world, time.monotonic()
         world.origin = min(world.origin, now - lateness - self.step * world.dt)
         world.truth.poll()

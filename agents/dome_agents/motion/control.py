@@ -13,6 +13,7 @@ class ControlLaw:
         # The paper's gains are for steps of 0.1 s. With longer ones they would overshoot.
         self._chase_gain = min(briefing.control.chase_gain, 0.4 / briefing.dt)
         self._heading_gain = min(briefing.control.heading_gain, 1 / briefing.dt)
+        self._speed_limits = [briefing.control.max_speed] * briefing.dimensions
         self._hair = 1e-9 * briefing.scale
 
     def steer(self, pose: Pose, target: Vec, fused: Fused, nearest: Vec | None) -> Command:
@@ -28,6 +29,6 @@ class ControlLaw:
         cos, sin = cos_sin(pose.heading)
         aim = rotate(fused.next - position, cos, -sin)
         return Command(
-            Vec([clip(speed, settings.max_speed) for speed in rotate(velocity, cos, -sin)]),
+            Vec(map(clip, rotate(velocity, cos, -sin), self._speed_limits)),
             clip(self._heading_gain * atan2(aim[1], aim[0]), settings.max_yaw_rate),  # eq. 33
         )

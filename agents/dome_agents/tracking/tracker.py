@@ -70,7 +70,7 @@ class Tracker:
         self.reader = TickReader(briefing, kind, briefing.sensor_noise**2)
         self.onboard = onboard
         self.relay = Relay(briefing, is_last_resort=not self._rule.first.cooperates)
-        self.drive = body and Drive(briefing, body)
+        self.drive = Drive(briefing, body) if body else None
         self.fused: Fused | None = None
         self.is_sharing: Any = False
         self.is_predicting: Any = False

@@ -84,7 +84,10 @@ async def _run_in_lockstep(server: Server) -> float:
     started = time.perf_counter()
     for request in lockstep(broker):
         if isinstance(request, Exchange):
-            server.frames = {r: ("step", request.step, *f) for r, f in request.frames.items()}
+            server.frames = {
+                robot: ("step", request.step, inbox, tick and tick.to_wire())
+                for robot, (inbox, tick) in request.frames.items()
+            }
             server.awaited = set(request.frames)
             for robot, frame in server.frames.items():
                 roster.send(roster.robots.get(robot), *frame)
@@ -146,7 +149,7 @@ async def _run_in_real_time(server: Server) -> float:
         last_deadline = start - (1 - scenario.timeouts.share) * dt
         server.awaited = {r for r in present if _was_punctual(server, r, step, last_deadline)}
         for robot in present:
-            roster.send(roster.robots[robot], "step", step, None, ticks[robot])
+            roster.send(roster.robots[robot], "step", step, None, ticks[robot].to_wire())
         await server.until_moment(server.all_answered, start + scenario.timeouts.share * dt)
         inboxes = broker.close_step()
         for robot in present:

@@ -42,6 +42,7 @@ class ShareLayout:
         self._count = 0
         for kind in self.kinds:
             self._fields.append(self._place(kind))
+        self._usual = _format(self._count)
 
     def _place(self, kind: Any) -> tuple[Callable[[Any], Any] | None, int | slice]:
         start, width = self._count, self._dimensions
@@ -80,8 +81,8 @@ class ShareLayout:
             fields.append(make(numbers[place]) if make else numbers[place])
         return tuple.__new__(self._type, fields)
 
-    def check_count(self, numbers: Sequence[Any]) -> None:
-        extra = len(numbers) - self._count
+    def check_count(self, count: int) -> None:
+        extra = count - self._count
         if extra and not (self._open_ended and extra > 0 and extra % self._dimensions == 0):
             raise BadMessage("malformed")
 
@@ -96,15 +97,24 @@ class ShareLayout:
         """The sender, the step, the share and its staleness."""
         if type(data) is not bytes or not _OVERHEAD <= len(data) <= MAX_SHARE_BYTES:
             raise BadMessage("malformed")
-        count, spare = divmod(len(data) - _OVERHEAD, 8)
-        if spare not in (0, _STALENESS.size) or zlib.crc32(data) != INTACT:
+        if zlib.crc32(data) != INTACT:
             raise BadMessage("corrupt")
-        sender, step, *numbers = _format(count).unpack_from(data)
-        if count != self._count:
-            self.check_count(numbers)
+        form, staleness = self._usual, 0
+        if len(data) != form.size + _CHECKSUM.size:
+            form, staleness = self._form_of(data)
+        fields = form.unpack_from(data)
+        numbers = fields[2:]
         check_numbers(numbers)
-        staleness = _STALENESS.unpack_from(data, HEADER.size + 8 * count)[0] if spare else 0
-        return sender, step, self.build(numbers), staleness
+        return fields[0], fields[1], self.build(numbers), staleness
+
+    def _form_of(self, data: bytes) -> tuple[struct.Struct, int]:
+        """For a share with points or a staleness."""
+        count, spare = divmod(len(data) - _OVERHEAD, 8)
+        if spare not in (0, _STALENESS.size):
+            raise BadMessage("corrupt")
+        self.check_count(count)
+        form = _format(count)
+        return form, _STALENESS.unpack_from(data, form.size)[0] if spare else 0
 
 
 @lru_cache(maxsize=64)

@@ -61,7 +61,7 @@ class OneByOne:
             try:
                 robot.finish_with(inbox)
                 if tick is not None:
-                    share = robot.open_step(robot.read_tick(exchange.step, tick))
+                    share = robot.open_step(tick)
                     self._broker.accept(index, exchange.step, share, robot.mission.pose.numbers)
             except RunFailed as error:
                 self._fail(index, error)

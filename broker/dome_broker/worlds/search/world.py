@@ -14,6 +14,7 @@ from dome_broker.worlds.search.sensors import Detectors
 from dome_broker.worlds.search.targets import Targets
 from dome_bus.draws import Draws, Floats
 from dome_bus.settings.scenario import Scenario
+from dome_bus.vectors import Pose
 from dome_bus.wire.tick import OFFSET, Sighting, Tick
 
 
@@ -49,9 +50,12 @@ class SearchWorld(World):
         positions = np.array([pose[:2] for pose in poses], float)
         self._closest = step, closest(positions)
         detections, stops = self._sensors.scan(step, positions, self._targets.at(step))
-        variance = self._scenario.search.noise**2
-        seen = [Sighting(OFFSET, step, one, variance) for one in detections[: stops[-1]].tolist()]
-        return [Tick(step, None, seen[a:b]) for a, b in pairwise([0, *stops.tolist()])]
+        variance, seen = self._scenario.search.noise**2, detections[: stops[-1]].tolist()
+        spans = zip(map(Pose.of, poses), pairwise([0, *stops.tolist()]), strict=True)
+        return [
+            Tick(step, None, [Sighting(OFFSET, step, one, variance, pose) for one in seen[a:b]])
+            for pose, (a, b) in spans
+        ]
 
     def record(self, step: int) -> Sequence[float]:
         return (self._closest_at(step),)

@@ -11,7 +11,6 @@ from dome_broker.worlds.tracking.target import TargetPath
 from dome_broker.worlds.truth import Broadcaster
 from dome_bus.draws import Floats
 from dome_bus.settings.tracking import DRIFT
-from dome_bus.vectors import Pose
 from dome_bus.wire.tick import POSITION, PREDICTION, Sighting
 
 
@@ -44,7 +43,10 @@ class Inputs:
         self._next_step = 0
 
     def sightings(self, step: int, poses: Floats) -> dict[str, Sighting]:
-        """By kind. Numbers have the axes (number, robot, run). A gap in a track has none."""
+        """By kind. Numbers have the axes (number, robot, run). A gap in a track has none.
+
+        The caller, who has the poses, adds each robot's own.
+        """
         # A broker that takes over goes through the earlier steps, as faults remember them.
         for earlier in range(self._next_step, step):
             self._sightings(earlier, poses)
@@ -56,15 +58,14 @@ class Inputs:
         return True
 
     def _sightings(self, step: int, poses: Floats) -> dict[str, Sighting]:
-        known, found = self.path.known, {}
+        known, last, found = self.path.known, len(self.path.known) - 1, {}
         for kind, source in self._sources.items():
             described = (step + 1, step + self._horizon) if kind == PREDICTION else (step,)
-            if all(known[min(each, len(known) - 1)] for each in described):
+            if known[min(described[0], last)] and known[min(described[-1], last)]:
                 numbers, size = source.at(step), len(described) * self._dimensions
                 values: Any = self._with_faults(step, numbers[:size])
                 noise = numbers[size:] if kind == PREDICTION else self._variance
-                pose, seen = Pose.of(list(poses)), self.in_view(step, poses)
-                found[kind] = Sighting(kind, step, values, noise, pose, seen)
+                found[kind] = Sighting(kind, step, values, noise, seen=self.in_view(step, poses))
         return found
 
     def _with_faults(self, step: int, values: Floats) -> Floats:

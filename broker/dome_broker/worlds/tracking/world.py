@@ -1,7 +1,7 @@
 """The tracking mission as the broker sees it: one run's inputs, as plain numbers for the wire."""
 
 from collections.abc import Sequence
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 
@@ -10,7 +10,8 @@ from dome_broker.plan import Plan
 from dome_broker.worlds.base import World
 from dome_broker.worlds.tracking.inputs import Inputs
 from dome_broker.worlds.tracking.target import start_poses
-from dome_bus.wire.tick import Sighting, Tick
+from dome_bus.vectors import Pose, Vec
+from dome_bus.wire.tick import PREDICTION, Sighting, Tick
 
 
 class TrackingWorld(World):
@@ -26,25 +27,26 @@ class TrackingWorld(World):
     def sense(self, step: int, poses: Sequence[Sequence[float]]) -> list[Tick]:
         inputs, places = self._inputs, np.array(poses)
         made = inputs.sightings(step, places.T[:, :, None])
-        by_kind = {kind: _by_robot(sighting) for kind, sighting in made.items()}
         truths, ways = inputs.truth.by_robot(step), self._ways_to_nearest(step, places)
-        return [
-            Tick(step, truths[robot], by_kind[kind][robot] if kind in made else None, ways[robot])
-            for robot, kind in enumerate(inputs.kinds)
-        ]
+        by_kind = {kind: _by_robot(sighting, poses) for kind, sighting in made.items()}
+        ticks = []
+        for robot, kind in enumerate(inputs.kinds):
+            sightings = by_kind[kind][robot] if kind in by_kind else None
+            ticks.append(Tick(step, truths[robot], sightings, ways[robot]))
+        return ticks
 
     def record(self, step: int) -> Sequence[float]:
         return (*self._inputs.path.positions[step].ravel().tolist(), self._closest_at(step))
 
 
-def _by_robot(stacked: Sighting) -> list[list[Sighting]]:
-    """Each robot's sightings, from those of a stack of one run. A robot knows its own pose."""
-    kind, step, values, noise, _, seen = stacked
-    rows: list[Any] = np.asarray(values)[..., 0].T.tolist()
-    noises = noise[..., 0].T.tolist() if np.ndim(noise) else [noise] * len(rows)
-    each = [[Sighting(kind, step, *own)] for own in zip(rows, noises, strict=True)]
-    return (
-        each
-        if seen is True
-        else [one * int(saw) for one, saw in zip(each, seen[:, 0], strict=True)]
-    )
+def _by_robot(stacked: Sighting, poses: Sequence[Sequence[float]]) -> list[list[Sighting]]:
+    """Each robot's sightings, from those of a stack of one run."""
+    kind, step, values, noise, _, seen = cast(Any, stacked)
+    rows = values[..., 0].T.tolist()
+    noises = noise[..., 0].T.tolist() if kind == PREDICTION else [noise] * len(rows)
+    return [
+        [Sighting(kind, step, rows[robot], noises[robot], Pose(Vec(pose[:-1]), pose[-1]))]
+        if seen is True or seen[robot, 0]
+        else []
+        for robot, pose in enumerate(poses)
+    ]
