@@ -71,7 +71,10 @@ def test_every_method_stays_finite(number, tmp_path):
 def test_a_rare_truth_does_not_diverge(keys, faults):
     keys = keys | {"steps": 400, "truth.every": 10}
     struck, calm = (errors(keys | {"faults": some}, range(60, 100))[0] for some in (faults, []))
-    assert (struck[:, 300:390].mean(axis=1) < 2 * calm[:, 300:390].mean(axis=1)).all()
+    # Ten fixes have come since the fault. Single seeds differ threefold even without one.
+    struck, calm = struck[:, 300:390].mean(axis=1), calm[:, 300:390].mean(axis=1)
+    assert struck.mean() < 1.5 * calm.mean()
+    assert struck.max() < 2 * calm.max()
 
 
 @pytest.mark.parametrize(
