@@ -1,5 +1,6 @@
 PYTHON ?= python3
 BIN := .venv/bin
+PACKAGES := bus agents broker adapters orchestrator dome
 BENCHMARKS := $(sort $(wildcard benchmarks/*.py))
 
 .PHONY: demo test system-test docs-test lint bench compose-test board-test field-test gazebo-test ros2-board-test
@@ -7,7 +8,9 @@ BENCHMARKS := $(sort $(wildcard benchmarks/*.py))
 demo: .venv/.core ## Set up, and run the paper's scenario
 	$(BIN)/dome run paper
 
+# The module that is left out can be imported only by Gazebo's own Python.
 test: .venv/.dev
+	$(BIN)/pytest --doctest-modules $(PACKAGES) --ignore adapters/dome_adapters/gazebo/simulator.py
 	$(BIN)/pytest -n auto -m "not system"
 
 # These need Chromium, Mosquitto and root; .ci/run lists the packages.
