@@ -20,11 +20,11 @@ def final_error(kind, path, steps):
 
 
 @pytest.mark.parametrize("kind", PATHS)
+@pytest.mark.parametrize("motion", PATHS)
 @pytest.mark.parametrize("steps", [range(300), range(0, 600, 3)], ids=["every step", "with jumps"])
-def test_each_filter_is_exact_on_its_own_motion_and_the_others_are_not(kind, steps):
-    assert final_error(kind, PATHS[kind], steps) < 1e-3
-    other = ConstantVelocity if kind is not ConstantVelocity else None
-    assert other is None or final_error(other, PATHS[kind], steps) > 0.5
+def test_a_filter_is_exact_only_on_its_own_motion_and_on_a_straight_line(kind, motion, steps):
+    error = final_error(kind, PATHS[motion], steps)
+    assert error < 1e-3 if motion in (kind, ConstantVelocity) else error > 0.1
 
 
 @pytest.mark.parametrize("dt", [1.0, 10.0])
