@@ -11,7 +11,7 @@ import dome
 from dome_orchestrator.missions import MISSIONS, load_job
 from dome_orchestrator.runs.expectations import judge
 from dome_orchestrator.scenario.results import Outcome
-from support import PATIENCE, ROOT, command, run, telemetry
+from support import PATIENCE, ROOT, command, run, telemetry, world
 
 
 def test_a_miss_exits_1_says_when_and_where_and_reaches_junit(tmp_path):
@@ -35,6 +35,35 @@ def test_the_least_distance_and_who_came_that_close(tmp_path):
     [verdict] = finished["expectations"]
     assert (verdict["met"], verdict["value"]) == (False, pytest.approx(apart.min()))
     assert f"at {step / 10:g} s, between robots {a} and {b}" in verdict["detail"]
+
+
+def test_each_robot_is_held_to_the_limit_although_the_mean_meets_it(tmp_path):
+    keys = {"steps": 60, "swarm.robots": 3, "fusion.method": "onboard", "sensors.biased": 0}
+    keys["faults"] = [{"kind": "sensor-drift", "robots": [1], "speed": 10.0}]
+    finished = run(tmp_path, keys, expect={"max_mean_error": 25.0, "max_robot_error": 25.0})
+    ahead = telemetry(finished)[["social_ahead_x", "social_ahead_y"]].to_numpy().reshape(60, 3, 2)
+    truth = world(finished)[["x", "y"]].to_numpy()[:, None]
+    errors = np.linalg.norm(ahead[:-10] - truth[10:], axis=-1).mean(axis=0)
+    mean, worst = finished["expectations"]
+    assert (mean["met"], mean["value"]) == (True, pytest.approx(errors.mean()))
+    assert (worst["met"], worst["value"]) == (False, pytest.approx(errors[1]))
+    assert worst["detail"].endswith("on robot 1")
+    assert not finished["passed"]
+
+
+@pytest.mark.parametrize(
+    ("ospa_limit", "ei_limit", "met"), [(5.0, 1.0, [False, True]), (10.0, 0.5, [True, False])]
+)
+def test_the_limits_of_a_search(tmp_path, ospa_limit, ei_limit, met):
+    # One robot finds next to none of the targets in two steps, so the OSPA is near its cutoff.
+    keys = {"steps": 2, "swarm.robots": 1, "search.targets": 50, "search.ospa_cutoff": 10.0}
+    keys |= {"expect.max_steady_ospa": ospa_limit, "expect.max_final_ei": ei_limit}
+    finished = dome.run("search", set=keys, engine="batch", out=tmp_path, report=False, check=False)
+    ospa, unexplored = finished["expectations"]
+    assert [ospa["met"], unexplored["met"]] == met
+    assert 9 < ospa["value"] == finished["steady_ospa"] <= 10
+    assert 0.9 < unexplored["value"] == finished["final_ei"] < 1
+    assert not finished["passed"]
 
 
 @pytest.mark.parametrize(("bad_until", "seconds"), [(100, 0.0), (130, 3.0), (300, None)])
