@@ -5,7 +5,9 @@ import pytest
 
 from dome_agents.fusion.base import Fused
 from dome_agents.motion.control import ControlLaw
+from dome_agents.tracking.tracker import build_tracker
 from dome_bus.vectors import Pose, Vec
+from dome_bus.wire.tick import PREDICTION, Sighting, Tick, Truth
 from support import briefing, run, telemetry, world
 
 FACING_NORTH = Pose(Vec((0.0, 0.0)), math.pi / 2)
@@ -28,6 +30,23 @@ def test_inputs_are_bounded():
 def test_zero_distances_give_no_nan():
     here = FACING_NORTH.position
     assert ControlLaw(briefing()).steer(FACING_NORTH, here, Fused(here, here), here)[0] == (0, 0)
+
+
+@pytest.mark.parametrize(
+    ("truth", "distance"),
+    [(Truth(1, Vec((10.25, 0.0))), 10.25), (Truth(0, Vec((10.25, 0.0))), 11.0), (None, 11.0)],
+    ids=["fresh", "late", "none"],
+)
+def test_without_a_fresh_truth_the_target_is_where_it_was_predicted_to_be_now(truth, distance):
+    tracker = build_tracker(briefing(fusion__method="onboard"), {})
+    for step, (told, next_, ahead) in enumerate([(None, 11.0, 12.0), (truth, 11.5, 12.25)]):
+        tracker.sense(Tick(step, told, [Sighting(PREDICTION, step, [next_, 0, ahead, 0], [1, 1])]))
+        tracker.act([])
+    # Each command is 4 a second times the distance past the stand-off of 10, and acts a step late.
+    first = 0.1 * 4 * (11.0 - 10)
+    assert tracker.pose.position == pytest.approx((first, 0))
+    tracker.sense(Tick(2))
+    assert tracker.pose.position == pytest.approx((first + 0.1 * 4 * (distance - 10), 0))
 
 
 @pytest.mark.parametrize("body", ["holonomic", "unicycle"])
