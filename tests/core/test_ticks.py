@@ -1,11 +1,14 @@
 """Ticks on the wire, and what a robot makes of several sightings or late ones."""
 
 import math
+from dataclasses import replace
 
 import pytest
 
+from dome_agents.fusion.onboard import OnboardOnly
 from dome_agents.predictors.base import Prediction
 from dome_agents.robot import Robot
+from dome_agents.sensing.background import BackgroundOnboard
 from dome_agents.sensing.onboard import Onboard
 from dome_bus.errors import BadMessage
 from dome_bus.vectors import Pose, Vec
@@ -136,3 +139,39 @@ def test_a_late_prediction_is_moved_on_to_the_present():
     # It goes one metre east a step.
     found = onboard.at(7, [Sighting(PREDICTION, 4, [5.0, 1.0, 9.0, 1.0], [0.5, 2.0])])
     assert (found, onboard.age) == (Prediction((8, 1), (12, 1), 0.5, 2.0), 3)
+
+
+@pytest.mark.parametrize(("dt", "last"), [(0.1, 50), (2.0, 5)])
+def test_a_prediction_lasts_five_seconds_and_at_least_five_steps(dt, last):
+    onboard = Onboard(briefing(dt=dt), None)
+    onboard.at(0, [Sighting(PREDICTION, 0, [0.0] * 4, [1.0, 1.0])])
+    assert onboard.at(last, None)
+    assert onboard.at(last + 1, None) is None
+
+
+def test_a_predictor_off_the_loop_ends_with_the_newest_sighting():
+    class Parked:
+        def predict(self, step, reading):
+            return Prediction(Vec(reading), Vec(reading))
+
+    told = briefing()
+    onboard = BackgroundOnboard(replace(told, timeouts=replace(told.timeouts, share=1e3)), Parked())
+    found = onboard.at(7, [Sighting(POSITION, step, [step, 0], 0.1) for step in (4, 6)])
+    assert (found.next, onboard.age) == ((6, 0), 1)
+
+
+def test_a_rule_learns_from_each_truth_once_and_never_from_an_older_one():
+    learned = []
+
+    class Learner(OnboardOnly):
+        def learn(self, truth):
+            learned.append(truth.step)
+
+    told = briefing()
+    told = replace(told, fusion=replace(told.fusion, method="mine:Learner"))
+    robot = Robot.simulated(told, {"mine:Learner": Learner})
+    for step, described in enumerate([0, 0, 2, 1, 2, 3]):
+        seen = Sighting(PREDICTION, step, [0.0] * 4, [1.0, 1.0])
+        robot.open_step(Tick(step, Truth(described, Vec((0.0, 0.0))), [seen]))
+        robot.close_step()
+    assert learned == [0, 2, 3]
