@@ -1,6 +1,7 @@
 import random
 
 from dome_bus.wire.delivery import Outbox, Receipts
+from dome_bus.wire.rows import RowWriter
 
 
 def test_parcels_arrive_once_and_in_order_over_a_link_that_loses_a_third():
@@ -27,3 +28,12 @@ def test_a_full_outbox_gives_up_its_oldest():
     wire.clear()
     outbox.resend()
     assert [contents["n"] for *head, contents in wire if receipts.is_next(*head)] == [7, 8, 9]
+
+
+def test_rows_are_full_at_64_kilobytes_with_their_lists():
+    rows = RowWriter(["step"], ["weights"])
+    while not rows.is_full:
+        rows.add([0], [[0.5] * 126])
+    taken = rows.take()
+    assert len(taken["values"]) + len(taken["lists"]["weights"]) == 65_536
+    assert not rows.is_full

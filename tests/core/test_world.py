@@ -5,6 +5,7 @@ import pytest
 from scipy import stats
 from scipy.sparse.csgraph import connected_components
 
+from dome_broker.broker import Broker
 from dome_broker.faults.schedule import Schedule
 from dome_broker.links.topology import fixed_pairs, pairs_in_range, to_nearest
 from dome_broker.worlds.tracking.inputs import Inputs
@@ -156,3 +157,22 @@ def test_a_gap_is_not_scored_or_filled_in(tmp_path, scenario):
     assert world(finished)["x"].isna().to_numpy().nonzero()[0].tolist() == list(range(100, 300))
     assert finished["unscored_steps"] == 200 + 10 + 10
     assert finished["mean_error"] < finished["onboard_error"]
+
+
+def test_a_crash_during_a_pause_kills_and_the_robot_starts_anew():
+    crash = {"kind": "crash", "robots": [1], "at": 0.3, "until": 0.7}
+    pause = {"kind": "pause", "robots": [1], "at": 0.1, "until": 0.5}
+    broker, signals = Broker(load_job("paper", None, {"faults": [crash, pause]}).plan), {}
+    for step in range(9):
+        if changes := broker.changes():
+            signals[step] = changes
+        broker.open_step()
+    assert signals == {1: [("stop", 1)], 3: [("kill", 1)], 7: [("start", 1)]}
+
+
+@pytest.mark.parametrize("at", [0.0, 0.2])
+def test_a_broker_that_takes_over_knows_where_a_sensor_stuck(at):
+    plan = load_job(None, None, {"faults": [{"kind": "sensor-stuck", "at": at}]}).plan
+    heir = Inputs(plan, Schedule(plan.faults, plan.scenario, 2, np.arange(1)))
+    then = inputs(None, 1).sightings(round(at * 10), ANYWHERE)[POSITION]
+    np.testing.assert_array_equal(heir.sightings(9, ANYWHERE)[POSITION].values, then.values)
