@@ -8,6 +8,8 @@ import pymap3d
 import pytest
 
 import dome
+from dome.field_text import print_rerun
+from dome_agents.fusion.onboard import OnboardOnly
 from dome_agents.motion.bodies import Carried
 from dome_agents.robot import Robot
 from dome_agents.runtime.input_log import InputLog
@@ -28,9 +30,10 @@ def path_at(seconds):
     return np.column_stack([seconds, 3 * np.sin(seconds**2 / 60), np.cos(seconds / 3)])
 
 
-def record(folder, links):
+def record(folder, links, options=None, carry=lambda step, share: [share]):
     """Robot 1's sensor is a metre off and a step late. ``links`` says who hears whom."""
     keys = {"target.speed": 1.0, "swarm.robots": 2, "field.dimensions": 3, "fusion.method": "kcf"}
+    keys["fusion.options"] = options or {}
     job, truth = load_role_job(keys, None, None), path_at(np.arange(STEPS) / 10)
     writer = FieldWriter(job, claim_folder(folder, "run"), "processes")
     briefings = [job.plan.briefing(n, [0.0] * 4) for n in (0, 1)]
@@ -43,7 +46,7 @@ def record(folder, links):
             tick = Tick(step, Truth(step, truth[step]), [sighting])
             shares.append(log.open_step(step, tick.to_wire(in_full=True))[1])
         for n, log in enumerate(logs):
-            log.deliver(step, [shares[1 - n]] if (1 - n, n) in links else [])
+            log.deliver(step, carry(step, shares[1 - n]) if (1 - n, n) in links else [])
             log.close_step(None)
     for n, robot in enumerate(robots):
         parcel = robot.telemetry.take() | {"inputs": logs[n].take()}
@@ -97,6 +100,45 @@ def test_a_users_predictor_runs_on_the_recording(tmp_path):
     expected = np.linalg.norm(truth[10:] - truth[:-10], axis=1).mean()
     assert result["methods"]["onboard, Parked"]["robot_errors"][0] == pytest.approx(expected)
     assert '"onboard, Parked"' in (tmp_path / "out/comparison.csv").read_text()
+
+
+def test_a_share_that_came_damaged_is_of_no_use_to_another_method(tmp_path):
+    def errors(name, spoil):
+        def carry(step, share):
+            return spoil(share) if step > 60 else [share]
+
+        folder = record(tmp_path / name, {(1, 0)}, carry=carry).folder
+        return dome.compare(folder, methods="acf")["methods"]["acf"]["robot_errors"]
+
+    damaged = errors("damaged", lambda share: [share[:-1] + bytes([share[-1] ^ 1])])
+    assert damaged == errors("lost", lambda share: [])
+
+
+def test_the_live_methods_options_do_not_reach_another(tmp_path):
+    given = []
+
+    class Mine(OnboardOnly):
+        def __init__(self, briefing, variance=None):
+            given.append(variance)
+
+    run = record(tmp_path, links=(), options={"variance": 0.5})
+    dome.compare(run.folder, methods=[Mine], workers=1)
+    assert set(given) == {None}
+
+
+def test_a_comparison_says_whether_the_live_predictions_came_again(tmp_path, capsys):
+    result = dome.compare(record(tmp_path, links=()).folder, methods="kcf").summary
+    print_rerun(result)
+    assert "kcf made the live predictions, and reproduces them." in capsys.readouterr().out
+    result["methods"]["kcf"]["difference_from_live"] = 0.25
+    print_rerun(result)
+    assert "differs from them by up to 0.25 m" in capsys.readouterr().out
+
+
+@pytest.mark.parametrize("given", [{"truth": "rtk.csv"}, {"truth_start": 0.0}])
+def test_a_better_truth_is_refused_without_a_recording(given):
+    with pytest.raises(BadInput, match="field run's folder"):
+        dome.compare(set={"steps": 20}, methods="onboard", runs=2, **given)
 
 
 def laid_over(file, rows, header, start=None, seen=None):
