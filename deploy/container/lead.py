@@ -5,15 +5,12 @@ Compose file cannot know. No scenario is read and no socket is opened before tha
 """
 
 import fcntl
-import itertools
 import os
-import re
 import shlex
 import shutil
 import signal
 import subprocess
 import sys
-import time
 from contextlib import suppress
 from pathlib import Path
 
@@ -21,6 +18,7 @@ import dome
 from dome.cli import main as dome_main
 from dome_orchestrator.deploy.key_desk import KeyDesk
 from dome_orchestrator.deploy.plugin_files import plugin_files
+from dome_orchestrator.files.naming import dated, numbered
 
 IMAGE_USER = 10001
 PROJECT, RUNS, SHARED, KEYS = Path("/project"), Path("/runs"), Path("/shared"), Path("/tmp/keys")
@@ -51,9 +49,7 @@ def hand_out_keys(robots: int) -> None:
 def make_run_folder() -> Path:
     """Made by root, so that this run needs no right to anything else in ./runs."""
     name = Path(os.environ["DOME_TRACK"] or os.environ["DOME_SCENARIO"]).stem
-    dated = f"{time.strftime('%Y%m%d-%H%M%S')}-{re.sub(r'[^A-Za-z0-9_.-]+', '-', name)[:40]}"
-    for number in itertools.count(1):
-        folder = RUNS / (dated if number == 1 else f"{dated}-{number}")
+    for folder in numbered(RUNS / dated(name)):
         with suppress(FileExistsError):
             folder.mkdir()
             break
@@ -117,8 +113,8 @@ def brief_the_others(robots: int) -> list[str]:
     job = load_job(scenario, track, settings)
     if (wanted := job.scenario.swarm.robots) != robots:
         raise dome.BadInput(f"the scenario has {wanted} robots; set DOME_ROBOTS={wanted}")
-    if job.scenario.mission == "search" and os.environ["DOME_ROBOT_IMAGE"] != "full":
-        raise dome.BadInput("searching robots need Numba; set DOME_ROBOT_IMAGE=full")
+    if (need := job.mission.extra_libraries) and os.environ["DOME_ROBOT_IMAGE"] != "full":
+        raise dome.BadInput(f"{need}; set DOME_ROBOT_IMAGE=full")
     arguments = [scenario, *(f"--set={setting}" for setting in settings)]
     arguments += [f"--track={track}"] if track else []
     plugins = [f"--plugin={name}" for name in job.plugins]

@@ -1,15 +1,13 @@
 """``dome analyze``: read the measurements, find a law for each response and case, and save them."""
 
-import itertools
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 from dome_bus.errors import BadInput
-from dome_orchestrator.analysis.model import FILE_NAME, Model, Predictor
+from dome_orchestrator.analysis.model import Model, Predictor
 from dome_orchestrator.analysis.pipeline import Options, analyze
-from dome_orchestrator.files.disk import writing_to
 
 
 def analyze_sources(
@@ -57,25 +55,6 @@ def analyze_sources(
     model = Model(
         predictors=predictors, team=source.team, scenario=source.scenario, defaults=source.defaults
     )
-    saved = _save(model, out or Path("models") / (paths[0].resolve().stem or "model"))
+    saved = model.save(out or Path("models") / (paths[0].resolve().stem or "model"))
     laws = [predictor.findings for predictor in predictors]
     return {**laws[0], "model": str(saved), "input_notes": source.notes, "laws": laws}
-
-
-def _save(model: Model, out: Path) -> Path:
-    """``out`` is a .json file or a folder. Where a model is there already, it gets a number."""
-    named = out.suffix == ".json"
-    for number in itertools.count(1):
-        place = (
-            out
-            if number == 1
-            else out.with_name(
-                f"{out.stem if named else out.absolute().name}-{number}{out.suffix * named}"
-            )
-        )
-        path = (place if named else place / FILE_NAME).absolute()
-        with writing_to(path):
-            if not path.exists():
-                model.save(path)
-                break
-    return path

@@ -12,7 +12,8 @@ from dome_orchestrator.analysis.band import Band
 from dome_orchestrator.analysis.data import Variable
 from dome_orchestrator.analysis.law import Law
 from dome_orchestrator.analysis.measured import Measured
-from dome_orchestrator.files.disk import write_file
+from dome_orchestrator.files.disk import write_file, writing_to
+from dome_orchestrator.files.naming import numbered
 
 FORMAT = 1
 FILE_NAME = "model.json"
@@ -73,8 +74,19 @@ class Model(Saved):
     defaults: dict[str, Any] = Field(default_factory=dict)
     """That scenario's values by dotted key, for what a question leaves unsaid."""
 
-    def save(self, path: Path) -> None:
+    def save(self, out: Path) -> Path:
+        """``out`` is a .json file or a folder. Where a model is there already, it gets a number."""
+        out = out.absolute()
+        if out.suffix == ".json":
+            choices = numbered(out.with_suffix(""), ".json")
+        else:
+            choices = (folder / FILE_NAME for folder in numbered(out))
+        for path in choices:
+            with writing_to(path):
+                if not path.exists():
+                    break
         write_file(path, self.model_dump_json(indent=1) + "\n", overwrite=False, parents=True)
+        return path
 
 
 def load_model(path: Path) -> Model:

@@ -1,9 +1,7 @@
 """Writes a run folder as the run goes. Whenever the writing stops, the folder opens."""
 
-import itertools
 import json
 import platform
-import re
 import time
 from collections import Counter
 from collections.abc import Iterator
@@ -30,6 +28,7 @@ from dome_orchestrator.files.disk import (
     writing_to,
 )
 from dome_orchestrator.files.interrupts import uninterrupted
+from dome_orchestrator.files.naming import dated, numbered
 from dome_orchestrator.runs import FORMAT_VERSION
 from dome_orchestrator.runs.folder import Run
 from dome_orchestrator.runs.inputs import inputs_path
@@ -46,14 +45,12 @@ _FIRST_NAMES = {"logs", "scenario.toml", "telemetry", "world", "track.parquet"}
 
 def claim_folder(out: str | PathLike[str] | None, name: str) -> Path:
     """A folder that no other run has. Making its ``logs`` is the claim, as only one can do that."""
-    dated = f"{time.strftime('%Y%m%d-%H%M%S')}-{re.sub(r'[^A-Za-z0-9_.-]+', '-', name)[:40]}"
     base = Path("runs" if out is None else out).absolute()
     with writing_to(base):
         holds_other_things = base.is_dir() and any(base.iterdir()) and not _is_claimed(base)
         if out is None or holds_other_things:
-            base /= dated
-        for number in itertools.count(1):
-            folder = base if number == 1 else base.with_name(f"{base.name}-{number}")
+            base /= dated(name)
+        for folder in numbered(base):
             folder.mkdir(parents=True, exist_ok=True)
             if not any(folder.iterdir()):
                 try:

@@ -74,6 +74,8 @@ class Mission(ABC):
     """Those without which a stored summary is damaged."""
     laws: Laws
     view: View
+    extra_libraries: str | None = None
+    """Says what its robots need beyond pyzmq, msgpack and NumPy, if anything."""
     preload: Callable[[Scenario], None] | None = None
     """Does once what all robots would do. It is pickled, and called before they are forked."""
 

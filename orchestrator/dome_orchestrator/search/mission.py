@@ -48,6 +48,7 @@ class Searching(QuickMission):
         beyond_grid=("search.speed", "dt"),
     )
     view = SearchView()
+    extra_libraries = "searching robots need Numba"
     preload = staticmethod(preload)
 
     def built_in_methods(self) -> Sequence[str]:

@@ -5,6 +5,7 @@ from pathlib import Path
 
 from dome_bus.errors import BadInput
 from dome_orchestrator.files.disk import draft_of
+from dome_orchestrator.files.naming import dated, numbered
 from dome_orchestrator.runs.folder import Run
 
 FORMATS = ("csv", "mcap")
@@ -29,12 +30,11 @@ def export_run(run: Run, format: str | None = None, out: Path | None = None) -> 
         raise BadInput(
             f'{name} needs {error.name}. In a clone, run: pip install ".[export]"'
         ) from None
-    path = out.absolute() if out and suffix else _free_name((out or run.folder).absolute(), name)
+    if out and suffix:
+        path = out.absolute()
+    else:
+        choices = numbered((out or run.folder).absolute() / "telemetry", f".{name}")
+        path = next(choice for choice in choices if not choice.exists())
     with draft_of(path, overwrite=False, parents=True) as draft, draft.open("wb") as file:
         write(run, file)
     return path
-
-
-def _free_name(folder: Path, suffix: str) -> Path:
-    stems = itertools.chain(["telemetry"], (f"telemetry-{n}" for n in itertools.count(2)))
-    return next(path for stem in stems if not (path := folder / f"{stem}.{suffix}").exists())
