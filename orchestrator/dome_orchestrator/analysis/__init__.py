@@ -8,8 +8,6 @@ The data flow down this list:
   ``selection`` chooses its form by cross-validation. ``correction`` takes up what is left.
 - ``exponents`` says what the data determine, and ``validation`` how well the law predicts,
   which sets the width of its ``band``.
-- ``pipeline`` runs those steps, and ``job`` saves the outcome as a ``model``, with what was
-  ``measured``.
+- ``pipeline`` runs those steps. Its outcome is saved as a ``model``, with what was ``measured``.
 - ``forecast``, ``planning``, ``verification`` and ``report`` work from a saved model.
-  ``rounding`` tells a plan which teams are too small for their scenario.
 """
