@@ -170,8 +170,7 @@ class RunWriter:
         """The broker's account of the steps since its last."""
         names = report["columns"]
         self.add_world(names, np.frombuffer(report["world"]["values"]).reshape(-1, len(names)))
-        self.record["sent"] += report["messages"]["sent"]
-        self.record["dropped"].update(report["messages"]["dropped"])
+        self._count_messages(report["messages"])
         self.record["rejected"].update(report.get("rejected", {}))
         self.record["seconds"] += report.get("seconds", 0.0)
         for failure in report.get("failures", ()):
@@ -180,6 +179,17 @@ class RunWriter:
         if faults is not None and faults != self._faults:
             self._faults = faults
             self._write_scenario()
+
+    def end_step(self, world: dict[str, float], messages: dict[str, Any]) -> None:
+        """In place of a report, for a quick path. It has no broker, and no clock to be late by."""
+        row = {"step": self.step, **world, "lateness": np.nan}
+        self.add_world(list(row), np.array([list(row.values())]))
+        self._count_messages(messages)
+        self.flush_if_due()
+
+    def _count_messages(self, messages: dict[str, Any]) -> None:
+        self.record["sent"] += messages["sent"]
+        self.record["dropped"].update(messages["dropped"])
 
     def fail(self, reason: str) -> None:
         failures = self.record["failures"]

@@ -12,11 +12,10 @@ from dome_agents.search.strategies import build_strategy
 from dome_agents.telemetry import Row, whole_row
 from dome_broker.worlds.search.sensors import Detectors
 from dome_broker.worlds.search.targets import Targets
-from dome_broker.worlds.search.world import SearchWorld, closest, start_positions
+from dome_broker.worlds.search.world import closest, start_positions
 from dome_bus.draws import Floats
 from dome_bus.draws.compiled import Ints
 from dome_bus.settings.scenario import Scenario
-from dome_bus.wire.rows import RowWriter
 from dome_orchestrator.scenario.results import Outcome
 from dome_orchestrator.search.scores import Scorer
 
@@ -66,20 +65,18 @@ def score_one_map(job: "Job") -> Outcome:
 def record_one_map(job: "Job", writer: "RunWriter", on_step: Callable[[int], None]) -> None:
     """Write the telemetry that processes would have sent."""
     robots, pending = job.scenario.swarm.robots, 0
-    world = RowWriter(("step", *SearchWorld.columns, "lateness"))
     messages = {"sent": robots * (robots - 1), "dropped": {}}
     others = np.nonzero(~np.eye(robots, dtype=bool))[1].astype(np.int32)
     started = time.perf_counter()
     for step, now in enumerate(play(job)):
-        started = started if step else time.perf_counter()
+        if step == 0:  # Loading the kernels is no part of the run's speed.
+            started = time.perf_counter()
         writer.add_step(np.arange(robots), _rows(step, now, others))
-        world.add((step, closest(now.positions), np.nan))
-        writer.add_report({"columns": world.columns, "world": world.take(), "messages": messages})
+        writer.end_step({"closest": closest(now.positions)}, messages)
         pending += 2 * robots * (robots + len(now.estimates) + 5)
         if pending > _NUMBERS_IN_A_PART:
             writer.flush()
             pending = 0
-        writer.flush_if_due()
         on_step(step)
     writer.record["seconds"] = time.perf_counter() - started
 

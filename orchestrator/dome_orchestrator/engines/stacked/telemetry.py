@@ -10,7 +10,6 @@ import numpy as np
 from dome_agents.telemetry import COUNTS, Row, whole_row
 from dome_broker.links.topology import Ints
 from dome_bus.draws import Floats
-from dome_bus.wire.rows import RowWriter
 from dome_orchestrator.engines.stacked.stack import Acted, Stack
 from dome_orchestrator.runs.parquet import Ragged
 from dome_orchestrator.runs.writer import RunWriter
@@ -21,25 +20,23 @@ _ROWS_IN_A_PART = 200_000
 
 def record_stacked(job: Job, writer: RunWriter, on_step: Callable[[int], None]) -> None:
     stack = Stack([job], [job.scenario.seed], with_bodies=True)
-    robots, accounts = stack.shape[0], _Accounts(stack)
-    world = RowWriter(("step", *"xyz"[: job.plan.dimensions], "closest", "lateness"))
+    robots, counter = stack.shape[0], _ShareCounter(stack)
     started = time.perf_counter()
     for step in range(job.scenario.steps):
         [acted] = stack.step(step)
-        messages, counts = accounts.settle(step)
+        messages, counts = counter.count(step)
         for each in acted:
             writer.add_step(each.cohort.robots, _rows(stack, step, each, counts))
         closest = np.linalg.norm(stack.places.to_nearest, axis=0).min() if robots > 1 else np.nan
-        world.add((step, *stack.inputs.path.positions[step].ravel(), closest, np.nan))
-        writer.add_report({"columns": world.columns, "world": world.take(), "messages": messages})
+        target = dict(zip("xyz", stack.inputs.path.positions[step].ravel(), strict=False))
+        writer.end_step(target | {"closest": closest}, messages)
         if (step + 1) % max(_ROWS_IN_A_PART // robots, 1) == 0:
             writer.flush()
-        writer.flush_if_due()
         on_step(step)
     writer.record["seconds"] = time.perf_counter() - started
 
 
-class _Accounts:
+class _ShareCounter:
     """Counts shares as the broker's network and the robots' mailboxes do."""
 
     def __init__(self, stack: Stack) -> None:
@@ -47,7 +44,7 @@ class _Accounts:
         self._due: dict[int, list[tuple[Ints, Any, Any, bool]]] = {}
         """By step of arrival: receivers, copies, which are damaged, and whether they are late."""
 
-    def settle(self, step: int) -> tuple[dict[str, Any], Floats]:
+    def count(self, step: int) -> tuple[dict[str, Any], Floats]:
         """The step's messages, and the ``COUNTS`` by robot."""
         traffic, sent = self._stack.links.traffic, self._stack.links.sent
         _, *by_cause = np.bincount(traffic.cause[sent], minlength=1).tolist()
