@@ -17,6 +17,11 @@ def scored_steps(known: Mask, reach: int) -> Mask:
     return np.asarray(unknown[reach + 1 :] == unknown[: len(known)])
 
 
+def total_loss(by_step: Floats, scored: Mask) -> Floats:
+    """The sum over the last axis, of steps. With no step scored it is undefined, and not 0."""
+    return np.where(scored.any(), np.nansum(by_step, axis=-1), np.nan)
+
+
 class Errors:
     """One kind of prediction's errors. ``truth`` has a row for each step."""
 

@@ -1,6 +1,5 @@
 """Means of what is known, as rows come in."""
 
-import math
 from typing import Any
 
 import numpy as np
@@ -15,9 +14,8 @@ def ratio(total: Any, count: Any) -> Floats:
 
 def figure(value: Any) -> Any:
     """As JSON has it: a float or a list of them, with None for undefined."""
-    if np.ndim(value):
-        return [figure(each) for each in value.tolist()]
-    return float(value) if math.isfinite(value) else None
+    numbers = np.asarray(value, float)
+    return np.where(np.isfinite(numbers), numbers, np.array(None)).tolist()
 
 
 class Means:

@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 
 from dome_bus.draws import Floats
-from dome_orchestrator.metrics.errors import Errors
+from dome_orchestrator.metrics.errors import Errors, total_loss
 from dome_orchestrator.metrics.means import Means, figure, ratio
 from dome_orchestrator.runs.ordering import telemetry_in_order
 from dome_orchestrator.runs.parquet import Columns
@@ -41,7 +41,7 @@ class _Totals(Errors):
 
     @property
     def loss(self) -> Any:
-        return figure(np.nansum(self.loss_curve)) if self.scored.any() else None
+        return figure(total_loss(self.loss_curve, self.scored))
 
     @property
     def mean(self) -> Any:

@@ -10,8 +10,8 @@ from dome_agents.tracking.tracker import Tracker
 from dome_broker.worlds.tracking.target import TargetPath
 from dome_bus.draws import Floats
 from dome_bus.settings.scenario import Scenario
-from dome_orchestrator.metrics.errors import scored_steps
-from dome_orchestrator.metrics.means import ratio
+from dome_orchestrator.metrics.errors import scored_steps, total_loss
+from dome_orchestrator.metrics.means import figure, ratio
 from dome_orchestrator.scenario.results import Outcome
 
 
@@ -22,40 +22,45 @@ def _over_robots(values: Floats) -> Floats:
 
 
 class Tally:
+    """As in a prediction, ``next`` is one step on and ``ahead`` is at the horizon."""
+
     def __init__(self, scenario: Scenario, path: TargetPath, runs: int) -> None:
         self._path, self._scale = path.positions, scenario.fusion.loss_scale
         self._horizon, self._robots = scenario.horizon, scenario.swarm.robots
         known = np.array(path.known[: scenario.steps])
-        self._far_scored, self._near_scored = (scored_steps(known, r) for r in (self._horizon, 1))
+        self._ahead_scored = scored_steps(known, self._horizon)
+        self._next_scored = scored_steps(known, 1)
         self._predicting = np.zeros((scenario.steps, runs), np.int64)
-        self._far_steps = np.zeros((self._robots, runs), np.int64)
+        self._ahead_steps = np.zeros((self._robots, runs), np.int64)
         self._losses, self._errors = np.full((2, scenario.steps, runs), np.nan)
-        self._far, self._near, self._near_capped, self._covered, self._with_radius, self._now = (
-            np.zeros((6, self._robots, runs))
-        )
+        by_robot = self._robots, runs
+        self._ahead_errors, self._next_errors, self._next_capped = np.zeros((3, *by_robot))
+        self._covered, self._with_radius, self._now = np.zeros((3, *by_robot))
 
     def add(self, step: int, parts: Sequence[tuple[Any, Tracker]]) -> None:
         """Each part is some robots' rows and their tracker."""
         known = [(rows, one.fused, one.is_predicting) for rows, one in parts if one.fused]
         for rows, _, lanes in known:
-            self._predicting[step] += len(self._far_steps[rows]) if lanes is True else lanes.sum(0)
+            self._predicting[step] += (
+                len(self._ahead_steps[rows]) if lanes is True else lanes.sum(0)
+            )
         now = self._now
         if len(known) != 1 or len(now[known[0][0]]) < self._robots:
-            now[:] = 0.0
-        if self._near_scored[step]:
+            now[:] = 0.0  # Only needed if the loops below may leave some robots out.
+        if self._next_scored[step]:
             for rows, fused, lanes in known:
                 now[rows] = where(lanes, distance(fused.next, self._path[step + 1]), 0.0)
-            self._near += now
-            self._near_capped += np.minimum(now, self._scale, out=now)
-        if self._far_scored[step]:
+            self._next_errors += now
+            self._next_capped += np.minimum(now, self._scale, out=now)
+        if self._ahead_scored[step]:
             for rows, fused, lanes in known:
                 errors = distance(fused.ahead, self._path[step + self._horizon])
                 now[rows] = where(lanes, errors, 0.0)
-                self._far_steps[rows] += lanes
+                self._ahead_steps[rows] += lanes
                 if type(fused.radius) is np.ndarray or np.isfinite(fused.radius):
                     self._covered[rows] += errors <= fused.radius
                     self._with_radius[rows] += np.isfinite(fused.radius)
-            self._far += now
+            self._ahead_errors += now
             self._errors[step] = _over_robots(now)
             self._losses[step] = _over_robots(np.minimum(now, self._scale, out=now))
 
@@ -66,22 +71,22 @@ class Tally:
         # side in memory, a run gets the same loss in a stack of any size.
         losses = np.ascontiguousarray((self._losses.T / self._scale + missing) / robots)
         errors = np.ascontiguousarray(ratio(self._errors.T, predicting))
-        near_losses = _over_robots(self._near_capped) / self._scale
-        near_losses = (near_losses + missing[:, self._near_scored].sum(axis=1)) / robots
+        next_losses = _over_robots(self._next_capped) / self._scale
+        next_losses = (next_losses + missing[:, self._next_scored].sum(axis=1)) / robots
         availability = predicting / robots
         columns = {
-            "loss": np.nansum(losses, axis=1) + (0 if self._far_scored.any() else np.nan),
-            "one_step_loss": near_losses + (0 if self._near_scored.any() else np.nan),
-            "mean_error": ratio(_over_robots(self._far), self._far_steps.sum(axis=0)),
+            "loss": total_loss(losses, self._ahead_scored),
+            "one_step_loss": np.where(self._next_scored.any(), next_losses, np.nan),
+            "mean_error": ratio(_over_robots(self._ahead_errors), self._ahead_steps.sum(axis=0)),
             "one_step_error": ratio(
-                _over_robots(self._near), predicting[:, self._near_scored].sum(axis=1)
+                _over_robots(self._next_errors), predicting[:, self._next_scored].sum(axis=1)
             ),
-            "robot_errors": ratio(self._far.T, self._far_steps.T),
+            "robot_errors": ratio(self._ahead_errors.T, self._ahead_steps.T),
             "availability": predicting.sum(axis=1) / (robots * predicting.shape[1]),
             "radius_coverage": ratio(self._covered.sum(axis=0), self._with_radius.sum(axis=0)),
-            "scored_steps": np.full(len(losses), self._far_scored.sum()),
         }
-        listed = {name: _listed(values) for name, values in columns.items()}
+        listed = {name: figure(values) for name, values in columns.items()}
+        listed["scored_steps"] = [int(self._ahead_scored.sum())] * len(losses)
         for run in range(len(losses)):
             figures = {name: values[run] for name, values in listed.items()}
             curves = {"loss": losses[run], "error": errors[run], "availability": availability[run]}
@@ -89,9 +94,4 @@ class Tally:
 
     @property
     def is_finite(self) -> bool:
-        return bool(np.isfinite(self._far + self._near).all())
-
-
-def _listed(values: Any) -> Any:
-    """With None for undefined, as ``figure`` gives it, but for a whole column at once."""
-    return np.where(np.isfinite(values), values, np.array(None)).tolist()
+        return bool(np.isfinite(self._ahead_errors + self._next_errors).all())
