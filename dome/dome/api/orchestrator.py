@@ -8,7 +8,8 @@ from dome.watching import conclude
 from dome_bus.transport import DEFAULT_ADDRESS, transport_at
 from dome_orchestrator.deploy.field.job import load_role_job
 from dome_orchestrator.deploy.roles import run_orchestrator
-from dome_orchestrator.deploy.running import RemoteControls
+from dome_orchestrator.deploy.running import running_swarm
+from dome_orchestrator.engines.processes.operator import FaultControls
 from dome_orchestrator.scenario.files import Settings, Source
 
 if TYPE_CHECKING:
@@ -43,7 +44,8 @@ def orchestrator(
 
     def show(folder: Path) -> None:
         if view:
-            note(f"Live view: {view.show(folder, RemoteControls(folder)).url}")
+            controls = FaultControls(lambda: running_swarm(folder, None, None))
+            note(f"Live view: {view.show(folder, controls).url}")
 
     with view or nullcontext():
         finished = run_orchestrator(job, transport, out, note, show)

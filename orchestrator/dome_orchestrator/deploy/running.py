@@ -6,11 +6,9 @@ import time
 from contextlib import suppress
 from os import PathLike
 from pathlib import Path
-from typing import Any
 
 from dome_bus.errors import BadInput
 from dome_bus.transport import Transport, transport_at
-from dome_orchestrator.engines.processes.operator import command
 
 _STALE_AFTER = 15.0
 """Seconds. A live run rewrites its record a few times a second; a killed one still says running."""
@@ -26,20 +24,6 @@ def running_swarm(
         broker = _address_of(Path(run))
     broker = broker or os.environ.get("DOME_BROKER") or _only_running(Path("runs"))
     return transport_at(broker, "operator", keys)
-
-
-class RemoteControls:
-    """Starts and lifts faults for the live view, as ``dome fault`` does."""
-
-    def __init__(self, run: Path) -> None:
-        self._run = run
-
-    def inject(self, kind: str, **keys: Any) -> int:
-        swarm = running_swarm(self._run, None, None)
-        return int(command(swarm, "inject", keys | {"kind": kind})["fault"])
-
-    def lift(self, fault: int | None = None) -> None:
-        command(running_swarm(self._run, None, None), "lift", {"fault": fault})
 
 
 def _address_of(folder: Path) -> str:

@@ -3,14 +3,13 @@
 import os
 import secrets
 from collections.abc import Callable
-from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
 from dome_bus.errors import BadInput
-from dome_bus.runtime.process import run_loop
 from dome_bus.transport import Transport, transport_at
+from dome_orchestrator.engines.processes.operator import run_on_own_thread
 
 if TYPE_CHECKING:
     from dome_orchestrator.engines.processes.launcher import Launcher
@@ -47,9 +46,7 @@ def examine(transport: Transport) -> list[str]:
     """What the user should know about the bus. Raises if an MQTT server cannot be used."""
     if not hasattr(transport, "examine"):
         return []
-    # On a thread of its own, as the caller's may have a running event loop.
-    with ThreadPoolExecutor(1) as thread:
-        return list(thread.submit(run_loop, transport.examine()).result())
+    return list(run_on_own_thread(transport.examine()))
 
 
 def _private_zeromq(launcher: "Launcher", robots: int, logs: Path) -> Bus:

@@ -1,8 +1,9 @@
 """Gives one command to the broker of a running swarm."""
 
 import time
+from collections.abc import Callable, Coroutine
 from concurrent.futures import ThreadPoolExecutor
-from typing import Any
+from typing import Any, TypeVar
 
 from dome_bus.errors import BadInput, RunFailed
 from dome_bus.runtime.client import Client
@@ -11,6 +12,7 @@ from dome_bus.settings.keys import without_numpy
 from dome_bus.transport import Transport
 
 _PATIENCE = 5.0
+_T = TypeVar("_T")
 
 
 class _Operator(Client):
@@ -47,9 +49,28 @@ class _Operator(Client):
         self.finish(None if accepted else BadInput(details["error"]))
 
 
+def run_on_own_thread(coroutine: Coroutine[Any, Any, _T]) -> _T:
+    """The caller's thread may have a running event loop."""
+    with ThreadPoolExecutor(1) as thread:
+        return thread.submit(run_loop, coroutine).result()
+
+
 def command(transport: Transport, verb: str, arguments: dict[str, Any]) -> dict[str, Any]:
     operator = _Operator(transport, verb, arguments)
-    # On a thread of its own, as the caller's may have a running event loop.
-    with ThreadPoolExecutor(1) as thread:
-        thread.submit(run_loop, operator.run()).result()
+    run_on_own_thread(operator.run())
     return operator.answer
+
+
+class FaultControls:
+    """Starts and lifts faults in a running swarm, which is looked for at each command."""
+
+    def __init__(self, find_swarm: Callable[[], Transport]) -> None:
+        self._find_swarm = find_swarm
+
+    def inject(self, kind: str, **keys: Any) -> int:
+        """Start a fault now, for ``duration`` seconds or until it is lifted. Returns its number."""
+        return int(command(self._find_swarm(), "inject", keys | {"kind": kind})["fault"])
+
+    def lift(self, fault: int | None = None) -> None:
+        """End one fault, or all."""
+        command(self._find_swarm(), "lift", {"fault": fault})

@@ -4,13 +4,13 @@ import threading
 from concurrent.futures import Future, wait
 from os import PathLike
 from types import TracebackType
-from typing import Any, Self
+from typing import Self
 
 from dome_bus.errors import BadInput, DomeError, RunFailed
 from dome_bus.runtime.process import run_loop
 from dome_orchestrator.engines.processes.buses import choose_host
 from dome_orchestrator.engines.processes.launcher import Launcher
-from dome_orchestrator.engines.processes.operator import command
+from dome_orchestrator.engines.processes.operator import FaultControls
 from dome_orchestrator.engines.processes.orchestrator import Orchestrator, log
 from dome_orchestrator.engines.processes.supervisor import Supervisor
 from dome_orchestrator.runs.folder import Run
@@ -22,7 +22,7 @@ MAX_PROCESSES = 1000
 _LOOK_EVERY = 0.05
 
 
-class Swarm:
+class Swarm(FaultControls):
     """A running swarm. Leaving a ``with`` block waits for its end, or on an error stops it.
 
     The orchestrator has a thread and an event loop of its own, so this works under another loop.
@@ -35,6 +35,7 @@ class Swarm:
         transport: str = "zmq",
         launcher: Launcher | None = None,
     ) -> None:
+        super().__init__(lambda: self._supervisor.transport_for("operator"))
         self.job = job
         self._launcher = launcher or Launcher()
         try:
@@ -69,14 +70,6 @@ class Swarm:
             if self.is_over(after=_LOOK_EVERY) and self.step < step:
                 raise RunFailed(f"the run ended at step {self.step}, before step {step}")
 
-    def inject(self, kind: str, **keys: Any) -> int:
-        """Start a fault now, for ``duration`` seconds or until it is lifted. Returns its number."""
-        return int(self._command("inject", keys | {"kind": kind})["fault"])
-
-    def lift(self, fault: int | None = None) -> None:
-        """End one fault, or all."""
-        self._command("lift", {"fault": fault})
-
     def stop(self) -> None:
         self._orchestrator.stop_wanted = True
 
@@ -98,9 +91,6 @@ class Swarm:
         if kind:
             self.stop()
         self.wait()
-
-    def _command(self, verb: str, arguments: dict[str, Any]) -> dict[str, Any]:
-        return command(self._supervisor.transport_for("operator"), verb, arguments)
 
     def _run(self) -> None:
         try:
