@@ -34,6 +34,8 @@ def make_app() -> typer.Typer:
         rich_markup_mode=None,
     )
     names = [module.name for module in pkgutil.iter_modules(commands.__path__)]
-    for name in set(sys.argv[1:2]).intersection(names) or names:
+    if len(sys.argv) > 1 and sys.argv[1] in names:
+        names = [sys.argv[1]]  # Importing the other commands would only slow the start.
+    for name in names:
         app.command(name)(import_module(f"dome.commands.{name}").command)
     return app

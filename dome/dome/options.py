@@ -23,5 +23,9 @@ OutOption = Annotated[
     Path | None,
     typer.Option("--out", metavar="DIR", help="Where to write. Nothing is overwritten."),
 ]
-EngineOption = Annotated[str, typer.Option("--engine", help="processes or batch.")]
+TransportOption = Annotated[str, typer.Option(help="zmq or mqtt.")]
+LiveOption = Annotated[bool, typer.Option("--live", help="Watch in a browser.")]
+PortOption = Annotated[int, typer.Option(help="For --live; 0 takes any free one.")]
+ReportOption = Annotated[bool, typer.Option(help="Write report.html into the run folder.")]
+WorkersOption = Annotated[int | None, typer.Option(help="How many cores to use. Unset: all.")]
 JsonOption = Annotated[bool, typer.Option("--json", help="Print one JSON object.")]

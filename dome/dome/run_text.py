@@ -1,10 +1,18 @@
 """A run's summary, for reading."""
 
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from dome.console import note, print_json
 from dome_orchestrator.files.text import number, percent
+
+if TYPE_CHECKING:
+    from dome_orchestrator.runs.folder import Run
+
+
+def summary_with_report(run: "Run") -> dict[str, Any]:
+    page = run.folder / "report.html"
+    return run.summary | {"report": str(page) if page.exists() else None}
 
 
 def finish_run(summary: dict[str, Any], as_json: bool, junit: Path | None = None) -> None:

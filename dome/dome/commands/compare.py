@@ -6,7 +6,7 @@ import typer
 import dome
 from dome import console
 from dome.field_text import print_rerun
-from dome.options import JsonOption, ScenarioArgument, SetOption, TrackOption
+from dome.options import JsonOption, ScenarioArgument, SetOption, TrackOption, WorkersOption
 from dome_orchestrator.files.text import number
 
 
@@ -36,7 +36,7 @@ def command(
     out: Annotated[
         Path | None, typer.Option(metavar="DIR", help="Save a page, figures and the results here.")
     ] = None,
-    workers: Annotated[int | None, typer.Option(help="How many cores to use. Unset: all.")] = None,
+    workers: WorkersOption = None,
     truth: Annotated[
         Path | None,
         typer.Option(metavar="FILE", help="For a field run: a better track to score by."),

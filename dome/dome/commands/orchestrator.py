@@ -4,27 +4,27 @@ from typing import Annotated
 import typer
 
 import dome
+from dome import options
 from dome.deploy_options import BrokerOption, KeysOption
-from dome.options import JsonOption, OutOption, ScenarioArgument, SetOption, TrackOption
 from dome.run_text import finish_run
 from dome_bus.transport import DEFAULT_ADDRESS
 
 
 def command(
-    scenario: ScenarioArgument = None,
-    track: TrackOption = None,
-    settings: SetOption = None,
+    scenario: options.ScenarioArgument = None,
+    track: options.TrackOption = None,
+    settings: options.SetOption = None,
     address: BrokerOption = DEFAULT_ADDRESS,
     keys: KeysOption = None,
-    out: OutOption = None,
-    live: Annotated[bool, typer.Option("--live", help="Watch in a browser.")] = False,
-    port: Annotated[int, typer.Option(help="For --live; 0 takes any free one.")] = 0,
+    out: options.OutOption = None,
+    live: options.LiveOption = False,
+    port: options.PortOption = 0,
     live_host: Annotated[
         str, typer.Option(metavar="HOST", help="For --live in a container: 0.0.0.0.")
     ] = "127.0.0.1",
-    report: Annotated[bool, typer.Option(help="Write report.html into the run folder.")] = True,
+    report: options.ReportOption = True,
     junit: Annotated[Path | None, typer.Option(metavar="FILE", help="JUnit XML to write.")] = None,
-    as_json: JsonOption = False,
+    as_json: options.JsonOption = False,
 ) -> None:
     """Record the run of a swarm whose processes are started apart.
 

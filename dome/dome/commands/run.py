@@ -4,34 +4,26 @@ from typing import Annotated
 import typer
 
 import dome
-from dome import console
-from dome.options import (
-    EngineOption,
-    JsonOption,
-    OutOption,
-    ScenarioArgument,
-    SetOption,
-    TrackOption,
-)
-from dome.run_text import finish_run
+from dome import console, options
+from dome.run_text import finish_run, summary_with_report
 
 
 def command(
-    scenario: ScenarioArgument = None,
-    track: TrackOption = None,
-    settings: SetOption = None,
-    engine: EngineOption = "processes",
-    transport: Annotated[str, typer.Option(help="zmq or mqtt.")] = "zmq",
-    out: OutOption = None,
+    scenario: options.ScenarioArgument = None,
+    track: options.TrackOption = None,
+    settings: options.SetOption = None,
+    engine: Annotated[str, typer.Option(help="processes or batch.")] = "processes",
+    transport: options.TransportOption = "zmq",
+    out: options.OutOption = None,
     live: Annotated[
         bool, typer.Option("--live", help="Watch in a browser, in real time unless clock is set.")
     ] = False,
-    port: Annotated[int, typer.Option(help="For --live; 0 takes any free one.")] = 0,
-    report: Annotated[bool, typer.Option(help="Write report.html into the run folder.")] = True,
+    port: options.PortOption = 0,
+    report: options.ReportOption = True,
     junit: Annotated[
         Path | None, typer.Option(metavar="FILE", help="Write the expectations as JUnit XML.")
     ] = None,
-    as_json: JsonOption = False,
+    as_json: options.JsonOption = False,
 ) -> None:
     """Run a swarm once, and leave a run folder."""
     with console.progress("Running") as progress:
@@ -48,5 +40,4 @@ def command(
             progress=progress,
             check=False,
         )
-    page = run.folder / "report.html"
-    finish_run(run.summary | {"report": str(page) if page.exists() else None}, as_json, junit)
+    finish_run(summary_with_report(run), as_json, junit)

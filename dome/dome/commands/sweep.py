@@ -7,7 +7,7 @@ import typer
 import dome
 from dome import console
 from dome.long_progress import long_progress
-from dome.options import JsonOption
+from dome.options import JsonOption, WorkersOption
 
 _POINTS_LISTED = 30
 
@@ -23,7 +23,7 @@ def command(
     scheduler: Annotated[
         str | None, typer.Option(metavar="ADDRESS", help="Run on this Dask cluster.")
     ] = None,
-    workers: Annotated[int | None, typer.Option(help="How many cores to use. Unset: all.")] = None,
+    workers: WorkersOption = None,
     retry: Annotated[bool, typer.Option("--retry", help="Run the failed runs again.")] = False,
     as_json: JsonOption = False,
 ) -> None:
