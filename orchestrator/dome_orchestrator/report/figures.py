@@ -61,8 +61,6 @@ class Series:
     low: ArrayLike | None = None
     high: ArrayLike | None = None
     dashed: bool = False
-    colour: int | None = None
-    """An index into the palette, to pair a fit with its data. Left out: the series' position."""
 
 
 @contextmanager
@@ -136,13 +134,10 @@ def lines(
     title: str = "",
     logx: bool = False,
     logy: bool = False,
-    shaded: Sequence[tuple[float, float]] = (),
 ) -> Figure:
-    """Curves with their bands. ``shaded`` greys out spans of x."""
+    """Curves with their bands."""
     figure, axes = new_axes(xlabel, ylabel, title)
     handles = [_curve(axes, one, index, markers=True) for index, one in enumerate(series)]
-    for start, end in shaded:
-        axes.axvspan(start, end, color=INK, alpha=0.08, linewidth=0)
     _legend(figure, handles, series)
     _scale(axes, logx, logy)
     return figure
@@ -163,7 +158,7 @@ def scatter(
     figure, axes = new_axes(xlabel, ylabel, title)
     handles: list[Any] = []
     for index, cloud in enumerate(clouds):
-        colour, count = _colour(index, cloud), np.size(cloud.x)
+        colour, count = _colour(index), np.size(cloud.x)
         if cloud.low is not None and cloud.high is not None:
             axes.vlines(cloud.x, cloud.low, cloud.high, color=colour, alpha=0.4, linewidth=1)
         handles += axes.plot(
@@ -237,21 +232,20 @@ def polar(spokes: Sequence[str], series: Mapping[str, ArrayLike], *, title: str 
     return figure
 
 
-def _colour(index: int, series: Series | None = None) -> str:
-    chosen = index if series is None or series.colour is None else series.colour
-    return COLOURS[chosen % len(COLOURS)]
+def _colour(index: int) -> str:
+    return COLOURS[index % len(COLOURS)]
 
 
 def _curve(axes: Axes, series: Series, index: int, markers: bool) -> Any:
-    colour = _colour(index, series)
+    colour = _colour(index)
     if series.low is not None and series.high is not None:
         axes.fill_between(series.x, series.low, series.high, color=colour, alpha=0.18, linewidth=0)
-    lap = 0 if series.colour is not None else index // len(COLOURS)
+    dashes = DASHES[index // len(COLOURS) % len(DASHES)]  # They change when the colours repeat.
     return axes.plot(
         series.x,
         series.y,
         color=colour,
-        linestyle="--" if series.dashed else DASHES[lap % len(DASHES)],
+        linestyle="--" if series.dashed else dashes,
         marker=MARKERS[index % len(MARKERS)] if markers and np.size(series.x) <= 25 else "",
         markersize=4.5,
     )[0]
