@@ -175,7 +175,7 @@ def _by_degree(
             yield candidate
             stalls = 0 if candidate.score < 0.95 * last.score else stalls + 1
             # A symmetric law gains only from every other degree. Curves cost too much to wait.
-            if stalls > (not data.is_curves):
+            if stalls > (0 if data.is_curves else 1):
                 break
             last = candidate
 

@@ -110,7 +110,9 @@ def read_measurements(
 
     used = {*spelled, columns.find(response)}
     unused = [name for index, name in enumerate(columns.table.column_names) if index not in used]
-    notes = [f"Left out, as they have no unit in {where}: {', '.join(unused)}."] * bool(unused)
+    notes = []
+    if unused:
+        notes.append(f"Left out, as they have no unit in {where}: {', '.join(unused)}.")
     if response not in unit_of:
         notes.append(f"{response} has no unit in {where}, so it is taken as a pure number.")
     notes += [
@@ -132,8 +134,9 @@ def read_measurements(
     except BadInput as error:
         raise BadInput(f"{path}: {error}.") from None
     counts = [name for name in names if units.dimension_of(unit_of[name]) == {units.ITEM: 1}]
-    team = [name for name in names if name.lower() in TEAM_NAMES] or counts * (len(counts) == 1)
-    return Source([({}, data)], notes, team[0] if team else None)
+    only_count = counts[0] if len(counts) == 1 else None
+    team = next((name for name in names if name.lower() in TEAM_NAMES), only_count)
+    return Source([({}, data)], notes, team)
 
 
 def _time_column(columns: "_Columns", unit_of: Mapping[str, str]) -> str | None:

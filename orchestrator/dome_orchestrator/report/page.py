@@ -130,8 +130,10 @@ def _table(table: Table) -> str:
     }
 
     def line(tag: str, cells: Sequence[object]) -> str:
-        opening = (f'<{tag} class="words">', f"<{tag}>")
-        inner = (f"{opening[i not in worded]}{_cell(c)}</{tag}>" for i, c in enumerate(cells))
+        inner = (
+            (f'<{tag} class="words">' if i in worded else f"<{tag}>") + f"{_cell(cell)}</{tag}>"
+            for i, cell in enumerate(cells)
+        )
         return f"<tr>{''.join(inner)}</tr>"
 
     caption = f"<caption>{escape(table.caption)}</caption>" if table.caption else ""

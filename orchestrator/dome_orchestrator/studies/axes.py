@@ -153,7 +153,8 @@ def spaced(where: str, given: Mapping[str, Any], whole: bool) -> list[float]:
         values = [span.at(index / (count - 1)) for index in range(count)]
     else:
         if step <= 0 or (whole and step % 1):
-            raise BadInput(f"{where}: step should be a {'whole ' * whole}number above 0")
+            kind = "whole number" if whole else "number"
+            raise BadInput(f"{where}: step should be a {kind} above 0")
         steps = (span.high - span.low) / step + 1e-9
         _check_count(where, steps)
         values = [span.low + index * step for index in range(int(steps) + 1)]

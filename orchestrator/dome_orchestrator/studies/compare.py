@@ -1,5 +1,6 @@
 """Runs methods on the same seeds, and says how they differ."""
 
+import math
 import time
 from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass
@@ -113,8 +114,8 @@ class Comparison:
                 entry |= spread(figure, values[name])
             for name, other in self.references.items() if figure in self.measures.ranked else ():
                 unlike = self.unlike(figure, [name, other])
-                paired = slice(0) if unlike else slice(None)
-                found = paired_difference(values[name][paired], values[other][paired])
+                paired = (np.empty(0), np.empty(0)) if unlike else (values[name], values[other])
+                found = paired_difference(*paired)
                 differences[name][figure] = found | {"reference": other, "unlike": unlike}
         first = self.jobs[self.reference]
         work = sum(job.scenario.steps * job.scenario.swarm.robots for job in self.jobs.values())
@@ -202,7 +203,7 @@ def compare_jobs(
     workers: int | None = None,
 ) -> Comparison:
     points = max(1, min(_CURVE_POINTS, _CURVE_NUMBERS // (len(jobs) * len(seeds))))
-    every = -(-max(job.scenario.steps for job in jobs.values()) // points) if curves else 0
+    every = math.ceil(max(job.scenario.steps for job in jobs.values()) / points) if curves else 0
     started = time.perf_counter()
     with Workers(workers) as pool:
         outcomes = run_jobs([*jobs.values()], seeds, curves=every, progress=progress, workers=pool)

@@ -119,8 +119,8 @@ def _kind(name: str, study: Study, resolved: dict[str, Any]) -> Any:
 
 
 def _cell(value: Any, kind: Any) -> Any:
-    if value is None or kind == pa.bool_():
-        return value
-    return (
-        text_of(value) if kind == pa.string() else float(value) if kind == pa.float64() else value
-    )
+    if value is None:
+        return None
+    if kind == pa.string():
+        return text_of(value)
+    return float(value) if kind == pa.float64() else value

@@ -1,6 +1,7 @@
 """Runs jobs times seeds on all cores, and returns every outcome."""
 
-from collections.abc import Callable, Sequence
+import math
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack
 
 from dome_orchestrator.engines.quick import quick_paths
@@ -23,20 +24,13 @@ def run_jobs(
     Any jobs may be mixed. Curves keep one step in ``curves``; with 0 or False, none.
     Pass ``workers`` to keep the same processes over several calls.
     """
-    worlds: dict[object, list[int]] = {}
-    for number, job in enumerate(jobs):
-        worlds.setdefault(quick_paths(job).world_of(job), []).append(number)
     distinct = list(dict.fromkeys(seeds))
-    wholes = [
-        Task(
-            [jobs[number] for number in some], some, distinct, curve_every=int(curves), strict=True
-        )
-        for numbers in worlds.values()
-        for count in [-(-len(numbers) // JOBS_IN_A_TASK)]
-        for some in (numbers[start::count] for start in range(count))
-    ]
     if not distinct:
         return [[] for _ in jobs]
+    wholes = [
+        Task([jobs[n] for n in numbers], numbers, distinct, curve_every=int(curves), strict=True)
+        for numbers in _sharing_a_world(jobs)
+    ]
     found: dict[tuple[int, int], Outcome] = {}
     with ExitStack() as stack:
         workers = workers or stack.enter_context(Workers())
@@ -60,3 +54,13 @@ def run_jobs(
             if progress:
                 progress(len(found), len(jobs) * len(distinct))
     return [[found[number, seed] for seed in seeds] for number in range(len(jobs))]
+
+
+def _sharing_a_world(jobs: Sequence[Job]) -> Iterator[list[int]]:
+    """The numbers of each task's jobs. A world with too many for one is dealt out evenly."""
+    worlds: dict[object, list[int]] = {}
+    for number, job in enumerate(jobs):
+        worlds.setdefault(quick_paths(job).world_of(job), []).append(number)
+    for numbers in worlds.values():
+        tasks = math.ceil(len(numbers) / JOBS_IN_A_TASK)
+        yield from (numbers[start::tasks] for start in range(tasks))

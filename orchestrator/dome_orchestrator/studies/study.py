@@ -94,10 +94,8 @@ class Study:
         """
         for axis in self.axes:
             others = [other for other in self.axes if other is not axis]
-            first, last = (
-                {name: v for other in others for name, v in other.at(end(other)).items()}
-                for end in (lambda _: 0, lambda other: other.size - 1)
-            )
+            first = {name: v for other in others for name, v in other.at(0).items()}
+            last = {name: v for other in others for name, v in other.at(other.size - 1).items()}
             if isinstance(axis, Listed):
                 rows = axis.rows
             else:
@@ -224,18 +222,18 @@ def _whole_number_keys(
     for name in ranged:
         axes.read_range(name, varied[name], whole=False, in_grid=True)
 
-    def resolved(end: int) -> dict[str, Any]:
-        word = ("from", "to")[end]
+    def resolved(end: str, index: int) -> dict[str, Any]:
+        """The scenario with each range at this end, and each list at this index."""
         point = {
-            name: given[word] if name in ranged else axes.read_list(name, given)[-end]
+            name: given[end] if name in ranged else axes.read_list(name, given)[index]
             for name, given in varied.items()
         }
-        return plain_keys(study.job((cases[-end] if cases else {}) | point).scenario)
+        return plain_keys(study.job((cases[index] if cases else {}) | point).scenario)
 
     try:
-        keys = resolved(0)
+        keys = resolved("from", 0)
     except BadInput:
-        keys = resolved(1)
+        keys = resolved("to", -1)
     return {
         name
         for name in ranged

@@ -2,6 +2,7 @@
 
 import itertools
 import json
+import math
 import sqlite3
 import time
 from collections.abc import Callable, Iterator, Sequence
@@ -72,18 +73,23 @@ def run_sweep(
 
 
 def _folder_for(study: Study, out: str | PathLike[str] | None) -> Path:
-    """The same command finds the same folder again, and no other file is ever written over."""
+    """``out``, or the study's own folder in it if it holds other files, or else in ./sweeps.
 
-    def is_free(folder: Path) -> bool:
-        if not folder.is_dir() or is_sweep(folder):
-            return True
-        return all(path.name.startswith((_JOURNAL, f".{RECORD}")) for path in folder.iterdir())
+    The same command finds the same folder again, and no other file is ever written over.
+    """
+    if out is not None and _is_free_for_a_sweep(Path(out)):
+        return Path(out).absolute()
+    folder = Path("sweeps" if out is None else out, study.base.name).absolute()
+    if not _is_free_for_a_sweep(folder):
+        raise BadInput(f"{folder}: it holds other files; choose another folder with --out")
+    return folder
 
-    given = Path("sweeps" if out is None else out).absolute()
-    for folder in (given, given / study.base.name)[out is None :]:
-        if is_free(folder):
-            return folder
-    raise BadInput(f"{folder}: it holds other files; choose another folder with --out")
+
+def _is_free_for_a_sweep(folder: Path) -> bool:
+    if not folder.is_dir() or is_sweep(folder):
+        return True
+    # A sweep that was killed as it started leaves only its journal and a draft of its record.
+    return all(path.name.startswith((_JOURNAL, f".{RECORD}")) for path in folder.iterdir())
 
 
 def _refuse_another_study(folder: Path, identity: dict[str, str]) -> None:
@@ -200,6 +206,7 @@ class _Sweeper:
         self._progress(self._done, self._study.runs)
 
     def _tasks(self, shares: int) -> Iterator[Task]:
+        """Made as they are needed, from neighbouring points: a study may not fit in memory."""
         study = self._study
         for start in range(0, len(study.seeds), _SEEDS_AT_A_TIME):
             block = range(start, min(start + _SEEDS_AT_A_TIME, len(study.seeds)))
@@ -209,7 +216,7 @@ class _Sweeper:
                     seeds = [study.seeds[position] for position in positions]
                     task = Task(jobs, points, seeds, study.engine, study.curve_every, positions)
                     # The last tasks are cut finer, so that no core waits long for the others.
-                    worlds_left = -(-(study.points - points[0]) // len(points))
+                    worlds_left = math.ceil((study.points - points[0]) / len(points))
                     yield from task.cut(shares if worlds_left < 2 * shares else 1)
 
     def _left(self, block: range) -> Iterator[tuple[int, Job, Sequence[int]]]:

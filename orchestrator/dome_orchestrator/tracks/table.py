@@ -154,7 +154,8 @@ def _positions(cells: Cells, layout: Layout, target: Target) -> tuple[list[Float
                 unit = "mm"  # As PX4 and MAVLink pair them.
             if unit is None and layout.kind == "table":
                 note = f"Lengths name no unit, so metres were assumed. See {option(name)}."
-                layout.notes += [note] * (note not in layout.notes)
+                if note not in layout.notes:
+                    layout.notes.append(note)
             unit = unit or "m"
         if unit not in factors:
             raise BadInput(

@@ -44,7 +44,13 @@ def _sets_apart(fault: Fault) -> bool:
 
 
 def classes_by_degree(degrees: Ints, runs: int) -> Ints:
-    """The cheapest split, as each robot of a cohort pays for the slots of its busiest one."""
+    """For each robot, the number of its class: robots with about as many neighbours.
+
+    Every robot of a cohort is computed as if it had as many neighbours as the busiest one, which
+    favours many classes. Each cohort makes NumPy calls of its own, which favours few. Dynamic
+    programming finds the cheapest cuts in the sorted degrees: ``least[n]`` is the cost of the
+    lowest ``n`` of them, and ``starts[n]`` is where their last class begins.
+    """
     values, counts = np.unique(degrees, return_counts=True)
     lanes = np.concatenate([[0], np.cumsum(counts)]) * runs
     least, starts = np.zeros(len(lanes)), np.zeros(len(lanes), np.int64)
