@@ -7,7 +7,7 @@ from typing import Any
 from dome.console import Progress
 from dome_bus.errors import BadInput
 from dome_orchestrator.analysis import pipeline
-from dome_orchestrator.analysis.model import Model, Predictor
+from dome_orchestrator.analysis.model import Model, ResponseModel
 from dome_orchestrator.scenario.files import Settings, parse_settings
 
 
@@ -56,7 +56,7 @@ def analyze(
         given = units if isinstance(units, Mapping) else Path(units)
         read = read_measurements(paths[0], given, response, time, bounds, filters)
     options = replace(options, extrapolate=read.team, shared_seeds=read.scenario is not None)
-    predictors: list[Predictor] = []
+    predictors: list[ResponseModel] = []
     for case, data in read.datasets:
         if progress:
             progress(len(predictors), len(read.datasets))

@@ -11,7 +11,7 @@ import numpy as np
 from pydantic import model_validator
 
 from dome_orchestrator.analysis.arrays import Floats, Indices, Saved, SavedFloats
-from dome_orchestrator.analysis.data import Bins
+from dome_orchestrator.analysis.data import BinnedCurves
 
 MOST_ANCHORS = 600
 _KNOTS = 16
@@ -54,7 +54,9 @@ def _kernel(points: Floats, others: Floats) -> Floats:
     return np.asarray((1 + distance) * np.exp(-distance))  # Matérn 3/2
 
 
-def fit_correction(logs: Floats, axes: Floats, bins: Bins, errors: Floats) -> Correction | None:
+def fit_correction(
+    logs: Floats, axes: Floats, bins: BinnedCurves, errors: Floats
+) -> Correction | None:
     """For errors by configuration and bin, unless leaving each out in turn shows no clear gain."""
     times = np.unique(bins.times.max() * np.linspace(0, 1, _KNOTS) ** 2)
     left = np.array(

@@ -10,7 +10,7 @@ from typing import Literal
 import numpy as np
 
 from dome_orchestrator.analysis.arrays import Floats
-from dome_orchestrator.analysis.data import Bins, Dataset
+from dome_orchestrator.analysis.data import BinnedCurves, Dataset
 
 Curve = Literal["value", "exponential", "sigmoid", "stretched"]
 CURVES: tuple[Curve, ...] = ("exponential", "sigmoid", "stretched")
@@ -39,7 +39,7 @@ def evaluate(curve: Curve, parameters: Floats, times: Floats) -> tuple[Floats, l
     return end + (start - end) * shape, [shape, 1 - shape, (start - end) * by_rate, *more]
 
 
-def rough_parameters(curve: Curve, bins: Bins) -> Floats:
+def rough_parameters(curve: Curve, bins: BinnedCurves) -> Floats:
     """Parameters read straight off each curve, to start a fit from."""
     first = bins.values[:, 0]
     if curve == "value":

@@ -64,7 +64,7 @@ class Response(Saved):
 
 
 @dataclass(frozen=True)
-class Bins:
+class BinnedCurves:
     """Curves averaged over a few spans of time: configurations by spans.
 
     The curves that we fit are smooth, so this changes a fit little and makes it far cheaper.
@@ -91,7 +91,7 @@ class Dataset:
     noise: Floats
     """An estimate of each point's variance, or NaN where it had one trial."""
     trials: Indices
-    luck: Floats
+    standard_errors: Floats
     """Each median's standard error, from the spread of all its trials."""
 
     def __len__(self) -> int:
@@ -106,7 +106,7 @@ class Dataset:
         return logs_of(self.variables, self.inputs)
 
     @cached_property
-    def bins(self) -> Bins:
+    def bins(self) -> BinnedCurves:
         lengths = np.bincount(self.owners)
         count = min(BINS, int(lengths.max()))
         place = np.arange(len(self.owners)) - (np.cumsum(lengths) - lengths)[self.owners]
@@ -118,7 +118,7 @@ class Dataset:
             for weights in (None, self.times, self.values)
         )
         filled = np.maximum(points, 1)
-        return Bins(times / filled, values / filled, points / lengths[:, None])
+        return BinnedCurves(times / filled, values / filled, points / lengths[:, None])
 
     @cached_property
     def sizes(self) -> Floats:
@@ -139,7 +139,7 @@ class Dataset:
             values=self.values[points],
             noise=self.noise[points],
             trials=self.trials[points],
-            luck=self.luck[points],
+            standard_errors=self.standard_errors[points],
         )
 
     def split(self, seed: int, test_share: float = 0.3) -> tuple["Dataset", "Dataset"]:
@@ -155,7 +155,7 @@ class Dataset:
 
 
 @dataclass(frozen=True)
-class Source:
+class SourceData:
     """What was read from a table, a sweep or run folders."""
 
     datasets: list[tuple[dict[str, Any], Dataset]]
@@ -197,7 +197,7 @@ def gather(
     cell = configuration[rows] * len(moments) + np.searchsorted(moments, times)
     order = np.argsort(cell, kind="stable")
     starts = np.flatnonzero(np.diff(cell[order], prepend=-1))
-    medians, noise, trials, luck = _medians(values[order], starts)
+    medians, noise, trials, standard_errors = _medians(values[order], starts)
     first = order[starts]
     _, example, owners = np.unique(
         configuration[rows[first]], return_index=True, return_inverse=True
@@ -220,12 +220,20 @@ def gather(
         )
     chosen = {name: column[rows[first[example]]] for name, column in inputs.items()}
     return Dataset(
-        tuple(variables), response, chosen, owners, times[first], medians, noise, trials, luck
+        tuple(variables),
+        response,
+        chosen,
+        owners,
+        times[first],
+        medians,
+        noise,
+        trials,
+        standard_errors,
     )
 
 
 def _medians(values: Floats, starts: Indices) -> tuple[Floats, Floats, Indices, Floats]:
-    """Each stretch's median, its variance by how far two halves disagree, its size and its luck."""
+    """For each stretch: the median, its variance from two halves, the size, the standard error."""
 
     def median(trials: Floats) -> Floats:
         # Several times faster than np.median on many short rows.
@@ -234,15 +242,15 @@ def _medians(values: Floats, starts: Indices) -> tuple[Floats, Floats, Indices, 
 
     counts = np.diff(starts, append=len(values))
     medians, noise = np.empty(len(starts)), np.full(len(starts), np.nan)
-    luck = np.zeros(len(starts))
+    standard_errors = np.zeros(len(starts))
     for count in np.unique(counts):
         alike = counts == count
         trials = values[starts[alike, None] + np.arange(count)]
         medians[alike] = median(trials)
         if count > 1:
             noise[alike] = (median(trials[:, ::2]) - median(trials[:, 1::2])) ** 2 / 4
-            luck[alike] = _standard_error(trials)
-    return medians, noise, counts, luck
+            standard_errors[alike] = _standard_error(trials)
+    return medians, noise, counts, standard_errors
 
 
 def _standard_error(trials: Floats) -> Floats:

@@ -11,19 +11,20 @@ from dome_bus.errors import BadInput
 from dome_orchestrator.analysis.arrays import Floats
 from dome_orchestrator.analysis.band import CONFIDENCE, distance_outside
 from dome_orchestrator.analysis.data import logs_of
-from dome_orchestrator.analysis.model import Model, Predictor
+from dome_orchestrator.analysis.model import Model, ResponseModel
 from dome_orchestrator.analysis.units import formulas
 
-DRIFT = 0.03
+MOST_CONSTANT_CHANGE = 0.03
 """How far a group that the data held constant may move, for rounding's sake."""
-OUTLINE = 1.02
+MOST_OVERSHOOT = 1.02
+"""The factor by which a question may pass the data's edge and still count as inside."""
 
 
 @dataclass(frozen=True)
 class Question:
     """A configuration, put to one of a model's predictors."""
 
-    predictor: Predictor
+    predictor: ResponseModel
     inputs: dict[str, float]
     assumed: dict[str, Any]
     """What the question left unsaid, and the values taken."""
@@ -91,7 +92,7 @@ def ask(
 
 def _question(
     model: Model,
-    predictor: Predictor,
+    predictor: ResponseModel,
     given: Mapping[str, Any],
     assumed: Mapping[str, Any],
     free: str | None,
@@ -115,7 +116,7 @@ def _question(
     return Question(predictor, inputs, assumed)
 
 
-def _logs(predictor: Predictor, inputs: Mapping[str, Any]) -> Floats:
+def _logs(predictor: ResponseModel, inputs: Mapping[str, Any]) -> Floats:
     columns = {name: np.atleast_1d(value).astype(float) for name, value in inputs.items()}
     with np.errstate(all="ignore"):
         logs = logs_of(predictor.variables, columns)
@@ -124,7 +125,7 @@ def _logs(predictor: Predictor, inputs: Mapping[str, Any]) -> Floats:
         if not np.isfinite(column).all():
             raise BadInput(f"{name} must be positive, as the law raises it to a power.")
     frozen = predictor.frozen.reshape(-1, len(names))
-    if np.abs((logs - predictor.law.centre) @ frozen.T).max(initial=0) > DRIFT:
+    if np.abs((logs - predictor.law.centre) @ frozen.T).max(initial=0) > MOST_CONSTANT_CHANGE:
         raise BadInput(
             f"The data held {'; '.join(formulas(names, frozen))} constant, and this question "
             "changes that, so any answer would be arbitrary. Add data in which it varies."
@@ -132,7 +133,7 @@ def _logs(predictor: Predictor, inputs: Mapping[str, Any]) -> Floats:
     return logs
 
 
-def forecast(predictor: Predictor, inputs: Mapping[str, Any], times: Floats) -> Forecast:
+def forecast(predictor: ResponseModel, inputs: Mapping[str, Any], times: Floats) -> Forecast:
     """Each input is a number, or an array with an entry for each configuration."""
     law, logs = predictor.law, _logs(predictor, inputs)
     owners, moments = np.repeat(np.arange(len(logs)), len(times)), np.tile(times, len(logs))
@@ -146,21 +147,21 @@ def forecast(predictor: Predictor, inputs: Mapping[str, Any], times: Floats) -> 
     )
 
 
-def departures(predictor: Predictor, inputs: Mapping[str, float], latest: float) -> list[str]:
+def departures(predictor: ResponseModel, inputs: Mapping[str, float], latest: float) -> list[str]:
     """Each way in which a question lies outside the data."""
     found = [
         f"{name} = {inputs[name]:g} is outside the data's {least:g} to {most:g}"
         for name, (least, most) in predictor.ranges.items()
         if not least - 1e-9 * abs(least) <= inputs[name] <= most + 1e-9 * abs(most)
     ]
-    if not found and predictor.law.overshoot(_logs(predictor, inputs))[0] > OUTLINE:
+    if not found and predictor.law.overshoot(_logs(predictor, inputs))[0] > MOST_OVERSHOOT:
         found.append("each input is in range, but the data have no such combination")
-    if latest > predictor.duration * OUTLINE:
+    if latest > predictor.duration * MOST_OVERSHOOT:
         found.append(f"time {latest:g} is past the data's end at {predictor.duration:g}")
     return found
 
 
-def doubts(predictor: Predictor) -> list[str]:
+def doubts(predictor: ResponseModel) -> list[str]:
     """A warning where the model did badly even inside its data."""
     r2 = predictor.findings.get("test_r2") or 0
     if predictor.findings.get("explained") and r2 >= 0.5:
@@ -169,7 +170,7 @@ def doubts(predictor: Predictor) -> list[str]:
     return [f"The model of {name} is weak: its held-out R² was {r2:.2f}. It needs more data."]
 
 
-def times_for(predictor: Predictor, times: Sequence[float]) -> Floats:
+def times_for(predictor: ResponseModel, times: Sequence[float]) -> Floats:
     response = predictor.law.response
     if response.time_unit is None:
         if times:

@@ -20,7 +20,7 @@ FILE_NAME = "model.json"
 LARGEST_FILE = 50_000_000
 
 
-class Sample(Saved):
+class PlotSample(Saved):
     """Some of the configurations, for figures. A curve is represented by its mean over time."""
 
     groups: list[list[float]]
@@ -31,7 +31,7 @@ class Sample(Saved):
     """The product that sets the response's size, or 1."""
 
 
-class Predictor(Saved):
+class ResponseModel(Saved):
     """One response's law for one case, and where its data lay."""
 
     case: dict[str, Any]
@@ -47,7 +47,7 @@ class Predictor(Saved):
     frozen: SavedFloats
     """Groups that the data held constant, so that their effect is unknown."""
     duration: float
-    sample: Sample
+    sample: PlotSample
     findings: dict[str, Any]
     measured: Measured | None = None
 
@@ -66,7 +66,7 @@ class Predictor(Saved):
 
 class Model(Saved):
     format: int = FORMAT
-    predictors: list[Predictor] = Field(min_length=1)
+    predictors: list[ResponseModel] = Field(min_length=1)
     team: str | None = None
     """The input that counts the robots."""
     scenario: dict[str, Any] | None = None

@@ -21,7 +21,7 @@ from dome_orchestrator.analysis.exponents import (
 from dome_orchestrator.analysis.fitting import Fit, Problem
 from dome_orchestrator.analysis.law import MOST_GROUPS, Law
 from dome_orchestrator.analysis.measured import Measured
-from dome_orchestrator.analysis.model import Predictor, Sample
+from dome_orchestrator.analysis.model import PlotSample, ResponseModel
 from dome_orchestrator.analysis.space import Space
 from dome_orchestrator.analysis.validation import (
     calibrate,
@@ -61,8 +61,8 @@ class Options:
 class _Learned:
     """All that is learned from some data: the form, the law and its intervals."""
 
-    chosen: selection.Candidate
-    ladder: list[selection.Candidate]
+    chosen: selection.ValidatedFit
+    candidates: list[selection.ValidatedFit]
     problem: Problem
     fit: Fit
     law: Law
@@ -70,24 +70,24 @@ class _Learned:
 
     @classmethod
     def of(cls, data: Dataset, options: Options) -> "_Learned":
-        chosen, ladder = selection.choose(data, options.groups, options.curve)
+        chosen, candidates = selection.choose(data, options.groups, options.curve)
         problem, fit = selection.refit(chosen, data)
         law = problem.law(fit).corrected(data, problem.space.axes)
         band = calibrate(chosen, law.correction is not None, options.shared_seeds)
-        return cls(chosen, ladder, problem, fit, law, band)
+        return cls(chosen, candidates, problem, fit, law, band)
 
 
-def analyze(data: Dataset, options: Options, case: dict[str, Any] | None = None) -> Predictor:
+def analyze(data: Dataset, options: Options, case: dict[str, Any] | None = None) -> ResponseModel:
     """Learn from 70% of the configurations and test on the rest, then learn from them all."""
     notes = _check_groups(data)
     if options.curve and not data.is_curves:
         raise BadInput(f"--curve is for curves over time, and {data.response.name} is one value")
     with threadpool_limits(1):  # these matrices are too small to gain from threads
         train, test = data.split(options.seed)
-        rehearsal, final = _Learned.of(train, options), _Learned.of(data, options)
-        trained, law, problem, fit = rehearsal.law, final.law, final.problem, final.fit
+        on_train, final = _Learned.of(train, options), _Learned.of(data, options)
+        trained, law, problem, fit = on_train.law, final.law, final.problem, final.fit
         interpolation = _compare(trained, train, test)
-        coverage = float(np.mean(rehearsal.band.excess(trained, test) <= 1))
+        coverage = float(np.mean(on_train.band.excess(trained, test) <= 1))
         extrapolation, band = _extrapolate(data, options, final.band)
         explains = _explains(final.chosen)
         found = find_exponents(problem, bootstrap(problem, fit), explains)
@@ -144,13 +144,13 @@ def analyze(data: Dataset, options: Options, case: dict[str, Any] | None = None)
         "extrapolation": extrapolation,
         "interval": {"nominal": CONFIDENCE, "coverage": coverage},
         "candidates": [
-            {"groups": rung.form.groups, "pure_counts": rung.form.pure_counts, "error": rung.score}
-            for rung in final.ladder
+            {"groups": one.form.groups, "pure_counts": one.form.pure_counts, "error": one.score}
+            for one in final.candidates
         ],
         "paper": in_paper,
         "notes": notes,
     }
-    return Predictor(
+    return ResponseModel(
         case=case or {},
         variables=list(data.variables),
         law=law,
@@ -166,7 +166,7 @@ def analyze(data: Dataset, options: Options, case: dict[str, Any] | None = None)
     )
 
 
-def _sample(data: Dataset, law: Law, found: Findings) -> Sample:
+def _sample(data: Dataset, law: Law, found: Findings) -> PlotSample:
     centred = data.logs - law.centre
     groups = centred @ (found.mixing @ law.groups).T
 
@@ -176,7 +176,7 @@ def _sample(data: Dataset, law: Law, found: Findings) -> Sample:
     def mean(values: Floats) -> list[float]:
         return short(np.bincount(data.owners, values) / np.bincount(data.owners))
 
-    return Sample(
+    return PlotSample(
         groups=[short(np.exp(np.clip(column, -300, 300))) for column in groups.T],
         measured=mean(data.values),
         fitted=mean(law.model_copy(update={"correction": None}).at(data)),
@@ -257,7 +257,7 @@ def _extrapolate(data: Dataset, options: Options, band: Band) -> tuple[dict[str,
     return summary, band.model_copy(update={"growth": growth})
 
 
-def _explains(chosen: selection.Candidate) -> bool:
+def _explains(chosen: selection.ValidatedFit) -> bool:
     """Whether the law clearly beats the same prediction for every configuration."""
     problem = chosen.problem
     flat = Problem(

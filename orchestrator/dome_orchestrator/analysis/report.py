@@ -11,7 +11,7 @@ from matplotlib.ticker import LogLocator
 from dome_bus.errors import BadInput
 from dome_orchestrator.analysis import summary
 from dome_orchestrator.analysis.exponents import never_varied
-from dome_orchestrator.analysis.model import Predictor, load_model
+from dome_orchestrator.analysis.model import ResponseModel, load_model
 from dome_orchestrator.analysis.units import formula
 from dome_orchestrator.report import figures
 from dome_orchestrator.report.figures import Series
@@ -33,7 +33,7 @@ def write_report(path: Path) -> Path:
     return write_page(page, "Dimensionless analysis", headline, blocks, ok=explained)
 
 
-def _withdraw_constants(predictor: Predictor) -> None:
+def _withdraw_constants(predictor: ResponseModel) -> None:
     """Older models give exponents to variables that never varied."""
     findings, fixed = predictor.findings, np.flatnonzero(predictor.least == predictor.most)
     if "constants" in findings or not fixed.size:
@@ -49,7 +49,7 @@ def _withdraw_constants(predictor: Predictor) -> None:
         product["formula"] = " · ".join(kept) or "1"
 
 
-def _blocks(predictor: Predictor) -> list[Block]:
+def _blocks(predictor: ResponseModel) -> list[Block]:
     findings = predictor.findings
     name = summary.title(findings)
     stats = {
@@ -81,7 +81,7 @@ def exponent_rose(products: Mapping[str, Mapping[str, Any]], least: int = 3) -> 
     return figures.polar([name.replace(" + ", "\n+ ") for name in spokes], values)
 
 
-def _label(predictor: Predictor) -> str:
+def _label(predictor: ResponseModel) -> str:
     response = predictor.law.response
     return response.label + (", mean over time" if response.time_unit is not None else "")
 
@@ -91,7 +91,7 @@ def _wide(values: Sequence[float] | np.ndarray) -> bool:
 
 
 @figures.style()
-def _collapse(predictor: Predictor) -> Figure:
+def _collapse(predictor: ResponseModel) -> Figure:
     sample, findings = predictor.sample, predictor.findings
     formulas = [group["formula"] for group in findings["groups"]]
     measured, fitted = np.array([sample.measured, sample.fitted]) / sample.sizes
@@ -127,7 +127,7 @@ def _collapse(predictor: Predictor) -> Figure:
     )
 
 
-def _parity(predictor: Predictor) -> Figure:
+def _parity(predictor: ResponseModel) -> Figure:
     sample = predictor.sample
     ends, wide = [min(sample.measured), max(sample.measured)], _wide(sample.measured)
     return figures.scatter(

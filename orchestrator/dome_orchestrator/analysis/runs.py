@@ -13,7 +13,7 @@ from dome_bus.errors import BadInput
 from dome_bus.settings.keys import with_scale
 from dome_bus.settings.scenario import Scenario
 from dome_bus.settings.validation import suggestion, validate
-from dome_orchestrator.analysis.data import Source
+from dome_orchestrator.analysis.data import SourceData
 from dome_orchestrator.analysis.forecast import full_name
 from dome_orchestrator.analysis.trials import (
     Trial,
@@ -31,7 +31,7 @@ from dome_orchestrator.studies.folder import Sweep, is_sweep
 from dome_orchestrator.studies.study import CASE
 
 
-def read_runs(paths: Sequence[Path], response: str | None, where: Mapping[str, Any]) -> Source:
+def read_runs(paths: Sequence[Path], response: str | None, where: Mapping[str, Any]) -> SourceData:
     if len(paths) > 1 and any(map(is_sweep, paths)):
         raise BadInput("Analyze one sweep at a time, or any number of run folders.")
     found = _read_sweep(Sweep(paths[0])) if is_sweep(paths[0]) else _read_folders(paths)

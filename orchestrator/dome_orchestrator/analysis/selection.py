@@ -22,7 +22,7 @@ MOST_CONFIGURATIONS = 1500
 
 
 @dataclass(frozen=True)
-class Candidate:
+class ValidatedFit:
     problem: Problem
     fit: Fit
     held_out: list[Law]
@@ -38,7 +38,7 @@ class Candidate:
     def score(self) -> float:
         return float(self.errors.mean())
 
-    def clearly_below(self, other: "Candidate") -> bool:
+    def clearly_below(self, other: "ValidatedFit") -> bool:
         """Whether the errors are smaller by more than chance, judged pair by pair.
 
         Their roots are compared, or one wild error would hide a gain on all the rest.
@@ -46,7 +46,7 @@ class Candidate:
         gains = np.sqrt(other.errors) - np.sqrt(self.errors)
         return bool(gains.mean() > 2.5 * gains.std() / np.sqrt(len(gains)))
 
-    def beats(self, simpler: "Candidate") -> bool:
+    def beats(self, simpler: "ValidatedFit") -> bool:
         exact = 1e-8 * self.problem.level**2
         margin = WORTHWHILE + 20 / len(self.errors)  # the best of many forms is partly lucky
         return simpler.score > margin * self.score + exact and self.clearly_below(simpler)
@@ -71,12 +71,12 @@ def fit_afresh(problem: Problem, fewer: Floats | None = None) -> Fit:
             del starts[0]
     fits = []
     for bend in (-0.7, -0.3, 0.3, 0.7) if problem.form.paper else (0.0,):
-        glimpses = [problem.solve(problem.start(start, bend), steps=8) for start in starts]
-        fits.append(problem.solve(problem.recentred(min(glimpses, key=lambda fit: fit.cost))))
+        rough_fits = [problem.solve(problem.start(start, bend), steps=8) for start in starts]
+        fits.append(problem.solve(problem.recentred(min(rough_fits, key=lambda fit: fit.cost))))
     return min(fits, key=lambda fit: fit.cost)
 
 
-def cross_validate(problem: Problem, fit: Fit) -> Candidate:
+def cross_validate(problem: Problem, fit: Fit) -> ValidatedFit:
     data, folds = problem.data, folds_of(problem.data)
     bins, laws = data.bins, []
     predicted = np.empty_like(bins.values)
@@ -92,39 +92,43 @@ def cross_validate(problem: Problem, fit: Fit) -> Candidate:
     else:
         errors = predicted - bins.values
         errors *= problem.level / problem.error_unit if problem.form.relative else 1
-    return Candidate(problem, fit, laws, (bins.weights * np.clip(errors, -1e70, 1e70) ** 2).sum(1))
+    return ValidatedFit(
+        problem, fit, laws, (bins.weights * np.clip(errors, -1e70, 1e70) ** 2).sum(1)
+    )
 
 
 def choose(
     data: Dataset, groups: int | None = None, curve: curves.Curve | None = None
-) -> tuple[Candidate, list[Candidate]]:
+) -> tuple[ValidatedFit, list[ValidatedFit]]:
     """The simplest form that none clearly beats, and the best for each number of groups."""
     data = data.at_most(MOST_CONFIGURATIONS)
     curve = curve or _best_curve(data)
-    ladder: list[Candidate] = []
+    candidates: list[ValidatedFit] = []
     for pure_counts in (False, True) if has_counts(data) else (False,):
         space = Space.of(data, pure_counts)
         forms = [
             Form(curve=curve, groups=0, degree=0, pure_counts=pure_counts, link=link, relative=rel)
             for link, rel in _scales(data)
         ]
-        ladder += _climb(data, space, forms, groups)
-    if not ladder:
+        candidates += _by_group_count(data, space, forms, groups)
+    if not candidates:
         raise BadInput(
             f"the data allow no law with {groups} groups: that takes as many independent groups, "
             "and more configurations than the law has coefficients"
         )
-    ladder.sort(key=lambda rung: (rung.form.groups, rung.form.pure_counts))
-    best = min(ladder, key=lambda rung: rung.score)
-    return next(rung for rung in ladder if not best.beats(rung)), ladder
+    candidates.sort(key=lambda one: (one.form.groups, one.form.pure_counts))
+    best = min(candidates, key=lambda one: one.score)
+    return next(one for one in candidates if not best.beats(one)), candidates
 
 
-def _climb(data: Dataset, space: Space, forms: list[Form], only: int | None) -> list[Candidate]:
+def _by_group_count(
+    data: Dataset, space: Space, forms: list[Form], only: int | None
+) -> list[ValidatedFit]:
     """The best law for each number of groups, until a further group stops helping."""
-    rungs: list[Candidate] = []
+    best: list[ValidatedFit] = []
     fewest = 1 if space.size is None and space.pace is None else 0
     for groups in range(fewest, min(space.rank, MOST_GROUPS if only is None else only) + 1):
-        fewer = rungs[-1].fit.directions if rungs else None
+        fewer = best[-1].fit.directions if best else None
         found = [
             candidate
             for form in forms
@@ -134,14 +138,14 @@ def _climb(data: Dataset, space: Space, forms: list[Form], only: int | None) -> 
         ]
         if not found:
             break
-        rungs.append(min(found, key=_price))
-        forms = [rungs[-1].form] if groups > 1 else forms
-        if only is None and groups > 1 and rungs[-1].score > 0.9 * rungs[-2].score:
+        best.append(min(found, key=_penalised_score))
+        forms = [best[-1].form] if groups > 1 else forms
+        if only is None and groups > 1 and best[-1].score > 0.9 * best[-2].score:
             break
-    return [rung for rung in rungs if only in (None, rung.form.groups)]
+    return [one for one in best if only in (None, one.form.groups)]
 
 
-def _price(candidate: Candidate) -> float:
+def _penalised_score(candidate: ValidatedFit) -> float:
     """Each coefficient has to earn a little, and errors are absolute unless clearly relative."""
     share = len(candidate.fit.coefficients.T) / len(candidate.errors)
     return candidate.score * (1 + share / 2) * (2 if candidate.form.relative else 1)
@@ -149,7 +153,7 @@ def _price(candidate: Candidate) -> float:
 
 def _by_degree(
     data: Dataset, space: Space, form: Form, fewer: Floats | None
-) -> Iterator[Candidate]:
+) -> Iterator[ValidatedFit]:
     free = (form.groups + (space.size is not None)) * (space.rank - form.groups)
     affordable = [
         degree
@@ -212,7 +216,7 @@ def _scales(data: Dataset) -> list[tuple[Link, bool]]:
     return [("log", False), ("log", True)] if positive else [("plain", False)]
 
 
-def refit(candidate: Candidate, data: Dataset) -> tuple[Problem, Fit]:
+def refit(candidate: ValidatedFit, data: Dataset) -> tuple[Problem, Fit]:
     """The candidate, fitted to data that include its own."""
     if data is candidate.problem.data:
         return candidate.problem, candidate.fit

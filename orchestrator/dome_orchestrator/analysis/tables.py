@@ -16,7 +16,7 @@ from dome_orchestrator.analysis.arrays import Floats
 from dome_orchestrator.analysis.data import (
     FEWEST_TIMES,
     Response,
-    Source,
+    SourceData,
     Variable,
     gather,
     number_rows,
@@ -61,7 +61,7 @@ def read_measurements(
     time: str | None = None,
     bounds: Sequence[float] | None = None,
     only: Mapping[str, Any] | None = None,
-) -> Source:
+) -> SourceData:
     """The columns that have a unit are the variables, but for the response and the time."""
     where = str(given) if isinstance(given, Path) else "units"
     unit_of = read_units(given) if isinstance(given, Path) else dict(given)
@@ -136,7 +136,7 @@ def read_measurements(
     counts = [name for name in names if units.dimension_of(unit_of[name]) == {units.ITEM: 1}]
     only_count = counts[0] if len(counts) == 1 else None
     team = next((name for name in names if name.lower() in TEAM_NAMES), only_count)
-    return Source([({}, data)], notes, team)
+    return SourceData([({}, data)], notes, team)
 
 
 def _time_column(columns: "_Columns", unit_of: Mapping[str, str]) -> str | None:

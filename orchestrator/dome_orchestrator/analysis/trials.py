@@ -10,7 +10,7 @@ import numpy as np
 from dome_bus.errors import BadInput
 from dome_orchestrator.analysis import units
 from dome_orchestrator.analysis.arrays import Floats
-from dome_orchestrator.analysis.data import Dataset, Response, Source, Variable, gather
+from dome_orchestrator.analysis.data import Dataset, Response, SourceData, Variable, gather
 from dome_orchestrator.missions import MISSIONS
 from dome_orchestrator.scenario.files import with_settings
 from dome_orchestrator.scenario.mission import Laws
@@ -56,7 +56,7 @@ def following_speed() -> dict[str, tuple[float, int]]:
     }
 
 
-def source_of(found: Trials, response: str | None) -> Source:
+def source_of(found: Trials, response: str | None) -> SourceData:
     trials, scenario, defaults = found.trials, found.scenario, found.defaults
     laws = laws_of(defaults)
     keys = dict.fromkeys(key for trial in trials for key in trial.settings)
@@ -107,7 +107,7 @@ def source_of(found: Trials, response: str | None) -> Source:
             f"Left unset, these followed target.speed, so its effect includes theirs: "
             f"{', '.join(following)}."
         )
-    return Source(datasets, notes, TEAM, scenario, defaults)
+    return SourceData(datasets, notes, TEAM, scenario, defaults)
 
 
 def laws_of(defaults: Mapping[str, Any]) -> Laws:

@@ -8,7 +8,7 @@ from dome_orchestrator.analysis.arrays import Floats, Indices
 from dome_orchestrator.analysis.band import CONFIDENCE, Band
 from dome_orchestrator.analysis.data import Dataset
 from dome_orchestrator.analysis.law import terms
-from dome_orchestrator.analysis.selection import Candidate, folds_of
+from dome_orchestrator.analysis.selection import ValidatedFit, folds_of
 
 
 def scores(data: Dataset, predicted: Floats) -> dict[str, Any]:
@@ -66,7 +66,7 @@ def log_regression(train: Dataset, test: Dataset, relative: bool = False) -> Flo
     return predict(in_logs, test, test.owners, test.times)
 
 
-def calibrate(candidate: Candidate, corrected: bool, shared_seeds: bool) -> Band:
+def calibrate(candidate: ValidatedFit, corrected: bool, shared_seeds: bool) -> Band:
     """Intervals that cover the errors that the candidate made in cross-validation.
 
     Where all configurations ran on the same seeds, the law has learned those worlds' luck, and
@@ -86,7 +86,7 @@ def calibrate(candidate: Candidate, corrected: bool, shared_seeds: bool) -> Band
         levels.append(predicted / unit)
         errors.append(np.abs(held.values - predicted) / unit)
         student = stdtrit(np.maximum(held.trials - 1, 1), (1 + CONFIDENCE) / 2)
-        noises.append((student * held.luck / unit) ** 2 if shared_seeds else 0 * unit)
+        noises.append((student * held.standard_errors / unit) ** 2 if shared_seeds else 0 * unit)
     level, error, noise = (np.concatenate(parts) for parts in (levels, errors, noises))
     count = int(np.clip(len(data) // (25 if data.is_curves else 50), 1, 12))
     if np.ptp(level) < 1e-9 * np.abs(level).max():

@@ -93,7 +93,7 @@ def run_orchestrator(
                 writer.record["notes"].append(note)
                 announce(f"note: {note}")
 
-    async def conduct() -> None:
+    async def orchestrate() -> None:
         roll = _call_the_roll(orchestrator, job.scenario.swarm.robots, announce, note_the_bus)
         calling = asyncio.create_task(roll, name="roll call")
         try:
@@ -107,7 +107,7 @@ def run_orchestrator(
         tell(f"Recording to {folder}")
         with log_to_file(log, folder / "logs" / "orchestrator.log", "orchestrator"):
             on_folder(folder)
-            run_loop(conduct())
+            run_loop(orchestrate())
     except (DomeError, OSError) as error:
         writer.fail(str(error))
     except KeyboardInterrupt:  # Before the event loop took the signals over.

@@ -48,10 +48,10 @@ def run_seeds(jobs: Sequence[Job], seeds: Sequence[int]) -> list[list[Outcome]]:
         return [run_seeds([job], seeds)[0] for job in jobs]
     if len(seeds) > 1:
         return [[run_seeds(jobs, [seed])[0][0] for seed in seeds]]
-    return [[_run_in_passing(jobs[0].changed(seed=seeds[0]))]]
+    return [[_run_in_temporary_folder(jobs[0].changed(seed=seeds[0]))]]
 
 
-def _run_in_passing(job: Job) -> Outcome:
+def _run_in_temporary_folder(job: Job) -> Outcome:
     with TemporaryDirectory(prefix="dome-") as folder:
         (Path(folder) / "logs").mkdir()
         run = run_batch(job, Path(folder))

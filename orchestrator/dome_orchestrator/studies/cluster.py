@@ -72,7 +72,7 @@ class Cluster(Workers):
     def _lost(self) -> RunFailed:
         return RunFailed(f"lost the scheduler at {self._address}; {_RESUME}")
 
-    def _look_around(self) -> None:
+    def _check_workers(self) -> None:
         """Follows workers as they come and go."""
         now = time.monotonic()
         if now - self._looked_at < 1:

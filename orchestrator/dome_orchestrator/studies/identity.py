@@ -72,14 +72,20 @@ def _source(found: type[Any]) -> str:
         with suppress(OSError):
             return file.read_bytes().hex()
     members = (item for kind in found.__mro__[:-1] for item in vars(kind).items())
-    return repr([(name, _essence(member)) for name, member in members if name != "__firstlineno__"])
+    return repr(
+        [
+            (name, _code_and_constants(member))
+            for name, member in members
+            if name != "__firstlineno__"
+        ]
+    )
 
 
-def _essence(member: Any) -> Any:
+def _code_and_constants(member: Any) -> Any:
     if inspect.isfunction(member):
-        return _essence(member.__code__), _essence(member.__defaults__)
+        return _code_and_constants(member.__code__), _code_and_constants(member.__defaults__)
     if isinstance(member, CodeType):
-        return member.co_code, member.co_names, _essence(member.co_consts)
+        return member.co_code, member.co_names, _code_and_constants(member.co_consts)
     if isinstance(member, tuple):
-        return [_essence(item) for item in member]
+        return [_code_and_constants(item) for item in member]
     return member if isinstance(member, int | float | str) else None

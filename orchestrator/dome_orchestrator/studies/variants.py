@@ -15,7 +15,7 @@ Choices: TypeAlias = str | type | Iterable[Any] | Mapping[str, Any] | None
 """Names or classes; one text with commas between names; or a dict that gives each a label."""
 Varied: TypeAlias = Mapping[str, Choices] | Iterable[str] | None
 """Values by dotted key, or texts of the form KEY=A,B."""
-Axis: TypeAlias = dict[str, dict[str, Any]]
+NamedValues: TypeAlias = dict[str, dict[str, Any]]
 """For each of a key's values, its name and the dotted keys that it sets."""
 
 MAX_VARIANTS = 200
@@ -32,14 +32,14 @@ def variants_of(
     choices: Iterable[tuple[str, Choices]], methods: Collection[str] = ()
 ) -> dict[str, Variant]:
     """Every combination of the keys' values, by name. ``methods`` are the keys to compare."""
-    axes: dict[str, Axis] = {}
+    axes: dict[str, NamedValues] = {}
     count = 1
     for key, given in choices:
         if key in axes:
             raise BadInput(f"{key} is varied twice")
         if key in ("seed", "mission"):
             raise BadInput(f"{key} cannot be varied: all methods run one mission on the same seeds")
-        axes[key] = _axis(key, given)
+        axes[key] = _named_values(key, given)
         count *= len(axes[key])
     if count > MAX_VARIANTS:
         raise BadInput(f"that is {count:,} things to compare, over {MAX_VARIANTS}; use dome sweep")
@@ -74,7 +74,7 @@ def parse_varied(varied: Varied) -> list[tuple[str, Choices]]:
     return pairs
 
 
-def _axis(key: str, given: Choices) -> Axis:
+def _named_values(key: str, given: Choices) -> NamedValues:
     if isinstance(given, Mapping):
         axis = {
             str(label): dotted(value) if isinstance(value, Mapping) else {key: value}

@@ -91,7 +91,7 @@ class Workers:
                     lost.append(task)
                 else:
                     yield task, results
-            self._look_around()
+            self._check_workers()
         if lost:
             self._after_a_death()
         return lost
@@ -99,7 +99,7 @@ class Workers:
     def _result(self, future: "Future[list[list[Result]]]") -> list[list[Result]] | None:
         return None if isinstance(future.exception(), self._death) else future.result()
 
-    def _look_around(self) -> None:
+    def _check_workers(self) -> None:
         """Called at least once a second while tasks run."""
 
     def _after_a_death(self) -> None:

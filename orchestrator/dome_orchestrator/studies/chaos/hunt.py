@@ -83,17 +83,19 @@ def _misses(trials: Sequence[tuple[Job, FaultTables]], workers: Workers) -> list
     return list(map(_miss, jobs, _results(jobs, workers)))
 
 
-def _expectation_from(calm: Outcome) -> Expect:
+def _expectation_from(faultless: Outcome) -> Expect:
     for name in ("mean_error", "steady_ospa"):
-        if calm.figures.get(name):
-            limit: dict[str, Any] = {f"max_{name}": float(f"{_ALLOWANCE * calm.figures[name]:.3g}")}
+        if faultless.figures.get(name):
+            limit: dict[str, Any] = {
+                f"max_{name}": float(f"{_ALLOWANCE * faultless.figures[name]:.3g}")
+            }
             return Expect(**limit)
     raise BadInput("the scenario has no error to compare with; give it an [expect] table")
 
 
-def _recovery_from(calm: Outcome, expect: Expect) -> Expect:
+def _recovery_from(faultless: Outcome, expect: Expect) -> Expect:
     """No method keeps its error low in a blackout, so only its recovery is judged."""
-    usual = _expectation_from(calm).max_mean_error or 0.0
+    usual = _expectation_from(faultless).max_mean_error or 0.0
     limit = expect.max_recovery_time
     return Expect(
         max_recovery_time=RECOVERY_TIME if limit is None else limit,
@@ -105,12 +107,14 @@ class _Setting(NamedTuple):
     """The scenario at one rate of the truth, with what is expected of it."""
 
     job: Job
-    calm: Outcome
+    faultless: Outcome
 
     def trial(self, kinds: Sequence[str], seed: int, number: int) -> tuple[Job, FaultTables]:
         scenario = self.job.scenario
         if blackout := random_blackout(scenario, kinds, seed, number):
-            return self.job.changed(expect=_recovery_from(self.calm, scenario.expect)), blackout
+            return self.job.changed(
+                expect=_recovery_from(self.faultless, scenario.expect)
+            ), blackout
         return self.job, random_schedule(scenario, kinds, seed, number)
 
 
@@ -121,12 +125,12 @@ def _settings(
     rates, truth = truth_rates(job, truth_every), job.scenario.truth
     jobs = [job.changed(clock="lockstep", truth=replace(truth, every=every)) for every in rates]
     settings, notes = {}, []
-    for every, one, calm in zip(rates, jobs, _results(jobs, workers), strict=True):
-        if one.scenario.expect == Expect() and not isinstance(calm, str):
-            one = one.changed(expect=_expectation_from(calm))
-        miss = _miss(one, calm)
-        if miss is None and not isinstance(calm, str):
-            settings[every] = _Setting(one, calm)
+    for every, one, faultless in zip(rates, jobs, _results(jobs, workers), strict=True):
+        if one.scenario.expect == Expect() and not isinstance(faultless, str):
+            one = one.changed(expect=_expectation_from(faultless))
+        miss = _miss(one, faultless)
+        if miss is None and not isinstance(faultless, str):
+            settings[every] = _Setting(one, faultless)
         elif miss and (truth_every or not settings):
             rate = f" with truth.every = {every}" if truth_every else ""
             raise BadInput(f"the scenario fails{rate} before any fault is added: {miss.text}")
