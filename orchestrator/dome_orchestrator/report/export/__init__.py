@@ -1,11 +1,10 @@
 """A run's telemetry for other tools. A format is a module here with ``write(run, file)``."""
 
-import itertools
 from pathlib import Path
 
 from dome_bus.errors import BadInput
 from dome_orchestrator.files.disk import draft_of
-from dome_orchestrator.files.naming import dated, numbered
+from dome_orchestrator.files.naming import numbered
 from dome_orchestrator.runs.folder import Run
 
 FORMATS = ("csv", "mcap")
