@@ -4,7 +4,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from dome.console import note, print_json
-from dome_orchestrator.files.text import number, percent
+from dome_orchestrator.files.text import number, percent, robot_count
 
 if TYPE_CHECKING:
     from dome_orchestrator.runs.folder import Run
@@ -36,14 +36,14 @@ def finish_run(summary: dict[str, Any], as_json: bool, junit: Path | None = None
 def _print_summary(summary: dict[str, Any]) -> None:
     from dome_orchestrator.missions import MISSIONS
 
-    robots = f"{summary['robots']:,} robot" + "s" * (summary["robots"] != 1)
+    robots = robot_count(summary["robots"])
     print(f"{summary['status'].capitalize()}: {summary['method']}, {robots}, ", end="")
     print(f"{summary['steps']:,} steps at {number(summary['steps_per_second'])} a second\n")
     for line in MISSIONS[summary["mission"]].view.lines(summary):
         print(line)
     messages = summary["messages"]
-    counts = ("sent", "delivered", "dropped", "lost", "late", "duplicated", "rejected")
-    shown = [name for index, name in enumerate(counts) if index < 4 or messages[name]]
+    shown = ["sent", "delivered", "dropped", "lost"]
+    shown += [name for name in ("late", "duplicated", "rejected") if messages[name]]
     print("Shares        " + ", ".join(f"{messages[name]:,} {name}" for name in shown))
     if "on_time" in summary and summary["latency"]["p50"]:
         p50, p99 = (number(1000 * seconds, "ms") for seconds in summary["latency"].values())

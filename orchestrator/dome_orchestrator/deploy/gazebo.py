@@ -111,12 +111,13 @@ def _body_options(plan: Plan, given: Any) -> dict[str, Any]:
     places = np.vstack([route_of(plan), [robot.pose[:2] for robot in robots]])
     room = 3 * control.stand_off + 5 * plan.scale
     (west, south), (east, north) = places.min(axis=0) - room, places.max(axis=0) + room
+    acceleration = min(vehicles.acceleration, _GRIP)
     defaults = {
         "max_speed": min(max(control.max_speed, 1e-9), 1e3),
         "max_yaw_rate": control.max_yaw_rate,
         "fence": [[west, south], [east, south], [east, north], [west, north]],
         # Enough to brake from full speed, once a command has run out.
-        "margin": vehicles.radius + control.max_speed**2 / (2 * min(vehicles.acceleration, _GRIP)),
+        "margin": vehicles.radius + control.max_speed**2 / (2 * acceleration),
         "command_expiry": min(3 * scenario.dt, 60),
         "pose_expiry": min(5 * scenario.dt, 60),
         "prediction_expiry": min(10 * scenario.dt, 60),
@@ -129,7 +130,6 @@ def _body_options(plan: Plan, given: Any) -> dict[str, Any]:
             "the robots would start outside control.options.safety.fence, and never move; they "
             f"line up behind the target, at ({x:.3g}, {y:.3g})"
         )
-    acceleration = min(vehicles.acceleration, _GRIP)
     return asdict(replace(vehicles, acceleration=acceleration, safety=asdict(limits)))
 
 
@@ -204,10 +204,10 @@ class _GazeboSwarm(Swarm):
 
     def _run(self) -> None:
         self._writer.record |= {"engine": "gazebo", "gazebo_partition": self._gazebo.partition}
-        self._launcher.cleanup.callback(self._take_leave)
+        self._launcher.cleanup.callback(self._keep_gazebo_files)
         super()._run()
 
-    def _take_leave(self) -> None:
+    def _keep_gazebo_files(self) -> None:
         log = self.folder / "logs" / "gazebo.log"
         if self._gazebo.has_ended:
             self._writer.fail(f"Gazebo has gone; see {log}")

@@ -14,6 +14,10 @@ def number(value: float | None, unit: str = "") -> str:
     return f"{digits} {unit}".rstrip()
 
 
+def robot_count(robots: int) -> str:
+    return "1 robot" if robots == 1 else f"{robots:,} robots"
+
+
 def metres(value: float | None) -> str | None:
     return None if value is None else number(value, "m")
 

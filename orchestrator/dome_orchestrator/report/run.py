@@ -8,7 +8,7 @@ import tomli_w
 
 from dome_orchestrator.files.disk import write_file
 from dome_orchestrator.files.markup import escape
-from dome_orchestrator.files.text import percent
+from dome_orchestrator.files.text import percent, robot_count
 from dome_orchestrator.report.page import (
     Heading,
     Stats,
@@ -59,7 +59,7 @@ def viewer_page(
 def title_of(run: Run) -> str:
     scenario = run.scenario
     about = run.mission.view.subject(scenario)
-    robots = f"{scenario.swarm.robots:,} robot" + "s" * (scenario.swarm.robots != 1)
+    robots = robot_count(scenario.swarm.robots)
     return f"{run.folder.name} · {about} · {robots} · {scenario.swarm.topology}"
 
 
@@ -117,6 +117,7 @@ def _details(run: Run) -> str:
     counts = ("sent", "delivered", "dropped", "lost", "late", "duplicated", "rejected")
     causes = {f"Dropped by {cause}": count for cause, count in messages["dropped_by"].items()}
     verdicts = [(v["key"], v["limit"], v["met"], v["detail"]) for v in summary["expectations"]]
+    faults = [(span["label"], span["at"], span["until"]) for span in fault_spans(run)]
     tables = [
         Table(["Failure"], [[failure] for failure in summary["failures"]], "Failures"),
         Table(["Key", "Limit", "Met", "Result"], verdicts, "Expectations"),
@@ -125,7 +126,7 @@ def _details(run: Run) -> str:
             [[*(messages[name] for name in counts), *causes.values()]],
             "Shares, counted once for each directed link",
         ),
-        Table(["Fault", "From (s)", "Until (s)"], _fault_rows(run), "Faults"),
+        Table(["Fault", "From (s)", "Until (s)"], faults, "Faults"),
         Table(["Note"], [[note] for note in summary["notes"]], "Notes"),
     ]
     blocks = "".join(block_html(table) for table in tables if table.rows)
@@ -134,7 +135,3 @@ def _details(run: Run) -> str:
         f"{block_html(Heading('Details'))}{blocks}"
         f"<details><summary>The scenario, with every key</summary><pre>{scenario}</pre></details>"
     )
-
-
-def _fault_rows(run: Run) -> list[tuple[object, ...]]:
-    return [(span["label"], span["at"], span["until"]) for span in fault_spans(run)]

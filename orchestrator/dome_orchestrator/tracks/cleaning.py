@@ -5,11 +5,12 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import NDArray
 
+from dome_bus.draws import Floats
 from dome_bus.errors import BadInput
 from dome_bus.settings.keys import LARGEST
 from dome_bus.settings.target import Target
 from dome_orchestrator.tracks.fixes import Fixes, option
-from dome_orchestrator.tracks.track import Floats, Track, spread, usual_interval
+from dome_orchestrator.tracks.track import Track, spread, usual_interval
 
 GAP_SAMPLES = 5
 SHORTEST_GAP = 0.5

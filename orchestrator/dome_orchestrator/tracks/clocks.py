@@ -10,10 +10,11 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
+from dome_bus.draws import Floats
 from dome_bus.errors import BadInput
 from dome_orchestrator.tracks.fixes import option
 from dome_orchestrator.tracks.names import SECONDS
-from dome_orchestrator.tracks.track import Floats, spread
+from dome_orchestrator.tracks.track import spread
 
 DAY = 86400.0
 EPOCH_SECONDS = (9e8, 4.2e9)

@@ -7,9 +7,9 @@ from typing import Any
 
 from numpy.typing import NDArray
 
+from dome_bus.draws import Floats
 from dome_bus.errors import BadInput
 from dome_bus.settings.target import Frame
-from dome_orchestrator.tracks.track import Floats
 
 MOST_CHOICES = 12
 

@@ -5,7 +5,7 @@ from concurrent.futures import ThreadPoolExecutor
 import numpy as np
 import pymap3d
 
-from dome_orchestrator.tracks.track import Floats
+from dome_bus.draws import Floats
 
 BLOCK = 1 << 15
 """Points at a time. The conversion's many temporaries then stay in the processor's cache."""

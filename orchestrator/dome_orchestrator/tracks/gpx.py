@@ -8,11 +8,11 @@ import gpxpy
 import gpxpy.gpx
 import numpy as np
 
+from dome_bus.draws import Floats
 from dome_bus.errors import BadInput
 from dome_bus.settings.target import Target
 from dome_orchestrator.files.tables import read_bytes
 from dome_orchestrator.tracks.fixes import Fixes, choose, option
-from dome_orchestrator.tracks.track import Floats
 
 
 def read(path: Path, target: Target) -> Fixes:

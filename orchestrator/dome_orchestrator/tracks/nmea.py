@@ -8,12 +8,12 @@ import numpy as np
 import pynmea2
 from numpy.typing import NDArray
 
+from dome_bus.draws import Floats
 from dome_bus.errors import BadInput
 from dome_bus.settings.target import Target
 from dome_orchestrator.files.tables import read_bytes
 from dome_orchestrator.tracks.clocks import DAY, unwrap_days
 from dome_orchestrator.tracks.fixes import Fixes
-from dome_orchestrator.tracks.track import Floats
 
 SENTENCES = ("RMC", "GGA", "GNS", "GLL")
 """Those with a position, best first: RMC alone has the date."""

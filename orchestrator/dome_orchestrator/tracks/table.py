@@ -7,13 +7,14 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from dome_bus.draws import Floats
 from dome_bus.errors import BadInput
 from dome_bus.settings.target import Target
 from dome_orchestrator.files import tables
 from dome_orchestrator.tracks import clocks, names
 from dome_orchestrator.tracks.fixes import Fixes, choose, option
 from dome_orchestrator.tracks.layout import Layout, find_layout
-from dome_orchestrator.tracks.track import Floats, spread
+from dome_orchestrator.tracks.track import spread
 
 METRES_PER_DEGREE = 111_000.0
 _OTHER_SPELLING = r"^[-+(]?\d[\d.,' \x{a0}\x{202f}]*([-)]| ?[a-zA-Z°]{1,7})?$"

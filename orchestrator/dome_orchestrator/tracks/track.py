@@ -7,9 +7,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from dome_bus.draws import Floats
 from dome_bus.errors import BadInput
-
-Floats = NDArray[np.float64]
 
 MAX_STEPS = 10_000_000
 SAMPLE = 20_000

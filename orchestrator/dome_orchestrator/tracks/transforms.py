@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 from scipy.spatial.transform import Rotation, Slerp
 
-from dome_orchestrator.tracks.track import Floats
+from dome_bus.draws import Floats
 
 
 class TransformTree:

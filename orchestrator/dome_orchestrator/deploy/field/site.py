@@ -119,9 +119,11 @@ def write_site(folder: Path, site: Site) -> None:
         "field.toml": _SCENARIO.format(site=site, robots=len(robots), bodies=bodies),
     }
     for name, text in key_files(keys).items():
-        files[f"{name.removesuffix('.key') if name.startswith('robot') else 'keys'}/{name}"] = text
+        holder = name.removesuffix(".key") if name.startswith("robot") else "keys"
+        files[f"{holder}/{name}"] = text
+    robot_keys = [key for key in keys if key.name.startswith("robot")]
     for robot in robots:
-        files[f"robot-{robot}/robot.toml"] = _settings(site, robot, broker, addresses, keys[3:])
+        files[f"robot-{robot}/robot.toml"] = _settings(site, robot, broker, addresses, robot_keys)
     write_privately(folder, files)
 
 

@@ -10,10 +10,11 @@ from contextlib import suppress
 from http import HTTPStatus
 from http.server import BaseHTTPRequestHandler
 from pathlib import Path
-from typing import Any, Protocol, Self
+from typing import Any, Self
 from urllib.parse import parse_qs, urlsplit
 
 from dome_bus.errors import BadInput, DomeError
+from dome_orchestrator.engines.processes.operator import FaultControls
 from dome_orchestrator.report.live.updates import Updates
 
 LOOPBACK = "127.0.0.1"
@@ -21,14 +22,6 @@ MOST_CONNECTIONS = 32
 _LONGEST_ORDER = 1024
 _LAST_LOOK = 1.5
 """Seconds for an open page to learn that the run is over."""
-
-
-class Controls(Protocol):
-    """Starts and lifts faults, as a running ``Swarm`` does."""
-
-    def inject(self, kind: str, **keys: Any) -> int: ...
-
-    def lift(self, fault: int | None = None) -> None: ...
 
 
 class LiveServer(socketserver.ThreadingTCPServer):
@@ -55,7 +48,7 @@ class LiveServer(socketserver.ThreadingTCPServer):
         self.told_the_end = threading.Event()
         self._room = threading.BoundedSemaphore(MOST_CONNECTIONS)
 
-    def show(self, folder: Path, controls: Controls) -> Self:
+    def show(self, folder: Path, controls: FaultControls) -> Self:
         self.updates, self.controls = Updates(folder), controls
         threading.Thread(target=self.serve_forever, args=[0.1], name="live", daemon=True).start()
         self._serving = True
