@@ -28,7 +28,7 @@ WIDEST = 1.5
 
 
 @dataclass(frozen=True)
-class Readable:
+class IdentifiableSums:
     """The sums of exponents that the design of the data can determine."""
 
     names: Sequence[str]
@@ -42,7 +42,7 @@ class Readable:
     """By label."""
 
     @classmethod
-    def of(cls, names: Sequence[str], logs: Floats, frozen: Floats) -> "Readable":
+    def of(cls, names: Sequence[str], logs: Floats, frozen: Floats) -> "IdentifiableSums":
         tied = np.linalg.norm(frozen, axis=0) > TOLERANCE
         rows = {index: np.eye(len(names))[index] for index in np.flatnonzero(~tied).tolist()}
         columns = logs[:, tied] - logs[:, tied].mean(axis=0)
@@ -134,7 +134,7 @@ def canonical(
 
 
 @dataclass(frozen=True)
-class Findings:
+class FoundExponents:
     groups: list[dict[str, Any]]
     scales: dict[str, dict[str, Any]]
     """The products that the response's size and its pace go with, where the variables set them."""
@@ -145,40 +145,38 @@ class Findings:
     """The power of each reported group that was taken out of the law's own size."""
 
 
-def find_exponents(problem: Problem, laws: Sequence[Law], shown: bool = True) -> Findings:
+def find_exponents(problem: Problem, laws: Sequence[Law], shown: bool = True) -> FoundExponents:
     """The w form, eq. 9a, of ``laws[0]``, with intervals from the rest."""
-    readable = _by_variable(problem)
-    raw = np.array([law.groups for law in laws]) @ readable.weights.T
-    kept = {
-        name: _unit_to_keep(readable, getattr(problem.space, name)) for name in ("size", "pace")
-    }
-    mixing, pivots = canonical(raw, readable.varying, preferred=kept["size"] != 0)
+    sums = _by_variable(problem)
+    raw = np.array([law.groups for law in laws]) @ sums.weights.T
+    kept = {name: _unit_to_keep(sums, getattr(problem.space, name)) for name in ("size", "pace")}
+    mixing, pivots = canonical(raw, sums.varying, preferred=kept["size"] != 0)
     groups = mixing @ raw
-    described = [readable.describe(groups[:, row], shown) for row in range(len(pivots))]
+    described = [sums.describe(groups[:, row], shown) for row in range(len(pivots))]
     scales, taken_out = {}, {}
     for name in ("size", "pace"):
-        products = np.array([getattr(law, name) for law in laws]) @ readable.weights.T
+        products = np.array([getattr(law, name) for law in laws]) @ sums.weights.T
         # Any power of a group could move between a scale and the polynomial: take it out.
         taken_out[name] = (products - kept[name])[:, pivots]
         if products.any():
             products -= np.einsum("sg,sgc->sc", taken_out[name], groups)
-            scales[name] = readable.describe(products, shown)
+            scales[name] = sums.describe(products, shown)
     unknown = undetermined([*described, *scales.values()])
-    return Findings(described, scales, unknown, mixing[0], taken_out["size"][0])
+    return FoundExponents(described, scales, unknown, mixing[0], taken_out["size"][0])
 
 
-def _unit_to_keep(readable: Readable, product: Floats | None) -> Floats:
+def _unit_to_keep(sums: IdentifiableSums, product: Floats | None) -> Floats:
     """The exponents that a scale keeps, or a constant would carry its unit and not be shown."""
-    if product is None or readable.varying.all():
-        return np.zeros(len(readable.labels))
-    return np.asarray(readable.weights @ product)
+    if product is None or sums.varying.all():
+        return np.zeros(len(sums.labels))
+    return np.asarray(sums.weights @ product)
 
 
 def paper_forms(problem: Problem, laws: Sequence[Law]) -> dict[str, Any]:
     """One group in the w form and the gamma form (eqs. 9a and 9b), on the same scale."""
     basis, by_variable = problem.space.basis, _by_variable(problem)
     to_gammas = np.linalg.pinv(basis)
-    by_gamma = Readable.of(
+    by_gamma = IdentifiableSums.of(
         [f"gamma{i + 1}" for i in range(len(basis))],
         problem.data.logs @ basis.T,
         np.linalg.qr((problem.space.frozen @ to_gammas).T)[0].T,
@@ -204,6 +202,6 @@ def never_varied(constants: Sequence[str]) -> str:
     )
 
 
-def _by_variable(problem: Problem) -> Readable:
+def _by_variable(problem: Problem) -> IdentifiableSums:
     names = [variable.name for variable in problem.data.variables]
-    return Readable.of(names, problem.data.logs, problem.space.frozen)
+    return IdentifiableSums.of(names, problem.data.logs, problem.space.frozen)

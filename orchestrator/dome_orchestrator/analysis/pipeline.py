@@ -12,7 +12,7 @@ from dome_orchestrator.analysis.arrays import Floats
 from dome_orchestrator.analysis.band import CONFIDENCE, Band
 from dome_orchestrator.analysis.data import Dataset
 from dome_orchestrator.analysis.exponents import (
-    Findings,
+    FoundExponents,
     bootstrap,
     find_exponents,
     never_varied,
@@ -166,7 +166,7 @@ def analyze(data: Dataset, options: Options, case: dict[str, Any] | None = None)
     )
 
 
-def _sample(data: Dataset, law: Law, found: Findings) -> PlotSample:
+def _sample(data: Dataset, law: Law, found: FoundExponents) -> PlotSample:
     centred = data.logs - law.centre
     groups = centred @ (found.mixing @ law.groups).T
 

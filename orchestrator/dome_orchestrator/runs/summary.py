@@ -53,7 +53,9 @@ def summarise(run: StoredRun, outcome: Outcome) -> dict[str, Any]:
     scenario, record = run.scenario, run.record
     verdicts = judge(run.mission, run.plan, outcome)
     status, failures = record["status"], record["failures"]
-    if status == "finished" and (failures := list(why_hollow(run.mission, run.plan, outcome))):
+    if status == "finished" and (
+        failures := list(why_nothing_to_show(run.mission, run.plan, outcome))
+    ):
         status = "failed"
     return {
         "run": str(run.folder),
@@ -73,7 +75,7 @@ def summarise(run: StoredRun, outcome: Outcome) -> dict[str, Any]:
     }
 
 
-def why_hollow(mission: Mission, plan: Plan, outcome: Outcome) -> Iterator[str]:
+def why_nothing_to_show(mission: Mission, plan: Plan, outcome: Outcome) -> Iterator[str]:
     """Why a run that came to its end shows nothing."""
     if why := mission.why_unscored(plan, outcome.figures):
         yield f"nothing was scored: {why}"

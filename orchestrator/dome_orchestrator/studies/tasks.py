@@ -14,7 +14,7 @@ from dome_orchestrator.engines.batch import run_seeds
 from dome_orchestrator.engines.quick import quick_paths
 from dome_orchestrator.files.disk import DiskError
 from dome_orchestrator.runs.expectations import judge
-from dome_orchestrator.runs.summary import why_hollow
+from dome_orchestrator.runs.summary import why_nothing_to_show
 from dome_orchestrator.scenario.job import Job
 from dome_orchestrator.scenario.results import Outcome
 
@@ -117,7 +117,7 @@ def failure_of(job: Job, seed: int, reason: str) -> RunFailed:
 
 def _trimmed(outcome: Outcome, job: Job, every: int) -> Result:
     """Expectations are judged first, as some need whole curves."""
-    if why := next(why_hollow(job.mission, job.plan, outcome), None):
+    if why := next(why_nothing_to_show(job.mission, job.plan, outcome), None):
         return why
     passed = True
     if job.scenario.expect != _NO_EXPECTATIONS:

@@ -36,7 +36,7 @@ async def run_robot(*arguments: Any) -> None:
 ROLES = {"robot": run_robot, "broker": dome_broker.runtime.clocks.serve}
 
 
-def _live(name: str, log_path: str, role: str, pickled: bytes, inherited: list[Any]) -> None:
+def _run_child(name: str, log_path: str, role: str, pickled: bytes, inherited: list[Any]) -> None:
     for connection in inherited:
         connection.close()
     signal.signal(signal.SIGTERM, signal.SIG_DFL)
@@ -85,7 +85,7 @@ class ForkServer:
     def start(self, name: str, log_path: str, role: str, pickled: bytes) -> int | None:
         self.signal(name, signal.SIGKILL)
         arguments = name, log_path, role, pickled, [self._orders, self._exits]
-        child = multiprocessing.get_context("fork").Process(target=_live, args=arguments)
+        child = multiprocessing.get_context("fork").Process(target=_run_child, args=arguments)
         child.start()
         self._children[name] = child
         return child.pid
