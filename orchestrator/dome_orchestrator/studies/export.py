@@ -14,7 +14,7 @@ from dome_orchestrator.files.disk import draft_of
 from dome_orchestrator.scenario.writing import plain_keys
 from dome_orchestrator.studies.axes import is_number
 from dome_orchestrator.studies.base import text_of, value_at
-from dome_orchestrator.studies.journal import Journal, StoredRun
+from dome_orchestrator.studies.journal import Journal, JournalEntry
 from dome_orchestrator.studies.study import Study
 
 _RUNS_IN_A_PIECE = 10_000
@@ -37,7 +37,7 @@ def export(study: Study, journal: Journal, folder: Path) -> None:
         | dict.fromkeys(("time", *measures.curves), pa.float64())
     )
 
-    def row(entry: StoredRun) -> dict[str, Any]:
+    def row(entry: JournalEntry) -> dict[str, Any]:
         point, seed = divmod(entry.run, len(study.seeds))
         status = "finished" if entry.failure is None else "failed"
         keys = {name: _cell(value, varied[name]) for name, value in cells(point).items()}
@@ -59,8 +59,8 @@ def export(study: Study, journal: Journal, folder: Path) -> None:
         results_file.write_table(pa.Table.from_pylist(rows, results))
 
 
-def _pieces(journal: Journal) -> Iterator[list[StoredRun]]:
-    piece: list[StoredRun] = []
+def _pieces(journal: Journal) -> Iterator[list[JournalEntry]]:
+    piece: list[JournalEntry] = []
     rows = 0
     for entry in journal.entries():
         piece.append(entry)
@@ -72,7 +72,7 @@ def _pieces(journal: Journal) -> Iterator[list[StoredRun]]:
         yield piece
 
 
-def _curves(entries: Sequence[StoredRun], every: int, schema: Any) -> Any:
+def _curves(entries: Sequence[JournalEntry], every: int, schema: Any) -> Any:
     lengths = [entry.curves.shape[1] for entry in entries]
     runs = np.repeat([entry.run for entry in entries], lengths)
     steps = np.concatenate([np.arange(length) * every for length in lengths])

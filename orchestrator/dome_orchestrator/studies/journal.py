@@ -18,7 +18,7 @@ from dome_orchestrator.scenario.mission import Measures
 from dome_orchestrator.studies.tasks import Result
 
 
-class StoredRun(NamedTuple):
+class JournalEntry(NamedTuple):
     run: int
     failure: str | None
     figures: dict[str, Any]
@@ -95,8 +95,8 @@ class Journal:
         curves = [result.curves[name] for name in self._measures.curves if result.curves]
         return None, figures["passed"], json.dumps(figures), np.array(curves, "<f8").tobytes()
 
-    def entries(self) -> Iterator[StoredRun]:
+    def entries(self) -> Iterator[JournalEntry]:
         query = "SELECT run, failure, figures, curves, dt FROM runs ORDER BY run"
         for run, failure, figures, curves, dt in self._database.execute(query):
             values = np.frombuffer(curves, "<f8").reshape(len(self._measures.curves), -1)
-            yield StoredRun(run, failure, json.loads(figures), values, dt)
+            yield JournalEntry(run, failure, json.loads(figures), values, dt)
