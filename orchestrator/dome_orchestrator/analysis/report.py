@@ -71,11 +71,11 @@ def _blocks(predictor: ResponseModel) -> list[Block]:
     return [*blocks, *tables, *summary.remarks(findings)]
 
 
-def exponent_rose(products: Mapping[str, Mapping[str, Any]], least: int = 3) -> Figure | None:
+def exponent_rose(products: Mapping[str, Mapping[str, Any]]) -> Figure | None:
     """The polar plot, with a spoke for each exponent or sum that every product determines."""
     known = [product["exponents"] | product["sums"] for product in products.values()]
     spokes = [name for name in next(iter(known), ()) if all(k.get(name) is not None for k in known)]
-    if len(spokes) < least:
+    if len(spokes) < 3:
         return None
     values = {label: [k[name] for name in spokes] for label, k in zip(products, known, strict=True)}
     return figures.polar([name.replace(" + ", "\n+ ") for name in spokes], values)

@@ -13,16 +13,17 @@ from dome_orchestrator.studies.tasks import Result, Task
 from dome_orchestrator.studies.workers import Workers, pack, run_packed
 
 _CONNECT_SECONDS = 10
-_WITHOUT_WORKERS_SECONDS = 120.0
+_PATIENCE = 120.0
+"""Seconds that a cluster may be without workers."""
 _RESUME = "run the same command again to resume"
 
 
 class Cluster(Workers):
     is_local = False
 
-    def __init__(self, address: str, patience: float = _WITHOUT_WORKERS_SECONDS) -> None:
+    def __init__(self, address: str) -> None:
         super().__init__()
-        self._address, self._patience = address, patience
+        self._address = address
         self._client: Any = None
 
     def __enter__(self) -> Self:
@@ -86,9 +87,9 @@ class Cluster(Workers):
             raise self._lost() from None
         if threads:
             self._count, self._staffed_at = threads, now
-        elif now - self._staffed_at > self._patience:
+        elif now - self._staffed_at > _PATIENCE:
             raise RunFailed(
-                f"the cluster at {self._address} had no worker for {self._patience:g} s; {_RESUME}"
+                f"the cluster at {self._address} had no worker for {_PATIENCE:g} s; {_RESUME}"
             )
 
 

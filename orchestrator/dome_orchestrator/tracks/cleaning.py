@@ -149,7 +149,8 @@ def _find_wild(times: Floats, axes: list[Floats], smallest: float) -> list[int]:
                 done = back
                 break
         else:
-            lone += [out] * (out + 1 not in is_jump)
+            if out + 1 not in is_jump:
+                lone.append(out)
     wild += range(max((jump + 1 for jump in lone if jump < longest), default=0))
     wild += range(min((j + 1 for j in lone if count - 1 - j <= longest), default=count), count)
     return sorted(set(wild))

@@ -135,7 +135,7 @@ def _by_count(text: TextTable, timeless: bool) -> Layout:
     count -= first
     if count in (12, 13):
         position = tuple(first + count - 12 + index for index in (3, 7, 11))
-        return Layout("KITTI", position, "camera", [first] * (count - 12))
+        return Layout("KITTI", position, "camera", [first] if count == 13 else [])
     if count in (8, 17):
         position = (first + 1, first + 2, first + 3)
         return Layout("TUM" if count == 8 else "EuRoC", position, time=[first])

@@ -19,10 +19,9 @@ def spread(count: int) -> NDArray[np.intp]:
     """Indices for a median. They are unevenly spaced, so that no rhythm in a log lines up."""
     if count <= SAMPLE:
         return np.arange(count)
-    golden_ratio = (5**0.5 - 1) / 2
-    return ((np.arange(SAMPLE) + np.arange(SAMPLE) * golden_ratio % 1) * (count / SAMPLE)).astype(
-        np.intp
-    )
+    golden_ratio, evenly = (5**0.5 - 1) / 2, np.arange(SAMPLE)
+    jitter = evenly * golden_ratio % 1
+    return ((evenly + jitter) * (count / SAMPLE)).astype(np.intp)
 
 
 def usual_interval(times: Floats) -> float:
