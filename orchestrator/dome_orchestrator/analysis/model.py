@@ -12,14 +12,15 @@ from dome_orchestrator.analysis.band import Band
 from dome_orchestrator.analysis.data import Variable
 from dome_orchestrator.analysis.law import Law
 from dome_orchestrator.analysis.measured import Measured
-from dome_orchestrator.files.disk import write_file
+from dome_orchestrator.files.disk import write_file, writing_to
+from dome_orchestrator.files.naming import numbered
 
 FORMAT = 1
 FILE_NAME = "model.json"
 LARGEST_FILE = 50_000_000
 
 
-class Sample(Saved):
+class PlotSample(Saved):
     """Some of the configurations, for figures. A curve is represented by its mean over time."""
 
     groups: list[list[float]]
@@ -30,7 +31,7 @@ class Sample(Saved):
     """The product that sets the response's size, or 1."""
 
 
-class Predictor(Saved):
+class ResponseModel(Saved):
     """One response's law for one case, and where its data lay."""
 
     case: dict[str, Any]
@@ -46,7 +47,7 @@ class Predictor(Saved):
     frozen: SavedFloats
     """Groups that the data held constant, so that their effect is unknown."""
     duration: float
-    sample: Sample
+    sample: PlotSample
     findings: dict[str, Any]
     measured: Measured | None = None
 
@@ -65,7 +66,7 @@ class Predictor(Saved):
 
 class Model(Saved):
     format: int = FORMAT
-    predictors: list[Predictor] = Field(min_length=1)
+    predictors: list[ResponseModel] = Field(min_length=1)
     team: str | None = None
     """The input that counts the robots."""
     scenario: dict[str, Any] | None = None
@@ -73,8 +74,19 @@ class Model(Saved):
     defaults: dict[str, Any] = Field(default_factory=dict)
     """That scenario's values by dotted key, for what a question leaves unsaid."""
 
-    def save(self, path: Path) -> None:
+    def save(self, out: Path) -> Path:
+        """``out`` is a .json file or a folder. Where a model is there already, it gets a number."""
+        out = out.absolute()
+        if out.suffix == ".json":
+            choices = numbered(out.with_suffix(""), ".json")
+        else:
+            choices = (folder / FILE_NAME for folder in numbered(out))
+        for path in choices:
+            with writing_to(path):
+                if not path.exists():
+                    break
         write_file(path, self.model_dump_json(indent=1) + "\n", overwrite=False, parents=True)
+        return path
 
 
 def load_model(path: Path) -> Model:

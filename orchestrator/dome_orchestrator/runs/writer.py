@@ -1,9 +1,7 @@
 """Writes a run folder as the run goes. Whenever the writing stops, the folder opens."""
 
-import itertools
 import json
 import platform
-import re
 import time
 from collections import Counter
 from collections.abc import Iterator
@@ -30,6 +28,7 @@ from dome_orchestrator.files.disk import (
     writing_to,
 )
 from dome_orchestrator.files.interrupts import uninterrupted
+from dome_orchestrator.files.naming import dated, numbered
 from dome_orchestrator.runs import FORMAT_VERSION
 from dome_orchestrator.runs.folder import Run
 from dome_orchestrator.runs.inputs import inputs_path
@@ -46,14 +45,12 @@ _FIRST_NAMES = {"logs", "scenario.toml", "telemetry", "world", "track.parquet"}
 
 def claim_folder(out: str | PathLike[str] | None, name: str) -> Path:
     """A folder that no other run has. Making its ``logs`` is the claim, as only one can do that."""
-    dated = f"{time.strftime('%Y%m%d-%H%M%S')}-{re.sub(r'[^A-Za-z0-9_.-]+', '-', name)[:40]}"
     base = Path("runs" if out is None else out).absolute()
     with writing_to(base):
         holds_other_things = base.is_dir() and any(base.iterdir()) and not _is_claimed(base)
         if out is None or holds_other_things:
-            base /= dated
-        for number in itertools.count(1):
-            folder = base if number == 1 else base.with_name(f"{base.name}-{number}")
+            base /= dated(name)
+        for folder in numbered(base):
             folder.mkdir(parents=True, exist_ok=True)
             if not any(folder.iterdir()):
                 try:
@@ -173,8 +170,7 @@ class RunWriter:
         """The broker's account of the steps since its last."""
         names = report["columns"]
         self.add_world(names, np.frombuffer(report["world"]["values"]).reshape(-1, len(names)))
-        self.record["sent"] += report["messages"]["sent"]
-        self.record["dropped"].update(report["messages"]["dropped"])
+        self._count_messages(report["messages"])
         self.record["rejected"].update(report.get("rejected", {}))
         self.record["seconds"] += report.get("seconds", 0.0)
         for failure in report.get("failures", ()):
@@ -183,6 +179,17 @@ class RunWriter:
         if faults is not None and faults != self._faults:
             self._faults = faults
             self._write_scenario()
+
+    def end_step(self, world: dict[str, float], messages: dict[str, Any]) -> None:
+        """In place of a report, for a quick path. It has no broker, and no clock to be late by."""
+        row = {"step": self.step, **world, "lateness": np.nan}
+        self.add_world(list(row), np.array([list(row.values())]))
+        self._count_messages(messages)
+        self.flush_if_due()
+
+    def _count_messages(self, messages: dict[str, Any]) -> None:
+        self.record["sent"] += messages["sent"]
+        self.record["dropped"].update(messages["dropped"])
 
     def fail(self, reason: str) -> None:
         failures = self.record["failures"]

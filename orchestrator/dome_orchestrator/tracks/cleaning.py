@@ -5,11 +5,12 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import NDArray
 
+from dome_bus.draws import Floats
 from dome_bus.errors import BadInput
 from dome_bus.settings.keys import LARGEST
 from dome_bus.settings.target import Target
 from dome_orchestrator.tracks.fixes import Fixes, option
-from dome_orchestrator.tracks.track import Floats, Track, spread, usual_interval
+from dome_orchestrator.tracks.track import Track, spread, usual_interval
 
 GAP_SAMPLES = 5
 SHORTEST_GAP = 0.5
@@ -148,7 +149,8 @@ def _find_wild(times: Floats, axes: list[Floats], smallest: float) -> list[int]:
                 done = back
                 break
         else:
-            lone += [out] * (out + 1 not in is_jump)
+            if out + 1 not in is_jump:
+                lone.append(out)
     wild += range(max((jump + 1 for jump in lone if jump < longest), default=0))
     wild += range(min((j + 1 for j in lone if count - 1 - j <= longest), default=count), count)
     return sorted(set(wild))
