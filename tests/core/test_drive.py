@@ -24,7 +24,7 @@ class Cart(Body):
     has_wheels = True
 
     def __init__(self, briefing, max_speed=100.0, gap=100.0, fence=FENCE, late=0.0):
-        self.limits = Limits(max_speed=max_speed, max_yaw_rate=0.25, fence=tuple(map(tuple, fence)))
+        self.limits = Limits(max_speed=max_speed, max_yaw_rate=0.25, fence=fence)
         # Its clearance is 1 m, and it takes a second to brake.
         self.collisions = CollisionFilter(radius=0.4, acceleration=1.0, scale=0.8, dt=0.1)
         self.dt, self.gap, self.late, self.states = briefing.dt, gap, late, []
@@ -60,7 +60,7 @@ def one_step(target=(12.0, 0.0), sight_age=0, **options):
         ({"gap": 4.0}, 3.0, "moving"),
         ({"max_speed": 2.0}, 2.0, "moving"),
         ({"max_speed": 2.0, "gap": 1.5}, 0.5, "moving"),
-        ({"fence": ((-9, -9), (1, -9), (1, 9), (-9, 9))}, 0.0, "at the fence"),
+        ({"fence": [[-9, -9], [1, -9], [1, 9], [-9, 9]]}, 0.0, "at the fence"),
         ({"sight_age": 9}, 8.0, "moving"),
         ({"sight_age": 9, "late": 0.2}, 0.0, "stale prediction"),
         ({"sight_age": 11}, 0.0, "stale prediction"),

@@ -149,15 +149,19 @@ def test_a_prediction_lasts_five_seconds_and_at_least_five_steps(dt, last):
     assert onboard.at(last + 1, None) is None
 
 
-def test_a_predictor_off_the_loop_ends_with_the_newest_sighting():
+@pytest.mark.parametrize("kind", [Onboard, BackgroundOnboard])
+def test_a_predictor_gets_every_sighting_that_was_not_overtaken(kind):
+    steps = []
+
     class Parked:
         def predict(self, step, reading):
+            steps.append(step)
             return Prediction(Vec(reading), Vec(reading))
 
     told = briefing()
-    onboard = BackgroundOnboard(replace(told, timeouts=replace(told.timeouts, share=1e3)), Parked())
-    found = onboard.at(7, [Sighting(POSITION, step, [step, 0], 0.1) for step in (4, 6)])
-    assert (found.next, onboard.age) == ((6, 0), 1)
+    onboard = kind(replace(told, timeouts=replace(told.timeouts, share=1e3)), Parked())
+    found = onboard.at(7, [Sighting(POSITION, step, [step, 0], 0.1) for step in (4, 6, 2)])
+    assert (steps, found.next, onboard.age) == ([4, 6], (6, 0), 1)
 
 
 def test_a_rule_learns_from_each_truth_once_and_never_from_an_older_one():

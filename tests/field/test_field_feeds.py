@@ -14,7 +14,7 @@ from dome_adapters.feeds import sink_at, source_at
 from dome_adapters.feeds.feed import LiveFeed
 from dome_adapters.feeds.frames import Transform, in_the_world
 from dome_adapters.feeds.nmea import parse_sentence
-from dome_adapters.feeds.timing import Poses, Series
+from dome_adapters.feeds.timing import Poses, TimeSeries
 from dome_adapters.field.truth import LiveTruth
 from dome_bus.errors import BadInput
 from dome_bus.settings.field import FeedSettings, Field, Port
@@ -55,7 +55,7 @@ def test_feeds_are_aligned_to_steps_despite_jitter_and_a_wrong_clock(
     ]
     found, feed = taken(messages, latency=latency, time_unit="ms")
     assert feed.health(arrivals.max())["rate"] == pytest.approx(rate, rel=0.05)
-    series = Series(10.0)
+    series = TimeSeries(10.0)
     for when, position in found:
         series.add(when, position)
     errors = [math.dist(series.at(step / 10), circle(step / 10)) for step in range(1050, 1150)]
@@ -80,7 +80,7 @@ def test_a_clock_that_is_set_back_is_learned_anew_but_a_backlog_is_not_taken_for
 
 
 def test_a_sample_serves_one_step_and_then_expires_and_an_outage_is_not_bridged():
-    series = Series(2.0)
+    series = TimeSeries(2.0)
     for moment in [*np.arange(0, 1, 0.01), *np.arange(2, 2.285, 0.01)]:
         series.add(moment, [moment])
     assert series.at(1.5) is None

@@ -24,7 +24,7 @@ class Offset:
         self._seen_at = arrival
 
 
-class Series:
+class TimeSeries:
     """One quantity's recent samples. No gap longer than ``expiry`` is bridged."""
 
     def __init__(self, expiry: float) -> None:
@@ -90,7 +90,7 @@ class Series:
         return [a + (b - a) * part for a, b in pairs]
 
 
-class Poses(Series):
+class Poses(TimeSeries):
     """A position, then a heading, which is kept free of jumps by a full turn."""
 
     def add(self, time: float, values: Sequence[float]) -> None:

@@ -7,7 +7,7 @@ from typing import Any
 
 from dome_adapters.feeds.feed import LiveFeed
 from dome_adapters.feeds.frames import Message, Transform, in_the_world, number
-from dome_adapters.feeds.timing import Poses, Series
+from dome_adapters.feeds.timing import Poses, TimeSeries
 from dome_adapters.field.settings import InputSettings
 from dome_bus.errors import BadMessage
 from dome_bus.settings.briefing import Briefing
@@ -38,7 +38,7 @@ class Senses:
         }
         own = feeds.get("pose")
         self.poses = Poses(own.settings.expiry if own else _BROKERS_POSE_EXPIRY)
-        self.readings = Series(self._eye.settings.expiry)
+        self.readings = TimeSeries(self._eye.settings.expiry)
         self._samples: deque[list[float]] = deque(maxlen=256)
         for feed in feeds.values():
             feed.poll(lambda *_: None)  # What came before the run only teaches the feed's clock.

@@ -7,7 +7,7 @@ from typing import Any
 
 from dome_adapters.feeds.feed import LiveFeed, lowered
 from dome_adapters.feeds.frames import Message, Transform
-from dome_adapters.feeds.timing import Poses, Series
+from dome_adapters.feeds.timing import Poses, TimeSeries
 from dome_adapters.field.settings import beside
 from dome_bus.errors import BadInput, BadMessage
 from dome_bus.settings.field import Field
@@ -25,7 +25,7 @@ class LiveTruth:
             )
         self.feed = LiveFeed("field.truth", beside(field.truth, folder)) if field.truth else None
         self.expiry = field.truth.expiry if field.truth else 0.0
-        self.target = Series(self.expiry)
+        self.target = TimeSeries(self.expiry)
         self.bodies = [Poses(self.expiry) for _ in names]
         self.strangers: set[str] = set()
         """Some of the names in the feed that are nobody's in this run."""

@@ -1,6 +1,5 @@
 """A robot's body in Gazebo: odometry comes in, and velocity commands go out."""
 
-from dataclasses import replace
 from typing import Any
 
 from dome_adapters.gazebo.link import Link
@@ -26,7 +25,7 @@ class GazeboBody(Unicycle):
         safety: dict[str, Any],
     ) -> None:
         super().__init__(briefing)
-        self.limits = replace(Limits(**safety), fence=tuple(map(tuple, safety["fence"])))
+        self.limits = Limits(**safety)
         self.collisions = CollisionFilter(radius, acceleration, briefing.scale, briefing.dt)
         self._name = robot_name(briefing.robot)
         self._link = Link(socket, briefing.timeouts.step)

@@ -100,7 +100,7 @@ class Safety:
 
 def check_limits(limits: Limits) -> None:
     corners = limits.fence
-    if len(set(corners)) < 3 or any(len(corner) != 2 for corner in corners):
+    if len(set(map(tuple, corners))) < 3 or any(len(corner) != 2 for corner in corners):
         raise BadInput("safety.fence must list three or more corners, as [[x, y], ...]")
     edges = list(zip(corners, (*corners[1:], corners[0]), strict=True))
     if any(_parts(a, b) and _parts(b, a) for a in edges for b in edges):

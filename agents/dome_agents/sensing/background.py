@@ -18,7 +18,7 @@ class BackgroundOnboard(Onboard):
     def __init__(self, briefing: Briefing, predictor: Predictor) -> None:
         super().__init__(briefing, predictor)
         self._briefing = briefing
-        self._jobs: SimpleQueue[tuple[Future[Answer | None], Sighting]] = SimpleQueue()
+        self._jobs: SimpleQueue[tuple[Future[Answer | None], Sequence[Sighting]]] = SimpleQueue()
         self._pending: Future[Answer | None] | None = None
         self._asked_at = 0
         # Not an executor, which would wait at exit for a predictor that hangs.
@@ -29,7 +29,7 @@ class BackgroundOnboard(Onboard):
         answer = self._collect()
         if self._pending is None and sightings:
             self._pending, self._asked_at = Future(), step
-            self._jobs.put((self._pending, sightings[-1]))
+            self._jobs.put((self._pending, sightings))
             wait([self._pending], timeout=briefing.dt * briefing.timeouts.share / 2)
             answer = self._collect() or answer
         if self._pending and (step - self._asked_at - 1) * briefing.dt > briefing.timeouts.step:
@@ -48,8 +48,9 @@ class BackgroundOnboard(Onboard):
 
     def _work(self) -> None:
         while True:
-            future, sighting = self._jobs.get()
+            future, sightings = self._jobs.get()
             try:
-                future.set_result(self._predict(sighting))
+                answers = [answer for one in sightings if (answer := self._answer(one))]
+                future.set_result(answers[-1] if answers else None)
             except RunFailed as error:
                 future.set_exception(error)

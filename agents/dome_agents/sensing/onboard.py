@@ -45,7 +45,7 @@ class Onboard:
         self._before: Any = NEVER
         self._earlier: Any = NEVER
         """The steps of the two predictions before the newest."""
-        self._step = -1
+        self._step, self._sighted_at = -1, NEVER
         self.age: Any = -NEVER
         """Steps since the sighting behind the current prediction."""
         self.is_valid: Any = False
@@ -72,12 +72,17 @@ class Onboard:
 
     def _take(self, step: int, sightings: Sequence[Sighting]) -> None:
         for sighting in sightings:
-            if sighting.kind == PREDICTION:
-                values, width = sighting.values, self._width
-                given = Prediction(Vec(values[:width]), Vec(values[width:]), *sighting.noise)
-                self._keep(Answer(sighting.step, given, sighting.seen))
-            elif sighting.kind == POSITION:
-                self._keep(self._predict(sighting))
+            self._keep(self._answer(sighting))
+
+    def _answer(self, sighting: Sighting) -> Answer | None:
+        kind, step, values, noise, _, seen = sighting
+        if step < self._sighted_at:
+            return None  # It was overtaken on its way, and a predictor cannot go back in time.
+        self._sighted_at = step
+        if kind == PREDICTION:
+            width = self._width
+            return Answer(step, Prediction(Vec(values[:width]), Vec(values[width:]), *noise), seen)
+        return self._predict(sighting) if kind == POSITION else None
 
     def _predict(self, sighting: Sighting) -> Answer | None:
         if sighting.seen is not True:
