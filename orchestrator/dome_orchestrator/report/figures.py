@@ -61,6 +61,8 @@ class Series:
     low: ArrayLike | None = None
     high: ArrayLike | None = None
     dashed: bool = False
+    colour: int | None = None
+    """An index into the palette, to pair a fit with its data. Left out: the series' position."""
 
 
 @contextmanager
@@ -134,10 +136,13 @@ def lines(
     title: str = "",
     logx: bool = False,
     logy: bool = False,
+    shaded: Sequence[tuple[float, float]] = (),
 ) -> Figure:
-    """Curves with their bands."""
+    """Curves with their bands. ``shaded`` greys out spans of x."""
     figure, axes = new_axes(xlabel, ylabel, title)
     handles = [_curve(axes, one, index, markers=True) for index, one in enumerate(series)]
+    for start, end in shaded:
+        axes.axvspan(start, end, color=INK, alpha=0.08, linewidth=0)
     _legend(figure, handles, series)
     _scale(axes, logx, logy)
     return figure
@@ -158,7 +163,7 @@ def scatter(
     figure, axes = new_axes(xlabel, ylabel, title)
     handles: list[Any] = []
     for index, cloud in enumerate(clouds):
-        colour, count = _colour(index), np.size(cloud.x)
+        colour, count = _colour(index, cloud), np.size(cloud.x)
         if cloud.low is not None and cloud.high is not None:
             axes.vlines(cloud.x, cloud.low, cloud.high, color=colour, alpha=0.4, linewidth=1)
         handles += axes.plot(
@@ -232,20 +237,21 @@ def polar(spokes: Sequence[str], series: Mapping[str, ArrayLike], *, title: str 
     return figure
 
 
-def _colour(index: int) -> str:
-    return COLOURS[index % len(COLOURS)]
+def _colour(index: int, series: Series | None = None) -> str:
+    chosen = index if series is None or series.colour is None else series.colour
+    return COLOURS[chosen % len(COLOURS)]
 
 
 def _curve(axes: Axes, series: Series, index: int, markers: bool) -> Any:
-    colour = _colour(index)
+    colour = _colour(index, series)
     if series.low is not None and series.high is not None:
         axes.fill_between(series.x, series.low, series.high, color=colour, alpha=0.18, linewidth=0)
-    dashes = DASHES[index // len(COLOURS) % len(DASHES)]  # They change when the colours repeat.
+    lap = 0 if series.colour is not None else index // len(COLOURS)
     return axes.plot(
         series.x,
         series.y,
         color=colour,
-        linestyle="--" if series.dashed else dashes,
+        linestyle="--" if series.dashed else DASHES[lap % len(DASHES)],
         marker=MARKERS[index % len(MARKERS)] if markers and np.size(series.x) <= 25 else "",
         markersize=4.5,
     )[0]
