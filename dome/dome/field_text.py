@@ -68,8 +68,14 @@ def print_rerun(result: dict[str, Any]) -> None:
     print_table(("Method", "Loss", "Error", "One step on", "Own predictor", "Available"), rows)
     print(f"\n{result['steps']:,} steps, {result['steps_without_truth']:,} of them without truth.")
     for name, each in result["methods"].items():
-        if (gap := each["difference_from_live"]) is not None:
-            cause = "the recording has a gap, or is from another version of DOME"
-            differs = f"differs from them by up to {gap:.3g} m: {cause}"
-            same = "reproduces them"
-            print(f"{name} made the live predictions, and {same if gap <= _SAME else differs}.")
+        if each["difference_from_live"] is not None:
+            print(f"{name} made the live predictions, and {_against_live(each)}.")
+
+
+def _against_live(figures: dict[str, Any]) -> str:
+    gap, unmatched = figures["difference_from_live"], figures["unmatched_predictions"]
+    if gap <= _SAME and not unmatched:
+        return "reproduces them"
+    lone = f", with {unmatched:,} that only one of the two has" if unmatched else ""
+    cause = "the recording has a gap, or is from another version of DOME"
+    return f"differs from them by up to {gap:.3g} m{lone}: {cause}"

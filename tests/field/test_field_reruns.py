@@ -133,6 +133,9 @@ def test_a_comparison_says_whether_the_live_predictions_came_again(tmp_path, cap
     result["methods"]["kcf"]["difference_from_live"] = 0.25
     print_rerun(result)
     assert "differs from them by up to 0.25 m" in capsys.readouterr().out
+    result["methods"]["kcf"] |= {"difference_from_live": 0.0, "unmatched_predictions": 2}
+    print_rerun(result)
+    assert "with 2 that only one of the two has" in capsys.readouterr().out
 
 
 @pytest.mark.parametrize("given", [{"truth": "rtk.csv"}, {"truth_start": 0.0}])

@@ -73,7 +73,7 @@ class Outputs(Body):
             "next_t": unix + dt,
             "ahead": list(map(float, fused.ahead)),
             "ahead_t": unix + self._briefing.horizon * dt,
-            "age": age * dt if age <= step else None,
+            "age": min(age, step) * dt,
         }
         self._send("prediction", message)
 

@@ -59,7 +59,5 @@ def _run_in_temporary_folder(job: Job) -> Outcome:
             raise RunFailed(run.record["failures"][0])
         if job.reruns:
             difference = difference_from_live(job, job.reruns, run)
-            return replace(
-                run.outcome, figures=run.outcome.figures | {"difference_from_live": difference}
-            )
+            return replace(run.outcome, figures=run.outcome.figures | difference)
         return run.outcome

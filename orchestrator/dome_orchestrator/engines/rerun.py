@@ -88,9 +88,9 @@ class Rerun:
 
     def _open(self, robot: Robot, step: int, items: list[Any], answer: Any) -> None:
         tick = robot.read_tick(step, items)
-        if answer and self._uses_answers(robot.briefing.predictor):
+        if self._uses_answers(robot.briefing.predictor):
             given = [one for one in tick.sightings or () if one.kind != POSITION]
-            tick = tick._replace(sightings=given or [_as_sighting(*answer)])
+            tick = tick._replace(sightings=given or (answer and [_as_sighting(*answer)]))
         share = robot.open_step(tick)
         if share and not self._same_method:
             self._shares[share[: HEADER.size]] = share
@@ -116,17 +116,22 @@ def _has_same_method(one: Scenario, other: Scenario) -> bool:
     return _has_same_predictors(one, other) and one.fusion == other.fusion
 
 
-def difference_from_live(job: Job, live: LiveRun, rerun: Run) -> float | None:
-    """The largest, in metres, between its predictions and the live ones, if it has their method."""
+def difference_from_live(job: Job, live: LiveRun, rerun: Run) -> dict[str, float | None]:
+    """If it has the live method: the most metres between its predictions and the live ones, and
+    the number of robot-steps in which only one of the two has any."""
     if not _has_same_method(job.scenario, live.scenario):
-        return None
+        return {"difference_from_live": None, "unmatched_predictions": None}
     axes = "xyz"[: job.plan.dimensions]
     names = [f"social_{reach}_{axis}" for reach in ("next", "ahead") for axis in axes]
     recorded = Run(live.folder, {job.mission.name: job.mission}, check=False)
     then, now = (run.telemetry_columns(*names) for run in (recorded, rerun))
     _, before, after = np.intersect1d(row_keys(then), row_keys(now), return_indices=True)
-    gaps = [np.nan_to_num(then[name][before]) - np.nan_to_num(now[name][after]) for name in names]
-    return float(np.abs(gaps).max(initial=0.0))
+    was = np.array([then[name][before] for name in names])
+    again = np.array([now[name][after] for name in names])
+    return {
+        "difference_from_live": float(np.nan_to_num(np.abs(was - again)).max(initial=0.0)),
+        "unmatched_predictions": int((np.isnan(was[0]) != np.isnan(again[0])).sum()),
+    }
 
 
 def row_keys(rows: Columns) -> Any:

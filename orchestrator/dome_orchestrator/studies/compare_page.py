@@ -29,10 +29,11 @@ def save_comparison(comparison: Comparison, folder: Path) -> None:
     write_file(folder / "comparison.json", json.dumps(record, indent=2) + "\n")
     with draft_of(folder / "results.parquet") as draft, draft.open("wb") as file:
         pq.write_table(comparison.results, file)
-    lines = [
-        {"method": name} | {key: one for key, one in means.items() if not isinstance(one, list)}
-        for name, means in comparison["methods"].items()
-    ]
+    methods, ranked = comparison["methods"], comparison.measures.ranked
+    first = next(iter(methods.values()))
+    single = [key for key in first if not key.endswith(("_quartiles", "robot_errors"))]
+    columns = dict.fromkeys([*ranked, *single])
+    lines = [{"method": name} | {key: one[key] for key in columns} for name, one in methods.items()]
     with draft_of(table) as draft, draft.open("wb") as file:
         pyarrow.csv.write_csv(pyarrow.Table.from_pylist(lines), file)
 

@@ -25,7 +25,13 @@ from dome_orchestrator.tracking.scores import true_path
 
 _FREE_TABLES = ("fusion", "predictors", "sensors")
 """All else was decided in the field."""
-_MORE_FIGURES = "onboard_error", "robot_errors", "unscored_steps", "difference_from_live"
+_MORE_FIGURES = (
+    "onboard_error",
+    "robot_errors",
+    "unscored_steps",
+    "difference_from_live",
+    "unmatched_predictions",
+)
 
 
 @dataclass(frozen=True, kw_only=True)
