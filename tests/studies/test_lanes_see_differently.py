@@ -60,7 +60,8 @@ def test_a_predictor_that_answers_in_some_lanes(method, tmp_path):
 
 def test_lanes_that_differ_too_much_go_one_by_one(monkeypatch, tmp_path):
     monkeypatch.setattr(rule_groups, "MOST_GROUPS", 1)
-    keys = {"steps": 30, "swarm.robots": 4, "predictors.model": Moody}
+    # Not the default rule, whose blind lanes go by the truth and so never part from the others.
+    keys = {"steps": 30, "swarm.robots": 4, "predictors.model": Moody, "fusion.method": "dome"}
     assert score_stacked([load_job(keys)], [2, 1]) is None
     [[_, outcome]] = run_seeds([load_job(keys)], [2, 1])
     assert outcome.figures["loss"] == run(tmp_path, keys)["loss"]
