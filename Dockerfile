@@ -32,7 +32,8 @@ FROM requirements AS code
 COPY . /src
 # Robots can read their image, so a track or a secret that lies among the source is left out.
 RUN find /src/configs -type f ! -name '*.toml' -delete \
-    && find /src/*/dome* -type f ! -name '*.py' ! -name py.typed ! -path '*/report/assets/*' -delete \
+    && find /src/*/dome* -type f ! -name '*.py' ! -name py.typed ! -name page.js \
+        ! -path '*/report/assets/*' -delete \
     && pip install --no-deps --target /opt/code /src
 
 FROM requirements AS agent-libraries
