@@ -71,7 +71,10 @@ class Robot:
         neighbours = self._mailbox.neighbours(self.step, self.mission.max_age)
         row = self.mission.act(neighbours)
         counts, seconds = self._mailbox.take_counts(), latency() if latency else nan
-        heard, ages = [one.key for one in neighbours], [one.age for one in neighbours]
+        heard, ages = [], []
+        for one in neighbours:
+            heard.append(one.key)
+            ages.append(one.age)
         self.telemetry.add(*whole_row(row, self.step, counts, seconds, heard, ages))
 
     def finish_with(self, inbox: list[Any] | None) -> None:

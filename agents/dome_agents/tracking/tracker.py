@@ -7,6 +7,7 @@ and ``is_predicting`` are then masks, and the numbers in the other lanes have no
 import math
 from collections.abc import Sequence
 from functools import partial
+from operator import attrgetter
 from typing import Any
 
 from dome_agents.fusion import RULES
@@ -33,6 +34,7 @@ from dome_bus.wire.tick import POSITION, PREDICTION, Lie, Tick, TickReader
 OLDEST_NEWS = 10
 """Steps: the age of the oldest share that a blind robot takes news from."""
 
+_STALENESS = attrgetter("staleness")
 _PREDICTIONS = [
     f"{source}_{reach}" for source in ("onboard", "local", "social") for reach in ("next", "ahead")
 ]
@@ -143,7 +145,7 @@ class Tracker:
 
     def _fuse_socially(self, neighbours: Sequence[Neighbour[Any]]) -> Fused:
         """The rule is not given shares that are too old for it, or staler than its own."""
-        if self.relay.sees and not any_lane(sum([one.staleness for one in neighbours])):
+        if self.relay.sees and not any_lane(sum(map(_STALENESS, neighbours))):
             return self._rule.fuse_socially(neighbours)
         own_staleness, max_age = self.relay.staleness, self._rule.first.max_age
         marked = [

@@ -72,7 +72,7 @@ class TruthGate:
             self.has_shifted |= any_lane(moved)
             position, sound = where(sound, position, predicted), sound | moved
         else:
-            self._agreeing = 0
+            self._agreeing, sound = 0, True  # Not a mask, which spares a stack its choosing.
 
         usual = self._usual + (minimum(strayed, width) - self._usual) * self._rate
         learned = position, step, (position - self._sound) / steps, usual
