@@ -84,10 +84,12 @@ async def _run_in_lockstep(server: Server) -> float:
     started = time.perf_counter()
     for request in lockstep(broker):
         if isinstance(request, Exchange):
-            server.frames, server.awaited = {}, set(request.frames)
-            for robot, (inbox, tick) in request.frames.items():
-                # Each goes out as it is made, so that its robot can start on another core.
-                frame = server.frames[robot] = "step", request.step, inbox, tick and tick.to_wire()
+            server.frames = {
+                robot: ("step", request.step, inbox, tick and tick.to_wire())
+                for robot, (inbox, tick) in request.frames.items()
+            }
+            server.awaited = set(request.frames)
+            for robot, frame in server.frames.items():
                 roster.send(roster.robots.get(robot), *frame)
             if not await server.until(server.all_answered, patience):
                 for robot in sorted(server.awaited):

@@ -30,7 +30,7 @@ class Tally:
         known = np.array(path.known[: scenario.steps])
         self._ahead_scored = scored_steps(known, self._horizon)
         self._next_scored = scored_steps(known, 1)
-        self._predicting = np.zeros((scenario.steps, runs), np.int64)
+        self._predicting = np.zeros((scenario.steps, runs), np.int32)
         self._ahead_steps = np.zeros((self._robots, runs), np.int64)
         self._losses, self._errors = np.full((2, scenario.steps, runs), np.nan)
         by_robot = self._robots, runs
