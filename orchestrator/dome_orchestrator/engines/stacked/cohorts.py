@@ -87,6 +87,8 @@ def joined(parts: Sequence[tuple[Cohort, Any]], shape: tuple[int, int]) -> Any:
     first = parts[0][1]
     if len(parts[0][0].robots) == shape[0]:
         return first
+    if all(type(value) is int and value == first for _, value in parts):
+        return first  # Such as a staleness of 0, which needs no lanes.
     if isinstance(first, tuple):
         fields = ([(cohort, value[n]) for cohort, value in parts] for n in range(len(first)))
         return tuple.__new__(type(first), [joined(field, shape) for field in fields])
