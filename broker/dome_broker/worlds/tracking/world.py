@@ -10,7 +10,7 @@ from dome_broker.plan import Plan
 from dome_broker.worlds.base import World
 from dome_broker.worlds.tracking.inputs import Inputs
 from dome_broker.worlds.tracking.target import start_poses
-from dome_bus.vectors import Pose, Vec
+from dome_bus.vectors import Pose
 from dome_bus.wire.tick import PREDICTION, Sighting, Tick
 
 
@@ -45,7 +45,7 @@ def _by_robot(stacked: Sighting, poses: Sequence[Sequence[float]]) -> list[list[
     rows = values[..., 0].T.tolist()
     noises = noise[..., 0].T.tolist() if kind == PREDICTION else [noise] * len(rows)
     return [
-        [Sighting(kind, step, rows[robot], noises[robot], Pose(Vec(pose[:-1]), pose[-1]))]
+        [Sighting(kind, step, rows[robot], noises[robot], Pose.of(pose))]
         if seen is True or seen[robot, 0]
         else []
         for robot, pose in enumerate(poses)
