@@ -14,10 +14,12 @@ from dome_bus.errors import BadInput, BadMessage
 from dome_bus.settings.briefing import Briefing
 from dome_bus.settings.keys import with_scale, without_numpy
 from dome_bus.settings.search import Search
+from dome_bus.settings.sensors import POSITION, Sensor, SensorSettings
 from dome_bus.settings.swarm import Timeouts
-from dome_bus.settings.tracking import Control, Fusion, SensorSettings
+from dome_bus.settings.tracking import Control, Fusion
 from dome_bus.vectors import Vec
-from dome_bus.wire.tick import POSITION, Sighting, Tick, Truth
+from dome_bus.wire.sighting import Sighting
+from dome_bus.wire.tick import Tick, Truth
 
 _STEPS = 1 << 32
 """A share's header holds no more."""
@@ -66,6 +68,7 @@ class Fuser:
             pose=[0.0] * (dimensions + 1),
             scale=speed,
             sensor_noise=with_scale(SensorSettings(), speed).noise if noise is None else noise,
+            sensor=with_scale(Sensor(), speed),
             predictor=predictor,
             predictor_options={},
             fusion=settings,

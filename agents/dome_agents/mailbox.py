@@ -6,6 +6,7 @@ from typing import Any
 from dome_agents.mission import Neighbour
 from dome_bus.errors import BadMessage
 from dome_bus.runtime.process import Rejections
+from dome_bus.wire.reports import ReportLayout
 from dome_bus.wire.shares import ShareLayout
 
 OLDEST = 1024
@@ -16,7 +17,7 @@ log = logging.getLogger("dome.mailbox")
 
 
 class Mailbox:
-    def __init__(self, layout: ShareLayout, robot: int, robots: int) -> None:
+    def __init__(self, layout: ShareLayout | ReportLayout, robot: int, robots: int) -> None:
         self._layout = layout
         self._robot, self._robots = robot, robots
         self._newest: dict[int, tuple[int, Any, int]] = {}

@@ -11,7 +11,7 @@ from typing import Any, TypeAlias
 
 import numpy as np
 
-from dome_agents.fusion.base import Fused, Rule
+from dome_agents.fusion.base import Fused, Observation, Rule
 from dome_agents.lanes import any_lane
 from dome_agents.mission import Neighbour
 from dome_agents.motion.bodies import Body, Status
@@ -21,8 +21,9 @@ from dome_bus.errors import BadInput, RunFailed
 from dome_bus.settings.briefing import Briefing
 from dome_bus.vectors import Matrix, Number, Pose, Vec
 from dome_bus.wire.messages import MAX_MAGNITUDE
+from dome_bus.wire.reports import Reports
 from dome_bus.wire.shares import ShareLayout
-from dome_bus.wire.tick import Truth
+from dome_bus.wire.tick import Lie, Truth
 
 Plugins: TypeAlias = Mapping[str, type[Any]]
 
@@ -139,7 +140,7 @@ class GuardedRule(Guard):
 
     def inspect(self) -> None:
         self.Share = self.attempt(lambda: self.inner.Share)
-        for name in ("max_age", "survives_gaps", "follows_truth", "cooperates"):
+        for name in ("max_age", "survives_gaps", "follows_truth", "cooperates", "dates_sightings"):
             setattr(self, name, getattr(self.inner, name, getattr(Rule, name)))
         self._layout = self.attempt(lambda: ShareLayout(self.Share, self._dimensions))
 
@@ -151,6 +152,9 @@ class GuardedRule(Guard):
     def learn(self, truth: Truth) -> None:
         if hasattr(self.inner, "learn"):
             self.attempt(lambda: self.inner.learn(truth))
+
+    def note_sighting(self, step: Any) -> None:
+        self.attempt(lambda: self.inner.note_sighting(step))
 
     def fuse_locally(self, step: int, onboard: Prediction) -> Any:
         return self.attempt(lambda: self._share(self.inner.fuse_locally(step, onboard)))
@@ -164,10 +168,12 @@ class GuardedRule(Guard):
     def _share(self, given: Any) -> Any:
         numbers = list(map(self.number, self._layout.flatten(given)))
         self.require_finite(*numbers)
-        share = self._layout.build(numbers)
-        self.vector(given.next), self.vector(given.ahead)
+        self._check_fields(given)
         self._layout.check_count(len(numbers))
-        return share
+        return self._layout.build(numbers)
+
+    def _check_fields(self, given: Any) -> None:
+        self.vector(given.next), self.vector(given.ahead)
 
     def _fused(self, given: Fused, neighbours: int) -> Fused:
         weights = None if given.weights is None else list(map(self.number, given.weights))
@@ -175,6 +181,40 @@ class GuardedRule(Guard):
             raise ValueError("weights must hold the robot's own, then one for each neighbour")
         next_, ahead = self.vector(given.next), self.vector(given.ahead)
         return Fused(next_, ahead, weights, *map(self.number, given[3:]))
+
+
+class GuardedSightingRule(GuardedRule):
+    def inspect(self) -> None:
+        self.Share, self.max_age = self.attempt(lambda: (self.inner.Share, self.inner.max_age))
+        if self.Share is not Reports:
+            self._layout = self.attempt(lambda: ShareLayout(self.Share, self._dimensions))
+
+    @property
+    def is_sharing(self) -> Any:
+        return self.inner.is_sharing
+
+    @property
+    def is_predicting(self) -> Any:
+        return self.inner.is_predicting
+
+    def observe(self, observation: Observation) -> Any:
+        return self.attempt(lambda: self._share(self.inner.observe(observation)))
+
+    def falsify(self, share: Any, lie: Lie) -> Any:
+        return self.attempt(lambda: self._share(self.inner.falsify(share, lie)))
+
+    def fuse(self, neighbours: Sequence[Neighbour[Any]]) -> Fused | None:
+        def checked(given: Any) -> Fused | None:
+            return None if given is None else self._fused(Fused(*given), len(neighbours))
+
+        fused: Fused | None = self.attempt(lambda: checked(self.inner.fuse(neighbours)))
+        return fused
+
+    def _share(self, given: Any) -> Any:
+        return given if given is None or self.Share is Reports else super()._share(given)
+
+    def _check_fields(self, given: Any) -> None:
+        """Its share need not hold a prediction."""
 
 
 class GuardedBody(Guard, Body):

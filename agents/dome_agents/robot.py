@@ -15,8 +15,8 @@ from dome_agents.plugins import Plugins
 from dome_agents.telemetry import telemetry_columns, whole_row
 from dome_agents.tracking.tracker import build_tracker
 from dome_bus.settings.briefing import Briefing
+from dome_bus.wire.reports import layout_of
 from dome_bus.wire.rows import RowWriter
-from dome_bus.wire.shares import ShareLayout
 from dome_bus.wire.tick import Tick
 
 
@@ -39,7 +39,7 @@ class Robot:
         self.step = -1
         """The newest step opened."""
         self.is_open = False
-        self._layout = ShareLayout(mission.Share, briefing.dimensions)
+        self._layout = layout_of(mission.Share, briefing.dimensions)
         self._mailbox = Mailbox(self._layout, briefing.robot, briefing.robots)
 
     @classmethod

@@ -19,7 +19,8 @@ from dome_broker.broker import Broker
 from dome_broker.plan import Plan
 from dome_bus.vectors import Vec
 from dome_bus.wire.shares import ShareLayout
-from dome_bus.wire.tick import PREDICTION, Sighting, Tick, Truth
+from dome_bus.wire.sighting import PREDICTION, Sighting
+from dome_bus.wire.tick import Tick, Truth
 from dome_orchestrator.missions import load_job
 
 

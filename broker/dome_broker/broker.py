@@ -71,6 +71,9 @@ class Broker:
     def present(self) -> list[int]:
         return [robot for robot in range(len(self.poses)) if robot not in self.away]
 
+    def to_wire(self, tick: Tick) -> list[Any]:
+        return tick.to_wire(self._world.needs_full_ticks)
+
     def must_crash(self) -> BrokerCrash | None:
         """The fault, if a crash of this broker is due before the next step."""
         since, self._survived = self._survived, self.step
@@ -88,6 +91,7 @@ class Broker:
     def open_step(self, lateness: float = math.nan) -> list[Tick]:
         """Each robot's tick."""
         step, self._poses_now = self.step, list(self.poses)
+        self._world.away = self.away
         ticks = self._world.sense(step, self._poses_now)
         self.records.add((step, *self._world.record(step), lateness))
         self.step += 1
@@ -101,7 +105,8 @@ class Broker:
         misbehaviour = self.schedule.misbehaviour(step)
         for robot in np.flatnonzero(misbehaviour.lying).tolist():
             next_, ahead = map(Vec, misbehaviour.lie[:, :, robot, 0].tolist())
-            lie = Lie(next_, ahead, bool(misbehaviour.boasting[robot, 0]))
+            boasts, spares = misbehaviour.boasting[robot, 0], misbehaviour.spares_relays[robot, 0]
+            lie = Lie(next_, ahead, bool(boasts), not spares)
             ticks[robot] = ticks[robot]._replace(lie=lie)
         for robot in np.flatnonzero(misbehaviour.stall).tolist():
             ticks[robot] = ticks[robot]._replace(stall=float(misbehaviour.stall[robot, 0]))

@@ -1,7 +1,7 @@
 """A checked scenario with nothing left unset: all that an engine needs to run it."""
 
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
 from typing import Any
 
 from dome_broker.faults.base import Fault
@@ -20,6 +20,8 @@ class Plan:
     """The recorded target at each step, with NaN in gaps. None for the paper's target."""
     world: Callable[..., Any] | None = None
     """A ``World`` class in place of the mission's. No scenario can name one."""
+    sensors: Mapping[str, type[Any]] = field(default_factory=dict)
+    """The users' sensor classes, which the broker runs."""
 
     @property
     def dimensions(self) -> int:
@@ -30,6 +32,7 @@ class Plan:
     def briefing(self, robot: int, pose: Sequence[Any]) -> Briefing:
         scenario = self.scenario
         predictor, options = scenario.predictors.of_robot(robot)
+        sensor = scenario.sensors.of_robot(robot)
         return Briefing(
             robot=robot,
             robots=scenario.swarm.robots,
@@ -42,7 +45,8 @@ class Plan:
             dimensions=self.dimensions,
             pose=list(pose),
             scale=self.scale,
-            sensor_noise=scenario.sensors.noise,
+            sensor_noise=sensor.noise,
+            sensor=sensor.data_sheet(),
             predictor=predictor,
             predictor_options=options,
             fusion=scenario.fusion,

@@ -7,7 +7,8 @@ from dome_agents.fusion.base import Fused
 from dome_agents.motion.control import ControlLaw
 from dome_agents.tracking.tracker import build_tracker
 from dome_bus.vectors import Pose, Vec
-from dome_bus.wire.tick import PREDICTION, Sighting, Tick, Truth
+from dome_bus.wire.sighting import PREDICTION, Sighting
+from dome_bus.wire.tick import Tick, Truth
 from support import briefing, run, telemetry, world
 
 FACING_NORTH = Pose(Vec((0.0, 0.0)), math.pi / 2)

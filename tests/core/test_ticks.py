@@ -11,9 +11,11 @@ from dome_agents.robot import Robot
 from dome_agents.sensing.background import BackgroundOnboard
 from dome_agents.sensing.onboard import Onboard
 from dome_bus.errors import BadMessage
+from dome_bus.settings.sensors import POSITION
 from dome_bus.vectors import Pose, Vec
 from dome_bus.wire.messages import decode, encode
-from dome_bus.wire.tick import OFFSET, POSITION, PREDICTION, Lie, Sighting, Tick, TickReader, Truth
+from dome_bus.wire.sighting import OFFSET, PREDICTION, Sighting
+from dome_bus.wire.tick import Lie, Tick, TickReader, Truth
 from support import briefing
 
 HERE, THERE = Pose(Vec((1.0, 2.0)), 0.5), Pose(Vec((-3.0, 4.0)), -1.5)

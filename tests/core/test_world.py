@@ -11,8 +11,9 @@ from dome_broker.links.topology import fixed_pairs, pairs_in_range, to_nearest
 from dome_broker.worlds.tracking.inputs import Inputs
 from dome_broker.worlds.tracking.target import paper_target
 from dome_bus.draws import Draws
+from dome_bus.settings.sensors import POSITION
 from dome_bus.settings.swarm import SwarmSettings
-from dome_bus.wire.tick import POSITION, PREDICTION
+from dome_bus.wire.sighting import PREDICTION
 from dome_orchestrator.missions import load_job
 from support import run, telemetry, world, write_helix
 

@@ -15,8 +15,10 @@ from dome_agents.robot import Robot
 from dome_agents.runtime.input_log import InputLog
 from dome_agents.tracking.tracker import build_tracker
 from dome_bus.errors import BadInput
+from dome_bus.settings.sensors import POSITION
 from dome_bus.settings.target import Target
-from dome_bus.wire.tick import POSITION, Sighting, Tick, Truth
+from dome_bus.wire.sighting import Sighting
+from dome_bus.wire.tick import Tick, Truth
 from dome_orchestrator.deploy.field.job import load_role_job
 from dome_orchestrator.deploy.field.recording import FieldWriter
 from dome_orchestrator.runs.writer import claim_folder

@@ -2,14 +2,14 @@
 
 import numpy as np
 import pytest
-
 from dome_agents.fusion.plus.extrapolation import arc
-from dome_agents.fusion.plus.radius import Radius
-from dome_agents.fusion.plus.regression import Regression, Sample
 from dome_agents.fusion.plus.trail import Trail
 from dome_agents.fusion.plus.truth_noise import TruthNoise
-from dome_agents.fusion.plus.tuning import Tuning
 from dome_agents.fusion.plus.weighing import ABSENT, Estimate, fuse
+
+from dome_agents.fusion.plus.radius import Radius
+from dome_agents.fusion.plus.regression import Regression, Sample
+from dome_agents.fusion.plus.tuning import Tuning
 from dome_bus.vectors import Vec
 from dome_bus.wire.tick import Truth
 

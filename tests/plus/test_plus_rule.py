@@ -5,8 +5,8 @@ import pickle
 
 import numpy as np
 import pytest
-
 from dome_agents.fusion.plus.acquaintances import FORGET_AFTER
+
 from dome_agents.fusion.plus.rule import PlusShare
 from dome_agents.mission import Neighbour
 from dome_agents.predictors.base import Prediction

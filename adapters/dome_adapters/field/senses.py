@@ -11,8 +11,9 @@ from dome_adapters.feeds.timing import Poses, TimeSeries
 from dome_adapters.field.settings import InputSettings
 from dome_bus.errors import BadMessage
 from dome_bus.settings.briefing import Briefing
+from dome_bus.settings.sensors import POSITION
 from dome_bus.vectors import Vec
-from dome_bus.wire.tick import POSITION, PREDICTION, Sighting
+from dome_bus.wire.sighting import PREDICTION, Sighting
 
 _COMPARED = 20
 _BROKERS_POSE_EXPIRY = 0.5

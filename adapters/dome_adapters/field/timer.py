@@ -139,4 +139,4 @@ class FieldTimer(StepTimer):
         self._outputs.step_time = self._began
         super()._close(on_time)
         if self._tracker.fused and not self._is_over:
-            self._outputs.predict(step, self._tracker.fused, self._tracker.onboard.age)
+            self._outputs.predict(step, self._tracker.fused, self._tracker.fusion.sight_age)

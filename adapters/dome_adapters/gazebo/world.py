@@ -3,6 +3,7 @@
 import math
 from collections.abc import Sequence
 from copy import copy
+from typing import Any
 
 import numpy as np
 
@@ -32,8 +33,8 @@ def route_of(plan: Plan) -> Floats:
 class MeasuredInputs(Inputs):
     """The scenario's sensors, truth broadcast and faults, applied to where the target really is.
 
-    Readings are made ahead of time, about the route, and then moved to the target. So the drift
-    model, which needs the future, takes the target to stay as far off its route as it is now.
+    The drift model needs the future, so it takes the target to stay as far off its route as it is
+    now.
     """
 
     def __init__(self, plan: Plan, schedule: Schedule) -> None:
@@ -42,9 +43,9 @@ class MeasuredInputs(Inputs):
         self.path = copy(self.path)
         self.path.positions = self._route.copy()
 
-    def _with_faults(self, step: int, values: Floats) -> Floats:
+    def _predictions(self, step: int, values: Floats) -> Any:
         off_route = self.path.positions[step] - self._route[step]
-        return super()._with_faults(step, values + np.tile(off_route, (len(values) // 2, 1, 1)))
+        return super()._predictions(step, values + np.tile(off_route, (len(values) // 2, 1, 1)))
 
 
 class GazeboWorld(TrackingWorld):

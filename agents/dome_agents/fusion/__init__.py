@@ -6,9 +6,12 @@ from dome_agents.fusion.averaging import Acf, Dmd
 from dome_agents.fusion.consensus import Cicf, Cicucf, Kcf, Sbkcf
 from dome_agents.fusion.dead_reckoning import DeadReckoning
 from dome_agents.fusion.dome import Dome
+from dome_agents.fusion.freshest import Freshest
 from dome_agents.fusion.greedy import Greedy
+from dome_agents.fusion.icf import Icf
 from dome_agents.fusion.onboard import OnboardOnly
-from dome_agents.fusion.plus import DomePlus
+from dome_agents.fusion.plus import Alone, Central, DomePlus
+from dome_bus.settings.tracking import CENTRAL
 
 RULES: dict[str, type[Any]] = {
     "dome": Dome,
@@ -20,6 +23,10 @@ RULES: dict[str, type[Any]] = {
     "sbkcf": Sbkcf,
     "gl": Greedy,
     "dmd": Dmd,
+    "icf": Icf,
+    "freshest": Freshest,
+    "alone": Alone,
+    CENTRAL: Central,
     "onboard": OnboardOnly,
     "dead-reckoning": DeadReckoning,
 }

@@ -1,4 +1,4 @@
-"""What a fusion rule is: three verbs, called in the order of the paper's phases."""
+"""What a fusion rule is. A ``Rule`` fuses predictions, and a ``SightingRule`` raw sightings."""
 
 import math
 from collections.abc import Sequence
@@ -10,7 +10,8 @@ from dome_agents.predictors.base import Prediction
 from dome_bus.settings.briefing import Briefing
 from dome_bus.settings.tracking import MAX_TRUTH_DELAY
 from dome_bus.vectors import Number, Vec
-from dome_bus.wire.tick import Truth
+from dome_bus.wire.sighting import Sighting
+from dome_bus.wire.tick import Lie, Truth
 
 Entry = TypeVar("Entry")
 
@@ -44,12 +45,17 @@ class Rule(Generic[ShareT]):
     """Whether the truth is a source to it, so that a blind robot can go by the truth alone."""
     cooperates = True
     """False for a reference, whose robot goes by others only when it has no prediction at all."""
+    dates_sightings = False
+    """Whether it wants ``note_sighting``."""
 
     def __init__(self, briefing: Briefing) -> None:
         self.briefing = briefing
 
     def learn(self, truth: Truth) -> None:
         """Called first, in a step that brings a truth newer than any before."""
+
+    def note_sighting(self, step: Any) -> None:
+        """The step of the sighting behind the prediction that ``fuse_locally`` is about to get."""
 
     def fuse_locally(self, step: int, onboard: Prediction) -> ShareT:
         """Return the share. After a pause, ``step`` jumps."""
@@ -61,6 +67,48 @@ class Rule(Generic[ShareT]):
     def boast(self, share: ShareT) -> ShareT:
         """The share as a liar would send it to win the most trust."""
         return share
+
+
+class Observation(NamedTuple):
+    """What a step brings a robot, before it hears from the others."""
+
+    step: int
+    sightings: Sequence[Sighting]
+    truth: Truth | None
+    """If there is one that is newer than any before."""
+    onboard: Prediction | None
+    is_onboard_recent: Any
+    """Whether that rests on a sighting of the last second."""
+
+
+class SightingRule(Generic[ShareT]):
+    """Built as ``Rule(briefing, **options)``, and called in every step, whatever the robot sees."""
+
+    Share: ClassVar[type[Any]]
+    max_age = 0
+    """The age, in steps, of the oldest share to be given. With 0, only fresh ones are."""
+    is_sharing: Any = True
+    is_predicting: Any = True
+    """When stacked: the lanes in which the last share, and the last prediction, have a meaning."""
+
+    def __init__(self, briefing: Briefing) -> None:
+        self.briefing = briefing
+
+    def observe(self, observation: Observation) -> ShareT | None:
+        """Return the share, if there is anything to say."""
+        raise NotImplementedError
+
+    def fuse(self, neighbours: Sequence[Neighbour[ShareT]]) -> Fused | None:
+        """Return the prediction, if there is one."""
+        raise NotImplementedError
+
+    def falsify(self, share: ShareT, lie: Lie) -> ShareT:
+        """The share as a liar would send it. Unless overridden, every ``Vec`` in it is shifted."""
+        fields: Any = share
+        shifted: ShareT = fields._make(
+            one + lie.next if type(one) is Vec else one for one in fields
+        )
+        return shifted
 
 
 def loss(prediction: Vec, truth: Vec, scale: float) -> Number:

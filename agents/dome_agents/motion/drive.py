@@ -5,6 +5,7 @@ their ``Body``, which says which stages it needs.
 """
 
 import math
+from collections.abc import Sequence
 from typing import Any
 
 from dome_agents.fusion.base import Fused
@@ -12,6 +13,7 @@ from dome_agents.lanes import where
 from dome_agents.motion.bodies import Body, Status
 from dome_agents.motion.command import Command
 from dome_agents.motion.control import ControlLaw
+from dome_agents.motion.obstacles import slide
 from dome_agents.motion.safety import MOVING, Ages, Safety
 from dome_agents.motion.wheels import steer_wheels
 from dome_bus.settings.briefing import Briefing
@@ -25,19 +27,23 @@ class Drive:
         self._safety = body.limits and Safety(body.limits, briefing.dimensions)
         self._still = self._wish = Command.still(briefing.dimensions)
         self._sight_age = math.inf
-        self.pose = self.next_pose = Pose.of(briefing.pose)
+        self.pose = self.next_pose = self._believed = Pose.of(briefing.pose)
 
-    def open_step(self, measured: Pose | None) -> None:
+    def open_step(self, measured: Pose | None, obstacles: Sequence[Vec] = ()) -> None:
         """A simulated body takes the last step's command now, so its next pose can go out early."""
         if self._body.is_real:
             self.pose = self.next_pose = measured or Pose.of([math.nan] * len(self.pose.numbers))
         else:
             self.pose = self.next_pose
             self.next_pose = self._carry_out()
+            if obstacles:
+                self.next_pose = slide(self.pose, self.next_pose, obstacles, self._briefing.scale)
+        self._believed = measured or self.pose
 
     def steer(self, target: Vec, fused: Fused, nearest: Vec | None, lanes: Any = True) -> None:
         """Towards the prediction, in the lanes that have one."""
-        self._wish = where(lanes, self._law.steer(self.pose, target, fused, nearest), self._still)
+        command = self._law.steer(self._believed, target, fused, nearest)
+        self._wish = where(lanes, command, self._still)
 
     def stand_still(self) -> None:
         self._wish = self._still

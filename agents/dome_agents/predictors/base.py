@@ -1,7 +1,7 @@
 """What an onboard predictor takes and gives."""
 
 from collections.abc import Sequence
-from typing import NamedTuple, Protocol
+from typing import Any, NamedTuple, Protocol
 
 from dome_bus.settings.briefing import Briefing
 from dome_bus.vectors import Matrix, Number, Vec
@@ -24,6 +24,15 @@ class Predictor(Protocol):
 
     def predict(self, step: int, reading: Sequence[Number]) -> Prediction | None:
         """Take this step's reading. Steps without one are skipped, so ``step`` may jump."""
+
+
+class WeighingPredictor:
+    """A built-in one, which also takes each reading's variance, and lanes that have no reading."""
+
+    def weigh(
+        self, step: int, reading: Sequence[Number], variance: Number, seen: Any
+    ) -> Prediction:
+        raise NotImplementedError
 
 
 class NoPredictor:

@@ -16,7 +16,8 @@ from dome_bus.draws import Floats
 from dome_bus.draws.compiled import Ints
 from dome_bus.settings.briefing import Briefing
 from dome_bus.vectors import Points, Pose, Vec
-from dome_bus.wire.tick import OFFSET, Tick, TickReader
+from dome_bus.wire.sighting import OFFSET
+from dome_bus.wire.tick import Tick, TickReader
 
 
 class Scan(NamedTuple):

@@ -9,7 +9,7 @@ from dome_agents.predictors.base import Predictor
 from dome_agents.sensing.onboard import Answer, Onboard
 from dome_bus.errors import RunFailed
 from dome_bus.settings.briefing import Briefing
-from dome_bus.wire.tick import Sighting
+from dome_bus.wire.sighting import Sighting
 
 
 class BackgroundOnboard(Onboard):
@@ -26,7 +26,7 @@ class BackgroundOnboard(Onboard):
 
     def _take(self, step: int, sightings: Sequence[Sighting]) -> None:
         briefing = self._briefing
-        answer = self._collect()
+        answer, sightings = self._collect(), self._picked(sightings)
         if self._pending is None and sightings:
             self._pending, self._asked_at = Future(), step
             self._jobs.put((self._pending, sightings))

@@ -4,11 +4,15 @@ from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 from dome_agents.lanes import NEVER, LanesDiffer, any_lane, minimum, where
-from dome_agents.predictors.base import Prediction, Predictor
+from dome_agents.predictors.base import Prediction, Predictor, WeighingPredictor
 from dome_agents.predictors.kalman import FORGET_AFTER
+from dome_agents.sensing.clutter import Clutter, scans_of
+from dome_agents.sensing.geometry import FIXES, as_position
 from dome_bus.settings.briefing import Briefing
 from dome_bus.vectors import Number, Vec
-from dome_bus.wire.tick import POSITION, PREDICTION, Sighting
+from dome_bus.wire.sighting import PREDICTION, Sighting
+
+_USABLE = (*FIXES, PREDICTION)
 
 
 def lifetime(dt: float) -> int:
@@ -36,8 +40,11 @@ class Onboard:
     timed_answer: Answer | None = None
     """This step's, from a predictor that runs off the loop."""
 
-    def __init__(self, briefing: Briefing, predictor: Predictor) -> None:
+    def __init__(self, briefing: Briefing, predictor: Predictor | WeighingPredictor) -> None:
         self._predictor = predictor
+        # A predictor has no gate, so one wild sighting would throw it.
+        self._is_sure = not (briefing.sensor.outliers or briefing.sensor.false_sightings)
+        self._clutter = Clutter(briefing, doubts_all=not self._is_sure)
         self._horizon, self._width = briefing.horizon, briefing.dimensions
         self._lifetime = lifetime(briefing.dt)
         self._newest: Prediction | None = None
@@ -71,24 +78,39 @@ class Onboard:
         return coasted(self._newest, minimum(self.age, self._lifetime), self._horizon)
 
     def _take(self, step: int, sightings: Sequence[Sighting]) -> None:
-        for sighting in sightings:
+        for sighting in self._picked(sightings):
             self._keep(self._answer(sighting))
 
+    def _picked(self, sightings: Sequence[Sighting]) -> list[Sighting]:
+        """Of each scan, the sighting that is the target, if a predictor can take it."""
+        usable = [one for one in sightings if one.robot is None and one.kind in _USABLE]
+        if self._is_sure and len(usable) < 2:
+            return usable
+        picks = (
+            scan[-1] if scan[-1].kind == PREDICTION else self._clutter.pick(scan)
+            for scan in scans_of(usable)
+        )
+        return [sighting for sighting in picks if sighting]
+
     def _answer(self, sighting: Sighting) -> Answer | None:
-        kind, step, values, noise, _, seen = sighting
-        if step < self._sighted_at:
+        kind, made_at, values, noise, _, seen, _ = sighting
+        step = round(made_at)
+        if step <= self._sighted_at or not any_lane(seen):
             return None  # It was overtaken on its way, and a predictor cannot go back in time.
         self._sighted_at = step
         if kind == PREDICTION:
             width = self._width
             return Answer(step, Prediction(Vec(values[:width]), Vec(values[width:]), *noise), seen)
-        return self._predict(sighting) if kind == POSITION else None
+        return self._predict(step, as_position(sighting))
 
-    def _predict(self, sighting: Sighting) -> Answer | None:
-        if sighting.seen is not True:
+    def _predict(self, step: int, sighting: Sighting) -> Answer | None:
+        predictor, (_, _, values, noise, _, seen, _) = self._predictor, sighting
+        if isinstance(predictor, WeighingPredictor):
+            return Answer(step, predictor.weigh(step, values, noise, seen), seen)
+        if seen is not True:
             raise LanesDiffer  # One predictor for all lanes cannot leave some of them out.
-        prediction = self._predictor.predict(sighting.step, sighting.values)
-        return prediction and Answer(sighting.step, prediction)
+        prediction = predictor.predict(step, values)
+        return prediction and Answer(step, prediction)
 
     def _keep(self, answer: Answer | None) -> None:
         if answer is None:
@@ -99,3 +121,11 @@ class Onboard:
             before = self._newest or prediction, self._made_at, self._before, self._earlier
             kept = where(lanes, kept, before)
         self._newest, self._made_at, self._before, self._earlier = kept
+
+
+class RecordedOnboard(Onboard):
+    """For a replay: it is told what a predictor that ran off the loop answered in each step."""
+
+    def _take(self, step: int, sightings: Sequence[Sighting]) -> None:
+        super()._take(step, [one for one in sightings if one.kind == PREDICTION])
+        self._keep(self.timed_answer)

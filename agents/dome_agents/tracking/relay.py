@@ -50,6 +50,10 @@ class Relay:
         """Whether the news that the robot last went by is too old for this step."""
         return step - self._date > self._stalest
 
+    def sighted_at(self, step: int, onboard: Onboard) -> Any:
+        """About when the sighting behind what the robot goes by was made."""
+        return maximum(step - onboard.age, self._date - self._recent)
+
     def note(self, truth: Truth) -> None:
         self._truths.append(truth)
         self._is_truth_new = True

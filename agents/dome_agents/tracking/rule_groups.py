@@ -42,6 +42,10 @@ class RuleGroups:
         for group in self._groups:
             group.rule.learn(truth)
 
+    def note_sighting(self, step: Any) -> None:
+        for group in self._groups:
+            group.rule.note_sighting(step)
+
     def fuse_locally(self, step: int, basis: Prediction, lanes: Any) -> Any:
         """In these lanes. What it gives for the others has no meaning."""
         self._working = self._groups if lanes is True else self._set_apart(lanes)

@@ -25,6 +25,8 @@ KINDS: dict[str, type[Fault]] = {
     "truth-delay": truth.Delay,
     "sensor-stuck": sensors.Stuck,
     "sensor-drift": sensors.Drift,
+    "sensor-outage": sensors.Outage,
+    "pose-drift": sensors.PoseDrift,
     "liar": liars.Liar,
     "crash": processes.Crash,
     "pause": processes.Pause,

@@ -36,11 +36,20 @@ class Broadcast:
 
 
 @dataclass
+class SensorTrouble:
+    """What is wrong with each robot's senses in one step. Arrays end in the axes (robot, run)."""
+
+    silent: Any = False
+    pose_error: Any = None
+
+
+@dataclass
 class Misbehaviour:
     """How each robot misbehaves in one step. Arrays end in the axes (robot, run)."""
 
     lying: Any = False
     boasting: Any = False
+    spares_relays: Any = False
     lie: Any = 0.0
     """Added to the shared predictions: (next or ahead, axis, robot, run)."""
     stall: Any = 0.0
@@ -56,6 +65,8 @@ class Fault(Section):
 
     missions: ClassVar[tuple[str, ...]] = ("track", "search")
     needs_robots: ClassVar[bool] = False
+    hides_target: ClassVar[bool] = False
+    """Whether it takes sightings away, or makes them depend on the robots' poses."""
     absence: ClassVar[str | None] = None
     """``dead`` or ``stopped``, for a fault that takes its robots' processes away."""
 
@@ -93,9 +104,14 @@ class Fault(Section):
         self, active: "ActiveFault", step: int, misbehaviour: Misbehaviour
     ) -> None: ...
 
-    def affect_sensors(self, active: "ActiveFault", step: int, positions: Floats) -> Floats:
-        """``positions`` has the axes (position in the reading, axis, robot, run)."""
+    def affect_sensors(self, active: "ActiveFault", step: int, trouble: SensorTrouble) -> None: ...
+
+    def shift_target(self, active: "ActiveFault", step: int, positions: Floats) -> Floats:
+        """Where each sensor has the target. ``positions`` ends in the axes (axis, robot, run)."""
         return positions
+
+    def repeat_readings(self, active: "ActiveFault", kind: str, readings: Floats) -> Floats:
+        return readings
 
 
 class ActiveFault:

@@ -19,6 +19,9 @@ class Liar(Fault):
     size: float = scaled(5, "The size of the error.", ge=0)
     ramp: float = key(60.0, "For `drift`: the time to reach that size.", "s", gt=0)
     boast: bool = key(True, "Whether it also claims the most trust that its rule allows.")
+    relays: bool | None = key(
+        None, "Whether it also falsifies the sightings that it passes on; left out, it does."
+    )
 
     missions = ("track",)
     needs_robots = True
@@ -30,3 +33,5 @@ class Liar(Fault):
         misbehaviour.lie = misbehaviour.lie + np.stack([error * (self.style != "far"), error])
         misbehaviour.lying = misbehaviour.lying | active.hit
         misbehaviour.boasting = misbehaviour.boasting | (active.hit & self.boast)
+        spares = active.hit & (self.relays is False)
+        misbehaviour.spares_relays = misbehaviour.spares_relays | spares

@@ -2,8 +2,9 @@
 
 from collections.abc import Iterable
 
-from dome_broker.faults.base import ActiveFault, Fault, Misbehaviour
+from dome_broker.faults.base import ActiveFault, Fault, Misbehaviour, SensorTrouble
 from dome_broker.links.topology import Ints
+from dome_bus.draws import Floats
 from dome_bus.settings.scenario import Scenario
 
 
@@ -35,3 +36,19 @@ class Schedule:
         for active in self.active(step):
             active.fault.affect_robots(active, step, misbehaviour)
         return misbehaviour
+
+    def sensor_trouble(self, step: int) -> SensorTrouble:
+        trouble = SensorTrouble()
+        for active in self.active(step):
+            active.fault.affect_sensors(active, step, trouble)
+        return trouble
+
+    def shifted(self, step: int, positions: Floats) -> Floats:
+        for active in self.active(step):
+            positions = active.fault.shift_target(active, step, positions)
+        return positions
+
+    def repeated(self, step: int, kind: str, readings: Floats) -> Floats:
+        for active in self.active(step):
+            readings = active.fault.repeat_readings(active, kind, readings)
+        return readings

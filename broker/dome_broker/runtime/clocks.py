@@ -85,7 +85,7 @@ async def _run_in_lockstep(server: Server) -> float:
     for request in lockstep(broker):
         if isinstance(request, Exchange):
             server.frames = {
-                robot: ("step", request.step, inbox, tick and tick.to_wire())
+                robot: ("step", request.step, inbox, tick and broker.to_wire(tick))
                 for robot, (inbox, tick) in request.frames.items()
             }
             server.awaited = set(request.frames)
@@ -149,7 +149,7 @@ async def _run_in_real_time(server: Server) -> float:
         last_deadline = start - (1 - scenario.timeouts.share) * dt
         server.awaited = {r for r in present if _was_punctual(server, r, step, last_deadline)}
         for robot in present:
-            roster.send(roster.robots[robot], "step", step, None, ticks[robot].to_wire())
+            roster.send(roster.robots[robot], "step", step, None, broker.to_wire(ticks[robot]))
         await server.until_moment(server.all_answered, start + scenario.timeouts.share * dt)
         inboxes = broker.close_step()
         for robot in present:

@@ -1,7 +1,7 @@
 """What the broker needs from a mission."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from typing import Any
 
 import numpy as np
@@ -15,6 +15,10 @@ class World:
     """Built as ``World(plan, schedule)``. After a restart, the first step asked for is not 0."""
 
     columns: Sequence[str]
+    needs_full_ticks = False
+    """Whether a reading's plain numbers would leave something out."""
+    away: Collection[int] = ()
+    """The robots that are dead or stopped in this step."""
     _closest = (-1, math.nan)
     """The last step that was sensed, and the least distance between two robots then."""
 

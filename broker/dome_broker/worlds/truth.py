@@ -26,6 +26,8 @@ class Broadcaster:
     def at(self, step: int) -> Iterator[tuple[Any, int, Floats]]:
         """Who is told (a mask, or True for all), of which step, and the position by axis."""
         settings, broadcast = self._settings, Broadcast(self._settings.delay)
+        if settings.source == "none":
+            return
         for active in self._schedule.active(step):
             active.fault.affect_truth(active, step, broadcast)
         delays = broadcast.delay

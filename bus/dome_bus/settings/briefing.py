@@ -5,6 +5,7 @@ from typing import Any
 
 from dome_bus.errors import BadMessage
 from dome_bus.settings.search import Search
+from dome_bus.settings.sensors import Sensor
 from dome_bus.settings.swarm import Timeouts
 from dome_bus.settings.tracking import Control, Fusion
 
@@ -13,7 +14,8 @@ from dome_bus.settings.tracking import Control, Fusion
 class Briefing:
     """Predictors, rules and bodies get this as their first argument."""
 
-    robot: int
+    robot: Any
+    """Its number. A stacked rule that fuses sightings has an array of them."""
     robots: int
     mission: str
     seed: int
@@ -27,6 +29,7 @@ class Briefing:
     scale: float
     """S: about how far the target moves in a second."""
     sensor_noise: float
+    sensor: Sensor
     predictor: str
     predictor_options: dict[str, Any]
     fusion: Fusion

@@ -6,9 +6,10 @@ from typing import Any, Literal
 from dome_bus.settings.field import Field
 from dome_bus.settings.keys import Section, key
 from dome_bus.settings.search import Search
+from dome_bus.settings.sensors import ObstacleSettings, SensorSettings
 from dome_bus.settings.swarm import NetworkSettings, SwarmSettings, Timeouts
 from dome_bus.settings.target import Target
-from dome_bus.settings.tracking import Control, Fusion, Predictors, SensorSettings, TruthBroadcast
+from dome_bus.settings.tracking import Control, Fusion, Predictors, TruthBroadcast
 
 MAX_STEPS = 10_000_000
 
@@ -48,6 +49,7 @@ class Scenario(Section):
     fusion: Fusion = field(default_factory=Fusion)
     predictors: Predictors = field(default_factory=Predictors)
     sensors: SensorSettings = field(default_factory=SensorSettings)
+    obstacles: ObstacleSettings = field(default_factory=ObstacleSettings)
     truth: TruthBroadcast = field(default_factory=TruthBroadcast)
     control: Control = field(default_factory=Control)
     search: Search = field(default_factory=Search)

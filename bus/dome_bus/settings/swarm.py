@@ -16,6 +16,9 @@ class SwarmSettings(Section):
     radio_range: float = scaled(3, "For `radio`: robots this close are linked.", ge=0)
     edges: tuple[tuple[int, int], ...] = key((), "For `edges`: the linked pairs, as [[0, 1], ...].")
     spacing: float = scaled(1, "The distance between robots at the start.", gt=0)
+    start: Literal["row", "behind"] = key(
+        "row", "In a row facing north, or in arcs behind the target and facing it."
+    )
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -8,6 +8,9 @@ from dome_bus.settings.keys import LARGEST, Section, key, probability, required,
 DRIFT = "drift"
 """The paper's abstract predictor (eq. 3). It needs the future, so the broker computes it."""
 
+CENTRAL = "central"
+"""The method to which the broker gives every robot's sightings."""
+
 MAX_TRUTH_DELAY = 1000
 """Steps. Rules remember their predictions for this long, to score them against late truth."""
 
@@ -70,21 +73,12 @@ class Predictors(Section):
 
 
 @dataclass(frozen=True, kw_only=True)
-class SensorSettings(Section):
-    noise: float = scaled(0.05, "The standard deviation of a reading, on each axis.", ge=0)
-    bias: float = scaled(2, "The size of a biased sensor's error while it is on.", ge=0)
-    biased: float = probability(0.5, "The share of robots whose sensor has a bias.")
-    bias_on: float = key(10.0, "How long a bias lasts, on average.", "s", gt=0)
-    bias_off: float = key(4.0, "How long it stays away, on average.", "s", gt=0)
-
-
-@dataclass(frozen=True, kw_only=True)
 class TruthBroadcast(Section):
     noise: float = key(0.0, "The size of the broadcast's error.", "m", ge=0, le=LARGEST)
     every: int = key(1, "Steps between broadcasts.", "count", ge=1, le=10**9)
     delay: int = key(0, "Steps that a broadcast is late.", "count", ge=0, le=MAX_TRUTH_DELAY)
-    source: Literal["broadcast", "own"] = key(
-        "broadcast", "One broadcast, or each robot's own observation with its own error."
+    source: Literal["broadcast", "own", "none"] = key(
+        "broadcast", "One broadcast; each robot's own observation with its own error; or no truth."
     )
 
 

@@ -19,9 +19,9 @@ MAX_SHARE_BYTES = 1 << 16
 
 HEADER = struct.Struct("<II")
 """The sender and the step."""
-_CHECKSUM = struct.Struct("<I")
+CHECKSUM = struct.Struct("<I")
 _STALENESS = struct.Struct("<I")
-_OVERHEAD = HEADER.size + _CHECKSUM.size
+_OVERHEAD = HEADER.size + CHECKSUM.size
 # The CRC-32 of any bytes followed by their own CRC-32.
 INTACT = 0x2144DF1C
 
@@ -91,16 +91,13 @@ class ShareLayout:
         body = _format(len(numbers)).pack(sender, step, *numbers)
         if staleness:
             body += _STALENESS.pack(staleness)
-        return body + _CHECKSUM.pack(zlib.crc32(body))
+        return body + CHECKSUM.pack(zlib.crc32(body))
 
     def unpack(self, data: object) -> tuple[int, int, Any, int]:
         """The sender, the step, the share and its staleness."""
-        if type(data) is not bytes or not _OVERHEAD <= len(data) <= MAX_SHARE_BYTES:
-            raise BadMessage("malformed")
-        if zlib.crc32(data) != INTACT:
-            raise BadMessage("corrupt")
+        data = check_intact(data)
         form, staleness = self._usual, 0
-        if len(data) != form.size + _CHECKSUM.size:
+        if len(data) != form.size + CHECKSUM.size:
             form, staleness = self._form_of(data)
         fields = form.unpack_from(data)
         numbers = fields[2:]
@@ -115,6 +112,14 @@ class ShareLayout:
         self.check_count(count)
         form = _format(count)
         return form, _STALENESS.unpack_from(data, form.size)[0] if spare else 0
+
+
+def check_intact(data: object) -> bytes:
+    if type(data) is not bytes or not _OVERHEAD <= len(data) <= MAX_SHARE_BYTES:
+        raise BadMessage("malformed")
+    if zlib.crc32(data) != INTACT:
+        raise BadMessage("corrupt")
+    return data
 
 
 @lru_cache(maxsize=64)

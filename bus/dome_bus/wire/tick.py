@@ -8,30 +8,18 @@ from typing import Any, NamedTuple
 
 from dome_bus.errors import BadMessage
 from dome_bus.settings.briefing import Briefing
+from dome_bus.settings.sensors import POSITION, RANGE_BEARING, SENSOR_KINDS
 from dome_bus.vectors import Number, Pose, Vec
 from dome_bus.wire.messages import check_numbers
-
-POSITION = "position"
-"""Where the target is, in the world's frame."""
-PREDICTION = "prediction"
-"""Where it will be one step on, then at the horizon: the work of a predictor elsewhere."""
-OFFSET = "offset"
-"""From the robot to any of many targets, along the world's axes."""
-
-
-class Sighting(NamedTuple):
-    """One thing that a sensor saw."""
-
-    kind: str
-    step: int
-    """When it was made, which may be before the tick that brings it."""
-    values: Sequence[Number]
-    noise: Any = None
-    """The variance on each axis. A prediction has one for each of its two positions."""
-    pose: Pose | None = None
-    """The robot's, when it was made."""
-    seen: Any = True
-    """Always true on a robot. When stacked, lanes where it is false saw nothing."""
+from dome_bus.wire.sighting import (
+    FROM_THE_ROBOT,
+    OFFSET,
+    PREDICTION,
+    Sighting,
+    noise_of,
+    size_of,
+    usual_noise,
+)
 
 
 class Truth(NamedTuple):
@@ -47,6 +35,8 @@ class Lie(NamedTuple):
     next: Vec
     ahead: Vec
     boast: Any
+    relays: Any = True
+    """Whether it also adds ``next`` to the others' sightings that it passes on."""
 
 
 class Tick(NamedTuple):
@@ -62,15 +52,20 @@ class Tick(NamedTuple):
     stall: float | None = None
     """Seconds to wait before sharing."""
     pose: Pose | None = None
-    """A real robot's, as measured. A simulated one works out its own."""
+    """As the robot measures it. A simulated one works out its own, and has this if it is wrong."""
+    obstacles: Sequence[Vec] = ()
+    """The level ways to the obstacles within a step's reach, nearest first."""
 
     def to_wire(self, in_full: bool = False) -> list[Any]:
         """A reading is only its numbers, unless the sightings and the pose are wanted in full."""
-        _, truth, sightings, nearest, lie, stall, pose = self
+        _, truth, sightings, nearest, lie, stall, pose, obstacles = self
         reading = None if sightings is None else (_in_full if in_full else _numbers)(sightings)
         told = truth and [truth.step, *truth.position]
-        items = [told, reading, nearest, lie and [*lie.next, *lie.ahead, int(lie.boast)], stall]
-        return [*items, pose and pose.numbers] if in_full else items
+        lying = lie and [*lie.next, *lie.ahead, int(lie.boast), *[0] * (not lie.relays)]
+        items: list[Any] = [told, reading, nearest, lying, stall]
+        if in_full or pose or obstacles:
+            items.append(pose and pose.numbers)
+        return [*items, obstacles] if obstacles else items
 
 
 def _numbers(sightings: Sequence[Sighting]) -> list[Number]:
@@ -83,25 +78,33 @@ def _numbers(sightings: Sequence[Sighting]) -> list[Number]:
 
 
 def _in_full(sightings: Sequence[Sighting]) -> list[Any]:
-    return [[*one[:4], one.pose and one.pose.numbers] for one in sightings]
+    return [
+        [*one[:4], one.pose and one.pose.numbers, *[one.robot] * (one.robot is not None)]
+        for one in sightings
+    ]
 
 
 class TickReader:
     """Checks ticks from the wire. A reading of plain numbers has this ``kind`` and ``noise``."""
 
     def __init__(self, briefing: Briefing, kind: str, noise: float) -> None:
-        self._steps, self._width = briefing.steps, briefing.dimensions
-        self._kind, self._noise = kind, noise
-        self._sizes = {POSITION: self._width, OFFSET: self._width, PREDICTION: 2 * self._width}
+        self._steps, self._width, self._robots = (
+            briefing.steps,
+            briefing.dimensions,
+            briefing.robots,
+        )
+        self._kind, self._noise, self._sensor = kind, noise, briefing.sensor
+        kinds = *SENSOR_KINDS, OFFSET, PREDICTION
+        self._sizes = {kind: size_of(kind, self._width) for kind in kinds}
 
     def read(self, step: int, items: list[Any], own_pose: Pose) -> Tick:
-        if len(items) not in (5, 6) or not 0 <= step < self._steps:
+        if not 5 <= len(items) <= 7 or not 0 <= step < self._steps:
             raise BadMessage("malformed")
-        truth, reading, nearest, lie, stall, *pose = items
+        truth, reading, nearest, lie, stall, *more = items
         width, sightings = self._width, None
         if truth is not None:
             check_numbers(truth, width + 1)
-            truth = Truth(_checked_step(truth[0], step), Vec(truth[1:]))
+            truth = Truth(_checked_step(truth[0], step, int), Vec(truth[1:]))
         if type(reading) is list and reading and type(reading[0]) is list:
             sightings = [self._sighting(step, fields) for fields in reading]
         elif reading == []:
@@ -111,19 +114,26 @@ class TickReader:
         if nearest is not None:
             check_numbers(nearest, width)
             nearest = Vec(nearest)
-        if lie is not None:
-            check_numbers(lie, 2 * width + 1)
-            lie = Lie(Vec(lie[:width]), Vec(lie[width:-1]), bool(lie[-1]))
         if stall is not None:
             check_numbers([stall])
-        measured = self._pose(*pose) if pose else None
-        return Tick(step, truth, sightings, nearest, lie, stall, measured)
+        lie = None if lie is None else self._lie(lie)
+        if not more:
+            return Tick(step, truth, sightings, nearest, lie, stall)
+        obstacles = _ways(*more[1:])
+        return Tick(step, truth, sightings, nearest, lie, stall, self._pose(more[0]), obstacles)
+
+    def _lie(self, numbers: Any) -> Lie:
+        check_numbers(numbers)
+        width, flags = self._width, numbers[2 * self._width :]
+        if len(flags) not in (1, 2):
+            raise BadMessage("malformed")
+        return Lie(Vec(numbers[:width]), Vec(numbers[width : 2 * width]), *map(bool, flags))
 
     def _from_numbers(self, step: int, numbers: Any, pose: Pose) -> list[Sighting]:
         kind, size = self._kind, self._sizes[self._kind]
         if kind == PREDICTION:
             check_numbers(numbers, size + 2)
-            return [Sighting(kind, step, numbers[:size], numbers[size:], pose)]
+            return [Sighting(kind, step, numbers[:size], _variances(numbers[size:], 2), pose)]
         if kind == POSITION:
             check_numbers(numbers, size)
             return [Sighting(kind, step, numbers, self._noise, pose)]
@@ -135,10 +145,16 @@ class TickReader:
 
     def _sighting(self, step: int, fields: Any) -> Sighting:
         match fields:
-            case [str(kind), made_at, values, noise, pose] if kind in self._sizes:
+            case [str(kind), made_at, values, noise, pose, *whose] if kind in self._sizes:
                 check_numbers(values, self._sizes[kind])
-                check_numbers(*((noise, 2) if kind == PREDICTION else ([noise], 1)))
-                return Sighting(kind, _checked_step(made_at, step), values, noise, self._pose(pose))
+                pose, made_at = self._pose(pose), _checked_step(made_at, step, int, float)
+                if noise is None and kind in SENSOR_KINDS:
+                    of_length = usual_noise(self._sensor, kind, values, pose)
+                    noise = noise_of(kind, of_length, self._sensor.angle_noise)
+                _variances(*((noise, 2) if kind in (PREDICTION, RANGE_BEARING) else ([noise], 1)))
+                is_known = all(type(robot) is int and 0 <= robot < self._robots for robot in whose)
+                if is_known and len(whose) < 2 and (pose or kind not in FROM_THE_ROBOT):
+                    return Sighting(kind, made_at, values, noise, pose, True, *whose)
         raise BadMessage("malformed")
 
     def _pose(self, numbers: Any) -> Pose | None:
@@ -148,7 +164,22 @@ class TickReader:
         return Pose.of(numbers)
 
 
-def _checked_step(step: Any, now: int) -> int:
-    if type(step) is not int or step > now:
+def _variances(numbers: Any, count: int) -> Any:
+    check_numbers(numbers, count)
+    if min(numbers) < 0:
+        raise BadMessage("malformed")
+    return numbers
+
+
+def _ways(ways: Any = ()) -> Sequence[Vec]:
+    if not isinstance(ways, list | tuple):
+        raise BadMessage("malformed")
+    for way in ways:
+        check_numbers(way, 2)
+    return tuple(map(Vec, ways))
+
+
+def _checked_step(step: Any, now: int, *kinds: type) -> Any:
+    if type(step) not in kinds or not -(1 << 32) < step <= now:
         raise BadMessage("from the future")
     return step

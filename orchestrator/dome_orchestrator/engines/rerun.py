@@ -12,14 +12,15 @@ import numpy as np
 from dome_agents.mailbox import OLDEST
 from dome_agents.motion.bodies import Carried
 from dome_agents.predictors import PREDICTORS
+from dome_agents.predictors.base import Prediction
 from dome_agents.robot import Robot
 from dome_agents.runtime.input_log import CLOSE, DELIVER, OPEN, START
-from dome_agents.tracking.tracker import build_tracker
+from dome_agents.sensing.onboard import Answer
+from dome_agents.tracking.tracker import Tracker, build_tracker
 from dome_bus.errors import BadMessage
 from dome_bus.settings.scenario import Scenario
 from dome_bus.vectors import Matrix, Vec
 from dome_bus.wire.shares import HEADER, INTACT
-from dome_bus.wire.tick import POSITION, PREDICTION, Sighting
 from dome_orchestrator.files.disk import damaged
 from dome_orchestrator.runs.folder import Run
 from dome_orchestrator.runs.inputs import Event, inputs_path, recorded_events
@@ -88,9 +89,8 @@ class Rerun:
 
     def _open(self, robot: Robot, step: int, items: list[Any], answer: Any) -> None:
         tick = robot.read_tick(step, items)
-        if self._uses_answers(robot.briefing.predictor):
-            given = [one for one in tick.sightings or () if one.kind != POSITION]
-            tick = tick._replace(sightings=given or (answer and [_as_sighting(*answer)]))
+        if self._uses_answers(robot.briefing.predictor) and isinstance(robot.mission, Tracker):
+            robot.mission.onboard.timed_answer = answer and _as_answer(*answer)
         share = robot.open_step(tick)
         if share and not self._same_method:
             self._shares[share[: HEADER.size]] = share
@@ -148,7 +148,7 @@ def _in_order(folder: Path, robot: int) -> Iterator[tuple[tuple[int, int], int, 
         yield key, robot, event
 
 
-def _as_sighting(made_at: int, prediction: list[Any]) -> Sighting:
+def _as_answer(made_at: int, prediction: list[Any]) -> Answer:
     next_, ahead, *covariances = prediction
     noise = [Matrix(map(Vec, one)) if isinstance(one, list) else one for one in covariances]
-    return Sighting(PREDICTION, made_at, [*next_, *ahead], noise)
+    return Answer(made_at, Prediction(Vec(next_), Vec(ahead), *noise))

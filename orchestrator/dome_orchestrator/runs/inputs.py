@@ -7,8 +7,10 @@ from typing import Any
 import msgpack
 
 from dome_agents.runtime.input_log import CLOSE, DELIVER, OPEN, START
+from dome_bus.settings.sensors import POSITION
 from dome_bus.vectors import Pose
-from dome_bus.wire.tick import POSITION, PREDICTION, Sighting, Tick
+from dome_bus.wire.sighting import PREDICTION, Sighting
+from dome_bus.wire.tick import Tick
 from dome_orchestrator.files.disk import damaged
 
 Event = Sequence[Any]
@@ -40,7 +42,7 @@ def _brought_up_to_date(event: Any) -> Iterator[Event]:
             if reading and len(reading) > 3:
                 sightings = [Sighting(PREDICTION, read_at, reading[:-2], reading[-2:])]
             elif reading:
-                sightings = [Sighting(POSITION, read_at, reading, 0.0)]
+                sightings = [Sighting(POSITION, read_at, reading)]
             tick = Tick(step, sightings=sightings, pose=pose and Pose.of(pose))
             _, in_full, *_, measured = tick.to_wire(in_full=True)
             yield OPEN, step, [truth, in_full, *rest, measured], answer

@@ -21,6 +21,7 @@ from dome_bus.settings.validation import validate
 from dome_orchestrator.scenario.extremes import refuse_extremes
 from dome_orchestrator.scenario.files import errors_from, name_of
 from dome_orchestrator.scenario.ignored import refuse_ignored_keys
+from dome_orchestrator.scenario.lengths import in_metres
 from dome_orchestrator.scenario.mission import Mission, Missions
 
 
@@ -79,10 +80,14 @@ def make_job(
     """
     plugins: dict[str, type[Any]] = {}
     with errors_from(origin):
-        scenario = validate(Scenario, _with_class_names(keys, plugins))
+        named = _with_class_names(keys, plugins)
+        # S is known only once the track is read, and the scenario says how to read it.
+        scenario = validate(Scenario, in_metres(named, 1.0))
     mission = missions[scenario.mission]
     recording = recording or _recording(scenario, mission)
     with errors_from(origin):
+        if (resolved := in_metres(named, recording.scale)) != named:
+            scenario = validate(Scenario, resolved)
         scenario = with_scale(_fitted_to(scenario, recording, "steps" in keys), recording.scale)
         _check_swarm(scenario)
         if len(scenario.faults) > MAX_FAULTS:
@@ -102,6 +107,8 @@ def make_job(
             return plugins.get(name) or plugins.setdefault(name, load_plugin(name))
 
         mission.check(plan, find_plugin)
+    kinds = {sensor.kind for sensor in scenario.sensors.in_use(scenario.swarm.robots)}
+    plan = replace(plan, sensors={name: plugins[name] for name in kinds & plugins.keys()})
     return Job(plan, mission, plugins, notes=recording.notes, folder=folder.absolute())
 
 

@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from dome_agents.fusion import RULES
+from dome_agents.fusion.base import SightingRule
 from dome_agents.motion.bodies import BODIES
 from dome_agents.predictors import PREDICTORS
 from dome_agents.tracking.tracker import Tracker, tracker_columns
@@ -20,6 +21,7 @@ from dome_orchestrator.scenario.parts import check_part
 from dome_orchestrator.scenario.results import Outcome, Recorded
 from dome_orchestrator.tracking import rounding
 from dome_orchestrator.tracking.recovery import slowest_recovery
+from dome_orchestrator.tracking.sensor_checks import check_overrides, check_sensors
 from dome_orchestrator.tracking.view import TrackingView
 
 
@@ -31,7 +33,9 @@ class Tracking(QuickMission):
         "swarm.spacing",
         "fusion",
         "predictors",
+        "swarm.start",
         "sensors",
+        "obstacles",
         "truth",
         "control",
         "expect.max_mean_error",
@@ -75,15 +79,19 @@ class Tracking(QuickMission):
             raise BadInput("predictors.model names no predictor")
         named = [robot for choice in predictors.overrides for robot in choice.robots]
         check_robots(named, scenario.swarm.robots, "predictors.overrides")
+        check_overrides(scenario)
         briefing = plan.briefing(0, [0.0] * (plan.dimensions + 1))
 
         check = partial(check_part, briefing=briefing, find_plugin=find_plugin)
         choices = (predictors.of_robot(robot) for robot in range(scenario.swarm.robots))
         for choice in {repr(choice): choice for choice in choices}.values():
             check("predictors.model", *choice, PREDICTORS, "predict")
-        verbs = "Share", "fuse_locally", "fuse_socially"
-        check("fusion.method", fusion.method, fusion.options, RULES, *verbs)
+        rule = "fusion.method", fusion.method, fusion.options, RULES, "Share"
+        check(*rule)
+        if not issubclass(RULES.get(fusion.method) or find_plugin(fusion.method), SightingRule):
+            check(*rule, "fuse_locally", "fuse_socially")
         check("control.body", control.body, control.options, BODIES, "move")
+        check_sensors(plan, find_plugin)
 
     def columns(self, plan: Plan) -> tuple[Sequence[str], Sequence[str]]:
         return tracker_columns(plan.dimensions), Tracker.list_columns

@@ -7,7 +7,8 @@ import math
 from collections.abc import Mapping
 from typing import Any
 
-from dome_bus.settings.tracking import DRIFT, SensorSettings
+from dome_bus.settings.sensors import SensorSettings
+from dome_bus.settings.tracking import DRIFT
 
 _SLACK = 1e-9
 """As in the broker, so that 0.1 of 30 robots is 3 whatever its last bit."""

@@ -1,135 +1,134 @@
-"""DOME's four phases, for two questions in turn.
+"""DOME's idea on raw sightings: learn online whom to trust, and fuse whatever there is.
 
-*Where is the target?* ``Near`` predicts the next step, and is judged by the truth. Its answers,
-corrected by the truth as far as that deserves, make up the trail.
-
-*Where is it going?* ``Far`` predicts the horizon, and is judged by the trail. So it learns in every
-step, however rare, late or noisy the truth is.
-
-Both weigh candidates by the squared error that they expect of each. What ``Far`` learned from a
-bad trail is forgotten once the trail is good again.
+A robot shares its newest sighting and passes on the others' (``news``). One filter takes them all,
+and the truth if there is one (``track``). Then it weighs forecasts of the horizon (``horizon``).
 """
 
 from collections.abc import Sequence
-from typing import NamedTuple, TypeVar
+from typing import Any
 
-from dome_agents.fusion.base import Fused, Rule
-from dome_agents.fusion.plus.acquaintances import Acquaintances, Offer
-from dome_agents.fusion.plus.far import Far
-from dome_agents.fusion.plus.near import Near
-from dome_agents.fusion.plus.radius import Radius
-from dome_agents.fusion.plus.recovery import Recovery
-from dome_agents.fusion.plus.trail import Trail
-from dome_agents.fusion.plus.truth_gate import TruthGate
+import numpy as np
+
+from dome_agents.filtering.arrays import TINY, Lanes, some, total
+from dome_agents.fusion.base import Fused, Observation, SightingRule
+from dome_agents.fusion.plus.foresight import Foresight
+from dome_agents.fusion.plus.horizon import PREDICTORS, Horizon
+from dome_agents.fusion.plus.news import MOST_SOURCES, News
+from dome_agents.fusion.plus.track import Track, depth_of
+from dome_agents.fusion.plus.trust import OWN, TRUTH
 from dome_agents.fusion.plus.tuning import Tuning
-from dome_agents.lanes import any_lane, sqrt
 from dome_agents.mission import Neighbour
-from dome_agents.predictors.base import Prediction
+from dome_agents.predictors import has_black_box
+from dome_agents.sensing.reports import Reporter, falsified
+from dome_bus.draws import Floats
 from dome_bus.settings.briefing import Briefing
-from dome_bus.vectors import Number, Vec
-from dome_bus.wire.tick import Truth
-
-_LONGEST_SKIP = 5
-"""Missed steps that are coasted through. After more, the target's motion is learned afresh."""
-_OWN_KEY = -1
+from dome_bus.vectors import Number
+from dome_bus.wire.reports import FORESEES, KIND, ORIGIN, Reports
+from dome_bus.wire.tick import Lie
 
 
-class PlusShare(NamedTuple):
-    """A doubt is the root of the squared error that the sender expects of its prediction."""
-
-    next: Vec
-    ahead: Vec
-    next_doubt: Number
-    ahead_doubt: Number
-
-
-Predicted = TypeVar("Predicted", PlusShare, Fused)
-
-
-class DomePlus(Rule[PlusShare]):
-    Share = PlusShare
+class DomePlus(SightingRule[Reports]):
+    Share = Reports
     stackable = True
-    max_age = 10
-    survives_gaps = True
-    follows_truth = True
     tuning = Tuning()
 
     def __init__(self, briefing: Briefing) -> None:
-        self._horizon = briefing.horizon
-        self._trail = Trail(self._horizon)
-        self._gate = TruthGate(briefing)
-        self._near = Near(self.tuning, self._trail, self._gate, briefing)
-        self._far = Far(self.tuning, self._trail, self._horizon)
-        self._recovery = Recovery(self.tuning, self._trail.stride, briefing.scale)
-        self._radius = Radius(self._horizon)
-        self._acquaintances = Acquaintances(self.tuning, briefing.dimensions)
-        self._finished: int | None = None
-        self._silence = 0
-        """Steps since a truth came."""
+        self.briefing, self._lanes = briefing, Lanes(briefing.robot)
+        self.max_age = depth_of(briefing.dt)
+        places, robot = self.sources(briefing), self._lanes.flat(briefing.robot)
+        self._reporter = Reporter(briefing, self._lanes)
+        self._news = News(briefing, robot, places, self.max_age)
+        self._track = Track(self.tuning, briefing, places + 1, self._lanes.count)
+        self._foresight: Foresight | None = None
+        self._has_black_box = has_black_box(briefing)
+        self._horizon = Horizon(self.tuning, briefing, self._track, hints=2 * self._has_black_box)
+        self._forecaster = self._track.imm.forecaster_of_variance(briefing.horizon)
 
-    def learn(self, truth: Truth) -> None:
-        self._silence = 0
-        self._radius.learn(*(self._near.learn(truth) or (truth, False)))
+    @staticmethod
+    def sources(briefing: Briefing) -> int:
+        """The most robots that it follows at a time."""
+        return min(briefing.robots, MOST_SOURCES)
 
-    def fuse_locally(self, step: int, onboard: Prediction) -> PlusShare:
-        self._gate.note_silence(self._silence)
-        self._silence += 1
-        self._catch_up(step, onboard)
-        self._far.learn(step)
-        recovered = self._recovery.has_come(self._near.trail_variance)
-        if any_lane(recovered):
-            self._far.forget(recovered)
-            self._acquaintances.forget_far(recovered)
-        near = self._near.fuse_locally(step, onboard.next)
-        far = self._far.fuse_locally(step, onboard, near, self._near.onboard_noise)
-        share = PlusShare(near.position, far.position, sqrt(near.variance), sqrt(far.variance))
-        self._own = step, share
-        return self._shifted(share, 1.0)
+    def observe(self, observation: Observation) -> Reports | None:
+        step, sightings, truth, onboard, is_recent = self._observation = observation
+        news = self._news
+        news.open_step()
+        if truth:
+            news.note(TRUTH, self._reporter.of_truth(truth), step)
+        foreseen = (step, onboard, is_recent) if onboard and self._has_black_box else None
+        own = self._reporter.report(sightings, self.briefing.robot, foreseen)
+        if own is not None:
+            news.note(OWN, own, step)
+        return self._share(step)
 
-    def fuse_socially(self, neighbours: Sequence[Neighbour[PlusShare]]) -> Fused:
-        step, share = self._own
-        if self._gate.has_shifted:
-            neighbours = [one._replace(share=self._shifted(one.share, -1.0)) for one in neighbours]
-        everyone = [Neighbour(_OWN_KEY, share, 0), *neighbours]
-        offers = [self._offer(one, step) for one in everyone]
-        next_, dissents = self._near.fuse_socially(step, offers)
-        far, weights = self._far.fuse_socially(step, offers, dissents)
-        self._finished = step
-        fused = Fused(
-            far.position if self._horizon == 1 else next_,
-            far.position,
-            weights,
-            self._far.onboard_weight,
-            self._radius.around(step, far),
+    def _share(self, step: int) -> Reports | None:
+        rows = self._news.to_share(step)
+        has_news = np.logical_or.reduce(rows[:, KIND] > 0)
+        self.is_sharing = self._lanes.number(has_news)
+        return (
+            Reports(rows.reshape(*rows.shape[:2], *self._lanes.shape)) if some(has_news) else None
         )
-        return self._shifted(fused, 1.0)
 
-    def boast(self, share: PlusShare) -> PlusShare:
-        return share._replace(next_doubt=0.0, ahead_doubt=0.0)
+    def falsify(self, share: Reports, lie: Lie) -> Reports:
+        return falsified(share, lie, self._lanes)
 
-    def _shifted(self, made: Predicted, sign: float) -> Predicted:
-        """Into the frame of a truth that has moved, or with a negative sign, out of it."""
-        if not self._gate.has_shifted:
-            return made
-        shift = self._gate.shift * sign
-        return made._replace(next=made.next + shift, ahead=made.ahead + shift)
+    def fuse(self, neighbours: Sequence[Neighbour[Reports]]) -> Fused | None:
+        step, news, track, lanes = self._observation.step, self._news, self._track, self._lanes
+        shares = [one.share.rows.reshape(*one.share.rows.shape[:2], -1) for one in neighbours]
+        if shares:
+            news.hear(shares, [lanes.flat(one.heard) for one in neighbours], step)
+        if some(news.strangers):
+            track.trust.forget(news.strangers)
+            if self._foresight:
+                self._foresight.forget(news.strangers)
+        track.update(step, news.reports, news.fresh)
 
-    def _offer(self, neighbour: Neighbour[PlusShare], step: int) -> Offer:
-        _, (next_, ahead, next_doubt, ahead_doubt), age, heard, _ = neighbour
-        if any_lane(age):
-            # By its own velocity. This robot's would feed back on itself, and swing ever wider.
-            moved = (ahead - next_) * (age / max(self._horizon - 1, 1))
-            next_, ahead = next_ + moved, ahead + moved
-        sender = self._acquaintances.meet(neighbour, step)
-        return Offer(sender, next_, ahead, next_doubt, ahead_doubt, age, heard)
+        position, velocity, acceleration = track.state
+        next_ = position + velocity + acceleration
+        forecast = self._forecast(step, next_)
+        self.is_predicting = lanes.number(track.exists.copy())
+        if not some(track.exists):
+            return None
+        return Fused(
+            lanes.vector(forecast.ahead if self.briefing.horizon == 1 else next_),
+            lanes.vector(forecast.ahead),
+            self._weights(step, shares, neighbours),
+            lanes.number(forecast.weights[PREDICTORS]),
+            lanes.number(forecast.radius),
+        )
 
-    def _catch_up(self, step: int, onboard: Prediction) -> None:
-        if self._finished is None or step - self._finished - 1 > _LONGEST_SKIP:
-            velocity = (onboard.ahead - onboard.next) / max(self._horizon - 1, 1)
-            self._near.start(step, onboard.next, velocity)
-            self._far.start(step, onboard.ahead, velocity)
-        else:
-            for _ in range(step - self._finished - 1):
-                self._near.skip()
-                self._far.skip()
-        self._finished = step - 1
+    def _forecast(self, step: int, next_: Floats) -> Any:
+        track, news = self._track, self._news
+        filtered = track.imm.forecast(track.window.belief, track.state, self.briefing.horizon)
+        variance = track.imm.variance(track.window.belief, self._forecaster)
+
+        foreseen, hints = None, []
+        if self._foresight is None and some(news.reports[:, FORESEES]):
+            self._foresight = Foresight(self.tuning, self.briefing, track)
+        if self._foresight:
+            self._foresight.update(step, news.reports, news.fresh, filtered, variance)
+            far = self._foresight.track
+            foreseen = far.state[0], far.position_variance(), far.exists & track.exists
+        if self._has_black_box:
+            hints = [filtered * 0.0] * 2
+            if own := self._observation.onboard:
+                pairs = (own.next, next_), (own.ahead, filtered)
+                is_fresh = self._lanes.flat(self._observation.is_onboard_recent)
+                hints = [(self._lanes.stacked(one) - ours) * is_fresh for one, ours in pairs]
+        return self._horizon.forecast(step, (filtered, variance), foreseen, hints)
+
+    def _weights(
+        self, step: int, shares: Sequence[Floats], neighbours: Sequence[Neighbour[Reports]]
+    ) -> list[Number]:
+        """The trust in the robot's own sightings, and in each neighbour's, as parts of the whole."""
+        news, trust = self._news, self._track.trust
+        origins = np.array([news.reports[OWN, ORIGIN], *(share[0, ORIGIN] for share in shares)])
+        heard = np.array([self._lanes.flat(one) for one in (True, *(n.heard for n in neighbours))])
+        places = news.place_of(origins), np.arange(self._lanes.count)
+        standing = trust.weight * trust.agreement * trust.witnesses(step)
+        counts = (
+            heard & news.is_believed(origins, step) & (news.reports[:, ORIGIN][places] == origins)
+        )
+        weights = standing[places] * counts
+        weights[OWN] += TINY
+        return list(map(self._lanes.number, weights / total(weights)))

@@ -15,7 +15,8 @@ from dome_broker.worlds.search.targets import Targets
 from dome_bus.draws import Draws, Floats
 from dome_bus.settings.scenario import Scenario
 from dome_bus.vectors import Pose
-from dome_bus.wire.tick import OFFSET, Sighting, Tick
+from dome_bus.wire.sighting import OFFSET, Sighting
+from dome_bus.wire.tick import Tick
 
 
 def start_positions(scenario: Scenario) -> Floats:

@@ -8,7 +8,7 @@ import numpy as np
 from dome_broker.faults.base import first_step_from
 from dome_broker.links.topology import Ints
 from dome_broker.plan import Plan
-from dome_broker.worlds.tracking.sensors import choose_robots
+from dome_broker.worlds.tracking.sensor_errors import choose_robots
 from dome_broker.worlds.tracking.target import TargetPath
 from dome_bus.draws import Draws, Floats
 

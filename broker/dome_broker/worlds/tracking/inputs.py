@@ -1,78 +1,93 @@
 """What robots are given in each step, faults included: their sightings, and the truth."""
 
-from typing import Any
+from typing import Any, NamedTuple
+
+import numpy as np
 
 from dome_broker.blocks import Blocks
 from dome_broker.faults.schedule import Schedule
 from dome_broker.plan import Plan
 from dome_broker.worlds.tracking.drift import DriftModel
-from dome_broker.worlds.tracking.sensors import PositionSensors
+from dome_broker.worlds.tracking.obstacles import Obstacles
+from dome_broker.worlds.tracking.sensors import Sensors
 from dome_broker.worlds.tracking.target import TargetPath
 from dome_broker.worlds.truth import Broadcaster
 from dome_bus.draws import Floats
 from dome_bus.settings.tracking import DRIFT
-from dome_bus.wire.tick import POSITION, PREDICTION, Sighting
+from dome_bus.vectors import Pose
+from dome_bus.wire.sighting import PREDICTION, Sighting
+
+
+class Sensed(NamedTuple):
+    """Arrays end in the axes (robot, run)."""
+
+    sightings: dict[str, Any]
+    """By kind, as ``Sensors.scan`` gives them. A gap in a track has none."""
+    believed: Floats | None
+    """The poses as the robots measure them, if those are wrong."""
+    obstacles: Any
+    """``Obstacles.ways``."""
 
 
 class Inputs:
     """Steps must be asked for in rising order."""
 
-    always_in_view = True
-    """Whether ``in_view`` is true whatever the poses. A stack then need not move its bodies."""
-
     def __init__(self, plan: Plan, schedule: Schedule) -> None:
         scenario, seeds = plan.scenario, schedule.seeds
-        robots = range(scenario.swarm.robots)
         self.path = TargetPath(plan, seeds)
         self.truth = Broadcaster(plan, schedule, self._fix)
-        drifts = (scenario.predictors.of_robot(robot)[0] == DRIFT for robot in robots)
-        self.kinds = [PREDICTION if drift else POSITION for drift in drifts]
-        """By robot: the kind of its sightings. The drift model gives finished predictions."""
-        self._schedule, self._variance = schedule, scenario.sensors.noise**2
-        self._dimensions, self._horizon = plan.dimensions, scenario.horizon
-        self._sources: dict[str, Blocks] = {}
-        lanes = len(robots) * len(seeds)
+        self.kinds = [
+            PREDICTION
+            if scenario.predictors.of_robot(robot)[0] == DRIFT
+            else scenario.sensors.of_robot(robot).kind
+            for robot in range(scenario.swarm.robots)
+        ]
+        """By robot: its kind of sensor. The drift model gives finished predictions."""
+        self._schedule, self._dimensions, self._horizon = (
+            schedule,
+            plan.dimensions,
+            scenario.horizon,
+        )
+        self._obstacles = None
+        if scenario.obstacles.exist:
+            self._obstacles = Obstacles(plan, seeds, self.path.positions)
+        self._drift = None
         if PREDICTION in self.kinds:
-            self._sources[PREDICTION] = Blocks(
-                DriftModel(plan, seeds, self.path).predictions, lanes
-            )
-        if POSITION in self.kinds:
-            self._sources[POSITION] = Blocks(
-                PositionSensors(plan, seeds, self.path).readings, lanes
-            )
+            lanes = len(self.kinds) * len(seeds)
+            self._drift = Blocks(DriftModel(plan, seeds, self.path).predictions, lanes)
+        self._has_sensors = set(self.kinds) != {PREDICTION}
+        self._sensors = Sensors(plan, schedule, self._obstacles)
         self._next_step = 0
 
-    def sightings(self, step: int, poses: Floats) -> dict[str, Sighting]:
-        """By kind. Numbers have the axes (number, robot, run). A gap in a track has none.
-
-        The caller, who has the poses, adds each robot's own.
-        """
+    def sense(self, step: int, poses: Floats) -> Sensed:
+        """``poses`` has the axes (number, robot, run)."""
         # A broker that takes over goes through the earlier steps, as faults remember them.
         for earlier in range(self._next_step, step):
-            self._sightings(earlier, poses)
+            self._sense(earlier, poses)
         self._next_step = step + 1
-        return self._sightings(step, poses)
+        return self._sense(step, poses)
 
-    def in_view(self, step: int, poses: Floats) -> Any:
-        """Which robots see the target: True, or a mask with the axes (robot, run)."""
-        return True
+    def _sense(self, step: int, poses: Floats) -> Sensed:
+        known, found = self.path.known, {}
+        trouble = self._schedule.sensor_trouble(step)
+        believed = self._sensors.believed(step, poses, trouble)
+        own = poses if believed is None else believed
+        if self._has_sensors and known[step]:
+            found = self._sensors.scan(step, self.path.positions[step], poses, own, trouble)
+        last = len(known) - 1
+        if self._drift and known[min(step + 1, last)] and known[min(step + self._horizon, last)]:
+            numbers = self._drift.at(step)
+            values, noise = self._predictions(step, numbers[:-2]), numbers[-2:]
+            seen = True if trouble.silent is False else np.logical_not(trouble.silent)
+            found[PREDICTION] = [Sighting(PREDICTION, step, values, noise, Pose.of(own), seen)]
+        return Sensed(found, believed, self._obstacles.ways(poses) if self._obstacles else ())
 
-    def _sightings(self, step: int, poses: Floats) -> dict[str, Sighting]:
-        known, last, found = self.path.known, len(self.path.known) - 1, {}
-        for kind, source in self._sources.items():
-            described = (step + 1, step + self._horizon) if kind == PREDICTION else (step,)
-            if known[min(described[0], last)] and known[min(described[-1], last)]:
-                numbers, size = source.at(step), len(described) * self._dimensions
-                values: Any = self._with_faults(step, numbers[:size])
-                noise = numbers[size:] if kind == PREDICTION else self._variance
-                found[kind] = Sighting(kind, step, values, noise, seen=self.in_view(step, poses))
-        return found
-
-    def _with_faults(self, step: int, values: Floats) -> Floats:
-        for active in self._schedule.active(step):
-            positions = values.reshape(-1, self._dimensions, *values.shape[1:])
-            values = active.fault.affect_sensors(active, step, positions).reshape(values.shape)
-        return values
+    def _predictions(self, step: int, values: Floats) -> Any:
+        if not self._schedule.faults:
+            return values
+        positions = values.reshape(2, self._dimensions, *values.shape[1:])
+        shifted = self._schedule.shifted(step, positions)
+        return self._schedule.repeated(step, PREDICTION, shifted).reshape(values.shape)
 
     def _fix(self, step: int) -> tuple[int, Floats] | None:
         return (step, self.path.positions[step]) if step >= 0 and self.path.known[step] else None

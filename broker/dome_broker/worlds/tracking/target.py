@@ -1,5 +1,7 @@
 """Where the target really is."""
 
+import math
+
 import numpy as np
 
 from dome_broker.links.topology import Ints
@@ -50,13 +52,41 @@ class TargetPath:
         return self.positions.take(steps[:, 0, 0], axis=0, mode="clip")
 
 
-def start_poses(plan: Plan) -> Floats:
-    """A row of robots facing north: from the origin as in the paper, or from a track's start."""
-    swarm = plan.scenario.swarm
+def start_poses(plan: Plan, seed: int | None = None) -> Floats:
+    """A row of robots facing north: from the origin as in the paper, or from a track's start.
+
+    Or arcs behind the target, which differ with the seed. Left out, that is the plan's.
+    """
+    scenario, swarm = plan.scenario, plan.scenario.swarm
+    if swarm.start == "behind":
+        if plan.track is not None:
+            return _behind(plan, plan.track)
+        seeds = np.array([scenario.seed if seed is None else seed])
+        path = paper_target(seeds, math.ceil(2 / scenario.dt) + 1, scenario.dt)[:, :, 0]
+        return _behind(plan, path * (scenario.target.speed / _PAPER_SPEED))
     poses = np.zeros((swarm.robots, plan.dimensions + 1))
     if plan.track is not None:
         poses[:, :-1] = plan.track[0]
         poses[:, :2] -= plan.scale
     poses[:, 0] += swarm.spacing * np.arange(1, swarm.robots + 1)
     poses[:, -1] = np.pi / 2
+    return poses
+
+
+def _behind(plan: Plan, path: Floats) -> Floats:
+    """Arcs about the target's start, on the side that it goes away from, all facing it."""
+    scenario, start = plan.scenario, path[0]
+    spacing, radius = scenario.swarm.spacing, scenario.control.stand_off or scenario.swarm.spacing
+    gone = np.nan_to_num(path[:, :2] - start[:2])
+    x, y = gone[np.argmax(np.hypot(*gone.T) >= plan.scale)]
+    radii: list[float] = []
+    angles: list[float] = []
+    while left := scenario.swarm.robots - len(radii):
+        count = min(left, int(np.pi * radius / spacing) + 1)
+        radii += [radius] * count
+        angles += ((np.arange(count) - (count - 1) / 2) * spacing / radius).tolist()
+        radius += spacing
+    headings = np.arctan2(y, x) + np.array(angles)
+    poses = np.column_stack([np.tile(start, (len(radii), 1)), headings])
+    poses[:, :2] -= (np.array([np.cos(headings), np.sin(headings)]) * radii).T
     return poses

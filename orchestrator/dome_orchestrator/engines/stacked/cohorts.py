@@ -1,7 +1,7 @@
 """A cohort is the robots of a stack that do the same things in the same steps.
 
 A rule cannot branch by lane, so robots that crash, pause, miss a truth or have another kind of
-predictor each get trackers of their own. So do those with many more neighbours than the rest.
+predictor or sensor each get trackers of their own. So do those with many more neighbours than the rest.
 """
 
 from collections.abc import Sequence
@@ -33,7 +33,8 @@ def split_robots(job: Job, classes: Ints) -> list[Ints]:
         kinds[robots] = -1 if model == DRIFT else 0 if model in PREDICTORS else index + 1
     labels = classes
     hit = (np.isin(everyone, fault.robots or ()) for fault in job.plan.faults if _sets_apart(fault))
-    for marks in (kinds + 1, *hit):
+    own_sensors = (np.isin(everyone, table["robots"]) for table in job.scenario.sensors.overrides)
+    for marks in (kinds + 1, *hit, *own_sensors):
         labels = np.unique(labels * (marks.max() + 1) + marks, return_inverse=True)[1]
     return [np.flatnonzero(labels == label) for label in range(labels.max() + 1)]
 
@@ -92,9 +93,9 @@ def joined(parts: Sequence[tuple[Cohort, Any]], shape: tuple[int, int]) -> Any:
     if isinstance(first, tuple):
         fields = ([(cohort, value[n]) for cohort, value in parts] for n in range(len(first)))
         return tuple.__new__(type(first), [joined(field, shape) for field in fields])
-    whole = np.empty(shape)
+    whole = np.empty((*np.shape(first)[:-2], *shape))
     if sum(len(cohort.robots) for cohort, _ in parts) < shape[0]:
-        whole[:] = first[:1] if np.ndim(first) == 2 else first
+        whole[:] = first[..., :1, :] if np.ndim(first) > 1 else first
     for cohort, value in parts:
-        whole[cohort.rows] = value
+        whole[..., cohort.rows, :] = value
     return whole

@@ -56,12 +56,13 @@ class Wiring:
         """For each robot, the value, or tuple of values, of its neighbour in a slot."""
         if isinstance(value, tuple):
             return tuple.__new__(type(value), [self.fetch(part, cohort, slot) for part in value])
-        if type(value) is not np.ndarray or value.ndim < 2 or len(value) == 1:
+        if type(value) is not np.ndarray or value.ndim < 2 or value.shape[-2] == 1:
             return value
         lanes = self._lanes[cohort][slot]
         if lanes.shape[1] == 1:
-            return value.take(lanes[:, 0], axis=0)
-        return np.broadcast_to(value, (len(value), lanes.shape[1])).take(lanes)
+            return value.take(lanes[:, 0], axis=-2)
+        whole = np.broadcast_to(value, (*value.shape[:-1], lanes.shape[1]))
+        return whole.reshape(*value.shape[:-2], -1).take(lanes, axis=-1)
 
 
 def degrees_of(graphs: Sequence[Links], robots: int) -> Ints:

@@ -8,14 +8,14 @@ import numpy as np
 from dome_agents.lanes import LanesDiffer
 from dome_agents.plugins import GuardedPredictor, build, find_class, is_stackable
 from dome_agents.predictors import PREDICTORS
-from dome_agents.predictors.base import NoPredictor, Prediction
+from dome_agents.predictors.base import NoPredictor, Prediction, WeighingPredictor
 from dome_agents.sensing.onboard import Answer, Onboard
 from dome_broker.links.topology import Ints
-from dome_broker.worlds.tracking.inputs import Inputs
+from dome_broker.worlds.tracking.sensors import always_in_view
 from dome_bus.draws import Floats
 from dome_bus.settings.briefing import Briefing
 from dome_bus.vectors import Vec
-from dome_bus.wire.tick import Sighting
+from dome_bus.wire.sighting import Sighting
 from dome_orchestrator.engines.watchdog import Pulse
 from dome_orchestrator.scenario.job import Job
 
@@ -46,24 +46,29 @@ def build_onboard(job: Job, robots: Ints, seeds: Ints, poses: Floats, pulse: Pul
     built = []
     for model, options, places in predictor_groups(job, robots):
         briefing = job.plan.briefing(int(robots[places[0]]), list(poses[:, places]))
-        if not (is_stackable(find_class(model, PREDICTORS, job.plugins)) and Inputs.always_in_view):
+        is_whole = is_stackable(find_class(model, PREDICTORS, job.plugins)) and always_in_view(
+            job.plan
+        )
+        if not (is_whole or model in PREDICTORS):
             return LaneByLane(job, briefing, robots, seeds, poses, pulse)
         predictor = build(model, options, PREDICTORS, GuardedPredictor, briefing, job.plugins, True)
         built.append((predictor, np.array(places)))
     return Onboard(briefing, built[0][0] if len(built) == 1 else Mixed(built))
 
 
-class Mixed:
+class Mixed(WeighingPredictor):
     """Built-in predictors, each for its own robots."""
 
     def __init__(self, groups: Sequence[tuple[Any, Ints]]) -> None:
         self._groups = groups
 
-    def predict(self, step: int, reading: Any) -> Prediction:
+    def weigh(self, step: int, reading: Any, variance: Any, seen: Any) -> Prediction:
+        reading = np.asarray(reading)
         width = len(reading)
         numbers = np.empty((2 * width + 2, *reading.shape[1:]))
         for predictor, robots in self._groups:
-            next_, ahead, *variances = predictor.predict(step, reading.take(robots, axis=1))
+            own = (one[robots] if np.ndim(one) else one for one in (variance, seen))
+            next_, ahead, *variances = predictor.weigh(step, reading.take(robots, axis=1), *own)
             for row, value in zip(numbers, (*next_, *ahead, *variances), strict=True):
                 row[robots] = value
         return Prediction(Vec(numbers[:width]), Vec(numbers[width:-2]), *numbers[-2:])
@@ -88,8 +93,8 @@ class LaneByLane(Onboard):
                     build(name, options, PREDICTORS, GuardedPredictor, briefing, job.plugins)
                 )
 
-    def _predict(self, sighting: Sighting) -> Answer | None:
-        step, values = sighting.step, np.asarray(sighting.values)
+    def _predict(self, step: int, sighting: Sighting) -> Answer | None:
+        values = np.asarray(sighting.values)
         readings = values.reshape(len(values), -1).T.tolist()
         seen = np.broadcast_to(sighting.seen, self._shape).ravel().tolist()
         given, beat = [], self._pulse.beat

@@ -4,31 +4,36 @@ Each number is an array with the axes (robot, run). The rules, predictors and in
 ones that processes use, so each lane gets the same bits.
 """
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
+from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from dome_agents.fusion import RULES
+from dome_agents.fusion.base import SightingRule
 from dome_agents.lanes import LanesDiffer
 from dome_agents.mission import Neighbour
 from dome_agents.motion.bodies import BODIES
 from dome_agents.plugins import find_class, is_stackable
 from dome_agents.telemetry import Row
-from dome_agents.tracking.tracker import OLDEST_NEWS, Tracker, build_body
+from dome_agents.tracking.of_predictions import OLDEST_NEWS
+from dome_agents.tracking.tracker import Tracker, build_body
 from dome_broker.faults import cuts, mangling, processes, truth
 from dome_broker.faults.absences import never_started, signals_before
 from dome_broker.faults.schedule import Schedule
 from dome_broker.links.topology import Ints, fixed_pairs
 from dome_broker.links.traffic import Links
 from dome_broker.worlds.tracking.inputs import Inputs
+from dome_broker.worlds.tracking.sensors import always_in_view
 from dome_broker.worlds.tracking.target import start_poses
 from dome_bus.errors import RunFailed
-from dome_bus.settings.tracking import DRIFT
-from dome_bus.vectors import Vec
+from dome_bus.settings.tracking import CENTRAL, DRIFT
+from dome_bus.vectors import Pose, Vec
 from dome_bus.wire.shares import ShareLayout
-from dome_bus.wire.tick import Lie, Sighting, Tick, Truth
+from dome_bus.wire.sighting import Sighting
+from dome_bus.wire.tick import Lie, Tick, Truth
 from dome_orchestrator.engines.stacked.cohorts import (
     Cohort,
     classes_by_degree,
@@ -52,6 +57,8 @@ _LANES = 6000
 """Robots in a stack. More would fall out of the cache."""
 _PLAIN_LANES = 200
 """With a user's predictor for each, which may be large."""
+_SOURCE_LANES = 9000
+"""Robots times the sources that each follows, for a rule that fuses sightings."""
 _LINKS = 500_000
 _RUN_STEPS = 2_000_000
 """Runs times steps in a stack, which bounds its memory."""
@@ -70,12 +77,12 @@ def _needs_bodies(job: Job) -> bool:
     """Whether any prediction depends on where the robots are. A new predictor is told its pose."""
     restarts_plugin = has_plain_predictor(job) and _has(job, processes.Crash)
     by_distance = job.scenario.swarm.topology == "radio" or _has(job, cuts.DistanceLoss)
-    return by_distance or restarts_plugin or not Inputs.always_in_view
+    return by_distance or restarts_plugin or not always_in_view(job.plan)
 
 
 def _may_lose_sight(job: Job) -> bool:
     has_gaps = job.plan.track is not None and not np.isfinite(job.plan.track).all()
-    return has_gaps or not Inputs.always_in_view or bool(users_predictors(job))
+    return has_gaps or not always_in_view(job.plan) or bool(users_predictors(job))
 
 
 def _rewires(job: Job) -> bool:
@@ -83,8 +90,14 @@ def _rewires(job: Job) -> bool:
     return job.scenario.swarm.topology == "radio" and job.scenario.swarm.robots > ALL_PAIRS_UP_TO
 
 
+def fuses_sightings(job: Job) -> bool:
+    return issubclass(find_class(job.scenario.fusion.method, RULES, job.plugins), SightingRule)
+
+
 def can_stack(job: Job) -> bool:
     scenario, topology = job.scenario, job.scenario.swarm.topology
+    if job.plan.sensors:
+        return False
     if not all(fault.stackable or isinstance(fault, _CARRIED_OUT) for fault in job.plan.faults):
         return False
     # A stack counts no shares, so it could not tell that all of them were rejected.
@@ -98,6 +111,9 @@ def can_stack(job: Job) -> bool:
     # A blind robot's share is longer, and it keeps its neighbours' shares by their slots.
     if (_has(job, cuts.Bandwidth) or _rewires(job)) and _may_lose_sight(job):
         return False
+    # A share of reports grows with the news.
+    if _has(job, cuts.Bandwidth) and fuses_sightings(job):
+        return False
     body = find_class(scenario.control.body, BODIES, job.plugins)
     if _needs_bodies(job) and not is_stackable(body):
         return False
@@ -106,6 +122,14 @@ def can_stack(job: Job) -> bool:
     if _rewires(job) and (scenario.fusion.method not in RULES or rule.max_age):
         return False
     return is_stackable(rule)
+
+
+def keep_memory_at_hand() -> None:
+    """Once glibc has freed a block this large, it stops handing smaller ones back to the system.
+
+    Otherwise each temporary array is paged in anew, which takes longer than computing it.
+    """
+    np.empty(30 << 20, np.uint8)
 
 
 class Acted(NamedTuple):
@@ -122,6 +146,7 @@ class Stack:
     """
 
     def __init__(self, jobs: Sequence[Job], seeds: Sequence[int], with_bodies: bool = False):
+        keep_memory_at_hand()
         job, self._jobs = jobs[0], jobs
         plan, self.scenario = job.plan, job.scenario
         self.shape = self.scenario.swarm.robots, len(seeds)
@@ -129,7 +154,7 @@ class Stack:
         self._schedule = Schedule(plan.faults, self.scenario, plan.dimensions, np.array(seeds))
         self.inputs = Inputs(plan, self._schedule)
         self._with_bodies = with_bodies or _needs_bodies(job)
-        self._poses = np.repeat(start_poses(plan).T[:, :, None], len(seeds), axis=2)
+        self._poses = np.stack([start_poses(plan, seed).T for seed in seeds], axis=2)
         self.places = Places(self._poses[:-1].T)
         groups, wiring = self._wire(job, seeds)
         self.links = StackedLinks(self.scenario, self._schedule, groups, wiring)
@@ -138,6 +163,7 @@ class Stack:
         """For each job: all robots' shares with their staleness, by the step of their making."""
         self._may_lose_sight = _may_lose_sight(job)
         self._away = never_started(plan.faults, self.scenario.dt)
+        self._is_central = self.scenario.fusion.method == CENTRAL
         self._counts_bytes = _has(job, cuts.Bandwidth)
 
     def _wire(self, job: Job, seeds: Sequence[int]) -> tuple[list[Ints], Wiring | None]:
@@ -202,11 +228,12 @@ class Stack:
         poses, first = self._poses[:, cohort.robots], int(cohort.robots[0])
         seeds = self._schedule.seeds
         onboard = build_onboard(self._jobs[0], cohort.robots, seeds, poses, self.pulse)
+        robots = np.repeat(cohort.robots[:, None], len(seeds), axis=1)
         cohort.trackers, cohort.mailboxes = [], []
         for job in self._jobs:
             briefing = job.plan.briefing(first, list(poses))
             body = build_body(briefing, job.plugins, stacked=True) if self._with_bodies else None
-            tracker = Tracker(briefing, job.plugins, onboard, body, stacked=True)
+            tracker = Tracker(briefing, job.plugins, onboard, body, robots)
             oldest = max(tracker.max_age, OLDEST_NEWS * self._may_lose_sight)
             cohort.trackers.append(tracker)
             cohort.mailboxes.append(StackedMailbox(self.links, cohort.index, holds=oldest > 0))
@@ -214,7 +241,7 @@ class Stack:
 
     def _sharing(self, present: Sequence[Cohort], job: int) -> Any:
         """True if all robots have a share, or else a mask with the axes (robot, run)."""
-        flags = [cohort.trackers[job].is_sharing for cohort in present]
+        flags = [cohort.trackers[job].fusion.is_sharing for cohort in present]
         if len(present) == len(self.cohorts) and all(flag is True for flag in flags):
             return True
         is_by_run = any(map(np.ndim, flags))
@@ -232,43 +259,74 @@ class Stack:
         self.links.open_step(step, self.places, sharing, size)
 
     def _ticks(self, step: int, cohorts: Sequence[Cohort]) -> list[Tick]:
-        made, truths = self.inputs.sightings(step, self._poses), list(self.inputs.truth.at(step))
-        misbehaviour, ticks = self._schedule.misbehaviour(step), []
+        # A copy, as the robots keep their sightings' poses.
+        poses = self._poses.copy() if self._with_bodies else self._poses
+        made, believed, obstacles = self.inputs.sense(step, poses)
+        truths, misbehaviour = list(self.inputs.truth.at(step)), self._schedule.misbehaviour(step)
+        self.ticks = []
         for cohort in cohorts:
             first, part = cohort.robots[0], cohort.part
-            told = lie = nearest = sightings = None
+            told = lie = nearest = None
             for who, described, position in truths:
                 if who is True or (who[first, 0] if np.ndim(who) else who):
                     told = Truth(described, Vec(part(position)))
             if misbehaviour.lying is not False:
-                next_, ahead = part(misbehaviour.lie)
-                lie = Lie(Vec(next_), Vec(ahead), part(misbehaviour.boasting))
+                next_, ahead = map(Vec, part(misbehaviour.lie))
+                boasts, spares = part(misbehaviour.boasting), part(misbehaviour.spares_relays)
+                lie = Lie(next_, ahead, boasts, ~spares)
             if self._with_bodies and self.shape[0] > 1:
                 nearest = Vec(part(self.places.to_nearest))
-            if sighting := made.get(self.inputs.kinds[first]):
-                kind, _, values, noise, _, seen = sighting
-                pose = cohort.trackers[0].pose if self._with_bodies else None
-                sightings = [Sighting(kind, step, part(values), part(noise), pose, part(seen))]
-            ticks.append(Tick(step, told, sightings, nearest, lie))
-        return ticks
+            sightings = [_taken(one, part) for one in made.get(self.inputs.kinds[first], ())]
+            if self._is_central:
+                sightings += self._everyones(made)
+            pose = None if believed is None else Pose.of(part(believed))
+            ways = [Vec(part(way)) for way in obstacles]
+            self.ticks.append(Tick(step, told, sightings, nearest, lie, None, pose, ways))
+        return self.ticks
+
+    def _everyones(self, made: dict[str, Any]) -> list[Sighting]:
+        """Each robot's sightings, marked as its, for all lanes."""
+        return [
+            _taken(sighting, partial(_of_robot, robot))._replace(robot=robot)
+            for robot, kind in enumerate(self.inputs.kinds)
+            if robot not in self._away
+            for sighting in made.get(kind, ())
+        ]
+
+
+def _taken(sighting: Sighting, part: Callable[[Any], Any]) -> Sighting:
+    """For some of the robots."""
+    kind, step, values, noise, pose, seen, _ = sighting
+    noise = [part(one) for one in noise] if isinstance(noise, list) else part(noise)
+    own_pose = pose and Pose.of([part(number) for number in pose.numbers])
+    return Sighting(kind, step, part(np.asarray(values)), noise, own_pose, part(seen))
+
+
+def _of_robot(robot: int, values: Any) -> Any:
+    return values[..., robot : robot + 1, :] if np.ndim(values) > 1 else values
 
 
 def sees_alike(job: Job) -> bool:
-    """Whether all robots are sure to lose sight together. If not, lanes may come to differ."""
+    """Whether lanes are sure not to come to differ, as when all robots lose sight together."""
+    if fuses_sightings(job):
+        return True
     models = [model for model, *_ in predictor_groups(job, np.arange(job.scenario.swarm.robots))]
     are_alike = not job.plan.faults and len({model == DRIFT for model in models}) == 1
-    return not _may_lose_sight(job) or (are_alike and Inputs.always_in_view)
+    return not _may_lose_sight(job) or (are_alike and always_in_view(job.plan))
 
 
 def can_share_world(job: Job) -> bool:
     """Whether it can go through one stack with jobs that have another fusion."""
-    return can_stack(job) and not (_needs_bodies(job) or _has(job, cuts.Bandwidth))
+    goes_its_own_way = _needs_bodies(job) or _has(job, cuts.Bandwidth) or fuses_sightings(job)
+    return can_stack(job) and not goes_its_own_way
 
 
 def stack_size(job: Job) -> int:
     """The number of runs that go through one stack best."""
     swarm = job.scenario.swarm
     lanes = _PLAIN_LANES if has_plain_predictor(job) else _LANES
+    if fuses_sightings(job):
+        lanes = min(lanes, _SOURCE_LANES // min(swarm.robots, 32))
     slots = {"complete": swarm.robots, "radio": swarm.robots, "random": swarm.degree}
     lanes = min(lanes, int(_LINKS / (slots.get(swarm.topology, 1) + 1)))
     return max(1, min(lanes // swarm.robots, _RUN_STEPS // job.scenario.steps))

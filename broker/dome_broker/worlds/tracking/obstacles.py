@@ -1,0 +1,159 @@
+"""Upright pillars and walls, of any height. They block the robots' view and their way."""
+
+import math
+from typing import Any
+
+import numpy as np
+
+from dome_broker.plan import Plan
+from dome_broker.worlds.tracking.target import start_poses
+from dome_bus.draws import Draws, Floats
+from dome_bus.settings.sensors import OBSTACLE_GAP
+
+MOST_OBSTACLES = 1_000_000
+FAR_AWAY = 1e20
+"""The length of a way that leads to no obstacle."""
+_FOREST = 6.0
+"""In S: how far from the target's path there are random pillars."""
+_CLEARING = 0.2
+"""In S: the room that those leave round the target's path and the robots' start."""
+_MOST_WAYS = 4
+_SLACK = 2.0
+"""In S: how far things may move before the obstacles near them are looked up again."""
+
+
+def _cell_size(plan: Plan) -> float:
+    settings = plan.scenario.obstacles
+    return settings.radius * math.sqrt(math.pi / settings.cover)
+
+
+def pillars_to_expect(plan: Plan) -> float:
+    """About the most random ones in a run."""
+    scenario = plan.scenario
+    if not scenario.obstacles.cover:
+        return 0.0
+    length = (scenario.steps * scenario.dt + 2 * _FOREST) * plan.scale
+    return length * 2 * _FOREST * plan.scale / _cell_size(plan) ** 2
+
+
+def shapes_of(plan: Plan, seed: int, path: Floats) -> Floats:
+    """Rows of x1, y1, x2, y2 and a radius. ``path`` has the target's level positions."""
+    settings = plan.scenario.obstacles
+    pillars = np.reshape(settings.pillars, (-1, 3))
+    if settings.cover:
+        places = np.concatenate([path[np.isfinite(path[:, 0])], start_poses(plan, seed)[:, :2]])
+        pillars = np.concatenate([pillars, _forest(plan, seed, places)])
+    walls = np.reshape(settings.walls, (-1, 4))
+    return np.concatenate([pillars[:, [0, 1, 0, 1, 2]], np.pad(walls, ((0, 0), (0, 1)))])
+
+
+def _forest(plan: Plan, seed: int, places: Floats) -> Floats:
+    """One pillar at a random place in each cell of a grid, but none in the way of ``places``."""
+    size, radius, origin = _cell_size(plan), plan.scenario.obstacles.radius, places[0]
+    clear = radius + _CLEARING * plan.scale
+    own_cells = np.floor((places - origin) / size).astype(np.int64) + (1 << 30)
+    own = own_cells[:, 0] << 32 | own_cells[:, 1]
+
+    def around(cells: Any, reach: float) -> Any:
+        steps = np.arange(-math.ceil(reach / size), math.ceil(reach / size) + 1)
+        return cells[:, None] + ((steps[:, None] << 32) + steps).ravel()
+
+    def centres(cells: Any) -> Floats:
+        corners = np.stack([cells >> 32, cells & 0xFFFFFFFF], axis=-1) - (1 << 30)
+        within = Draws(seed, "pillars", cells[..., None]).uniform(np.arange(2))
+        found: Floats = origin + corners * size + radius + within * (size - 2 * radius)
+        return found
+
+    cells = np.unique(around(np.unique(own), _FOREST * plan.scale))
+    beside = around(own, clear)
+    in_the_way = np.linalg.norm(centres(beside) - places[:, None], axis=-1) < clear
+    kept = centres(np.setdiff1d(cells, beside[in_the_way]))
+    return np.column_stack([kept, np.full(len(kept), radius)])
+
+
+class Obstacles:
+    """For a stack of runs. Poses have the axes (number, robot, run)."""
+
+    def __init__(self, plan: Plan, seeds: Any, path: Floats) -> None:
+        """``path`` is the target's, with the axes (step, axis, 1, run)."""
+        shapes = [
+            shapes_of(plan, seed, path[:, :2, 0, run % path.shape[-1]])
+            for run, seed in enumerate(seeds.tolist())
+        ]
+        self._runs = np.repeat(np.arange(len(shapes)), list(map(len, shapes)))
+        x1, y1, x2, y2, radii = self._shapes = np.concatenate(shapes).T
+        self._centres = np.array([x1 + x2, y1 + y2]) / 2
+        self._sizes = np.hypot(x2 - x1, y2 - y1) / 2 + radii
+        self._has_walls = bool(plan.scenario.obstacles.walls)
+        control, self._slack = plan.scenario.control, _SLACK * plan.scale
+        self._step_reach = 1.5 * control.max_speed * plan.scenario.dt + OBSTACLE_GAP * plan.scale
+        self._caches: dict[str, tuple[Floats, Floats, Any]] = {}
+
+    def hide(self, target: Floats, poses: Floats, asked: Any) -> Any:
+        """Whether an obstacle is between each robot and the target, for the robots ``asked``."""
+        target = np.broadcast_to(target[:2, 0], (2, poses.shape[-1]))
+        reach = (np.hypot(*(poses[:2] - target[:, None])) * asked).max(axis=0)
+        near = self._near("sight", target, reach)
+        runs, (x1, y1, x2, y2, radii) = self._runs[near], self._shapes[:, near]
+        (x, y), (from_x, from_y) = target[:, runs], poses[:2, :, runs]
+        is_blocked = _squared(*_to_segment(x1, y1, from_x, from_y, x, y)) < radii * radii
+        if self._has_walls:
+            crosses_wall = _side(x1, y1, x2, y2, from_x, from_y) * _side(x1, y1, x2, y2, x, y) < 0
+            crosses_view = _side(from_x, from_y, x, y, x1, y1) * _side(from_x, from_y, x, y, x2, y2)
+            is_blocked |= crosses_wall & (crosses_view <= 0)
+        robots, pairs = np.nonzero(is_blocked)
+        hidden = np.zeros(poses.shape[1:], bool)
+        hidden[robots, runs[pairs]] = True
+        return hidden
+
+    def ways(self, poses: Floats) -> Floats:
+        """To the obstacles within a step's reach, with the axes (rank, axis, robot, run)."""
+        middle = poses[:2].mean(axis=1)
+        reach = np.hypot(*(poses[:2] - middle[:, None])).max(axis=0) + self._step_reach
+        near = self._near("motion", middle, reach)
+        runs, (x1, y1, x2, y2, radii) = self._runs[near], self._shapes[:, near]
+        x, y = _to_segment(*poses[:2, :, runs], x1, y1, x2, y2)
+        lengths = np.sqrt(_squared(x, y))
+        gaps = lengths - radii
+        # A robot that starts inside an obstacle may leave it.
+        found = np.nonzero((gaps > 0) & (gaps < self._step_reach))
+        robots, runs, gaps = found[0], runs[found[1]], gaps[found]
+        lanes = robots * poses.shape[-1] + runs
+        order = np.lexsort((gaps, lanes))
+        ranks = np.empty(len(order), np.int64)
+        ranks[order] = np.arange(len(order)) - np.searchsorted(lanes[order], lanes[order])
+        ways = np.zeros((ranks.max(initial=-1) + 1, 2, *poses.shape[1:]))
+        ways[:, 0] = FAR_AWAY
+        ways[ranks, :, robots, runs] = (np.array([x[found], y[found]]) * (gaps / lengths[found])).T
+        return ways[:_MOST_WAYS]
+
+    def _near(self, purpose: str, centres: Floats, reach: Floats) -> Any:
+        """The obstacles that come within each run's ``reach`` of its centre."""
+
+        def among(chosen: Any, reach: Floats) -> Any:
+            runs = self._runs[chosen]
+            apart = _squared(*(self._centres[:, chosen] - centres[:, runs]))
+            return chosen[apart <= np.square(reach[runs] + self._sizes[chosen])]
+
+        cache = self._caches.get(purpose)
+        if cache is None or (np.hypot(*(centres - cache[0])) + reach > cache[1]).any():
+            wider = np.maximum(reach, np.median(reach) + self._slack) + self._slack
+            cache = centres.copy(), wider, among(np.arange(len(self._runs)), wider)
+            self._caches[purpose] = cache
+        return among(cache[2], reach * (1 + 1e-9))
+
+
+def _to_segment(x: Any, y: Any, x1: Any, y1: Any, x2: Any, y2: Any) -> tuple[Floats, Floats]:
+    """From a point to the nearest one of a segment."""
+    along_x, along_y, to_x, to_y = x2 - x1, y2 - y1, x1 - x, y1 - y
+    part = -(to_x * along_x + to_y * along_y) / (_squared(along_x, along_y) + 1e-300)
+    part = np.minimum(np.maximum(part, 0.0), 1.0)
+    return to_x + along_x * part, to_y + along_y * part
+
+
+def _side(x1: Any, y1: Any, x2: Any, y2: Any, x: Any, y: Any) -> Any:
+    return (x2 - x1) * (y - y1) - (y2 - y1) * (x - x1)
+
+
+def _squared(x: Any, y: Any) -> Any:
+    return x * x + y * y
