@@ -1,11 +1,12 @@
 """What the team's own predictors, of any make, say about the horizon.
 
-Their predictions are sightings of where the target will be, so a second track follows them. Each
-predictor's noise is the error that it has shown when its horizon came.
+Their predictions are sightings of where the target will be, so a second track follows them. When a
+prediction's horizon comes, the robot learns two things of that predictor: how much of its present
+error it carries over to the horizon, and how far off it is once that is taken away.
 """
 
 from collections import deque
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -15,61 +16,105 @@ from dome_agents.fusion.plus.track import Track
 from dome_agents.fusion.plus.tuning import Tuning
 from dome_bus.draws import Floats
 from dome_bus.settings.briefing import Briefing
-from dome_bus.wire.reports import FORESEES, KIND, NOISE, POINT, TIME, vectors
+from dome_bus.wire.reports import FORESEES, KIND, NEXT_POINT, NOISE, POINT, TIME, vectors
+
+
+class Foreseen(NamedTuple):
+    position: Floats
+    variance: Floats
+    counts: Any
+    """The lanes in which it means anything."""
+
+
+class _Made(NamedTuple):
+    """Arrays begin with the sources."""
+
+    due: int
+    ages: Any
+    ahead: Floats
+    present_error: Floats
+    corrected: Floats
+    excuse: Floats
+    """The part of its variance that the correction was known to add."""
+    counts: Any
 
 
 class Foresight:
     def __init__(self, tuning: Tuning, briefing: Briefing, near: Track) -> None:
         self._near, self._horizon, self._scale = near, briefing.horizon, briefing.scale
-        self._columns, self._rate = vectors(briefing.dimensions), tuning.quick_rate / 2
+        self._columns, self._rate = vectors(briefing.dimensions), tuning.steady_rate
         self._plausible = (tuning.gate * near.trust.swerve) ** 0.5 * briefing.horizon
+        self._least = (LEAST_NOISE * briefing.scale) ** 2
         sources, lanes = near.trust.time.shape
         self.track = Track(tuning, briefing, sources, lanes)
         self._reports: Floats | None = None
-        self._errors, self._counts = np.zeros((2, sources, lanes))
-        """Each predictor's squared error on an axis, and how often it has been judged."""
-        self._waiting: deque[tuple[int, Any, Floats, Any]] = deque()
+        self._errors, self._counts, self._squares, self._products = np.zeros((4, sources, lanes))
+        """Each predictor's squared error on an axis, how often it has been judged, and the two
+        sums of the regression of its error at the horizon on its present one."""
+        self._waiting: deque[_Made] = deque()
 
     def forget(self, strangers: Any) -> None:
-        self._counts[strangers] = 0.0
+        for learned in (self._counts, self._squares, self._products):
+            learned[strangers] = 0.0
         self.track.trust.forget(strangers)
 
     def update(
         self, step: int, reports: Floats, fresh: Any, forecast: Floats, variance: Floats
-    ) -> None:
+    ) -> Foreseen:
         """The filter's own ``forecast`` and its ``variance`` say what is out of the question."""
         self._judge(step)
-        base, offset, foresight = (reports[:, one] for one in self._columns)
-        ahead = base + offset + foresight
-        # A predictor is no better than the sensor behind it.
-        fresh = fresh & (reports[:, FORESEES] > 0) & self._near.trust.fits
+        fresh = fresh & (reports[:, FORESEES] > 0) & self._near.exists
+        made = self._corrected(step, reports, fresh)
         if some(fresh):
-            ages = np.minimum(step - np.rint(reports[:, TIME]), self._near.window.depth)
-            self._waiting.append((step + self._horizon, ages.astype(np.int64), ahead, fresh))
-        apart = ahead - forecast
-        fresh = fresh & (np.sqrt(dot(apart, apart)) < self._plausible + np.sqrt(variance))
+            self._waiting.append(made)
+        reach = np.square(self._plausible + np.sqrt(variance))
+        fresh = fresh & (dot(made.corrected - forecast, made.corrected - forecast) < reach)
 
-        made = np.zeros(reports.shape)
-        made[:, TIME], made[:, KIND], made[:, self._columns.base] = reports[:, TIME], POINT, ahead
-        shown = np.sqrt(self._errors) / self._scale
-        spread = np.where(self._counts > 0, shown, reports[:, NOISE])
-        made[:, NOISE] = spread / np.sqrt(self._near.trust.weight)
-        if self._reports is None:
-            self._reports = np.zeros(reports.shape)
-        self._reports = np.where(fresh[:, None], made, self._reports)
+        stated = np.square(reports[:, NOISE] * self._scale)
+        spread = np.sqrt(np.where(self._counts > 0, self._errors, stated) + made.excuse)
+        sightings = np.zeros(reports.shape)
+        sightings[:, TIME], sightings[:, KIND] = reports[:, TIME], POINT
+        sightings[:, self._columns.base], sightings[:, NOISE] = made.corrected, spread / self._scale
+        self._reports = np.where(fresh[:, None], sightings, 0.0 if self._reports is None else self._reports)
         self.track.update(step, self._reports, fresh)
 
+        position = self.track.state[0]
+        is_recent = step - self.track.seen_at <= (self._horizon + 1) // 2
+        is_plausible = dot(position - forecast, position - forecast) < reach
+        counts = self.track.exists & self._near.exists & is_recent & is_plausible
+        return Foreseen(position, self.track.position_variance(), counts)
+
+    def _corrected(self, step: int, reports: Floats, fresh: Any) -> _Made:
+        base, offset, foresight = (reports[:, one] for one in self._columns)
+        window, width = self._near.window, base.shape[1]
+        ages = np.minimum(step - np.rint(reports[:, TIME]), window.depth).astype(np.int64)
+        after = window.expected(step + 1 - ages)
+        is_earlier = reports[:, KIND, None] != NEXT_POINT
+        error = (base + offset - after[:, 0] + after[:, 1] * is_earlier) * fresh[:, None]
+        carried = self._products / (self._squares + 1.0)
+        unsure = dot(error, error) / (self._squares + 1.0) / width
+        excuse = unsure + carried * carried * self._near.position_variance()
+        ahead = base + offset + foresight
+        corrected = ahead - error * carried[:, None]
+        return _Made(step + self._horizon, ages, ahead, error, corrected, excuse, fresh)
+
     def _judge(self, step: int) -> None:
-        """The mean is geometric, so a predictor that mends is soon forgiven."""
-        while self._waiting and self._waiting[0][0] <= step:
-            due, ages, ahead, counts = self._waiting.popleft()
-            if due < step:
+        """The mean error is geometric, so a predictor that mends is soon forgiven."""
+        while self._waiting and self._waiting[0].due <= step:
+            made = self._waiting.popleft()
+            if made.due < step:
                 continue
-            after = self._near.window.expected(step + 1 - ages)
-            miss = ahead - (after[:, 0] - after[:, 1])
-            error = dot(miss, miss) / len(miss[0]) + (LEAST_NOISE * self._scale) ** 2
-            counts = counts & self._near.exists
-            earlier = np.where(self._counts > 0, self._errors, error)
+            after = self._near.window.expected(step + 1 - made.ages)
+            outcome, counts = after[:, 0] - after[:, 1], made.counts & self._near.exists
+            miss = made.corrected - outcome
+            error = dot(miss, miss) / miss.shape[1] + self._least
+            usual = np.where(self._counts > 0, self._errors, error)
+            weight = counts / (usual + error)
+            kept = 1.0 - self._rate * counts
+            self._squares = self._squares * kept + dot(made.present_error, made.present_error) * weight
+            self._products = self._products * kept + dot(made.present_error, made.ahead - outcome) * weight
+
             self._counts += counts
             rate = np.maximum(self._rate, 1.0 / np.maximum(self._counts, 1.0)) * counts
-            self._errors = earlier * np.exp(np.log(error / earlier) * rate)
+            unexcused = np.minimum(np.maximum(usual, error - 2.0 * made.excuse), error)
+            self._errors = usual * np.exp(np.log(unexcused / usual) * rate)

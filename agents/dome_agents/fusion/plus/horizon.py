@@ -10,6 +10,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from dome_agents.filtering.arrays import TINY, dot, total
+from dome_agents.fusion.plus.foresight import Foreseen
 from dome_agents.fusion.plus.radius import Radius
 from dome_agents.fusion.plus.regression import Regression
 from dome_agents.fusion.plus.track import Track
@@ -33,19 +34,19 @@ class _Made(NamedTuple):
     step: int
     candidates: Floats
     present: Any
+    units: Floats
     features: Floats
     forecast: Forecast
 
 
 class Horizon:
-    def __init__(self, tuning: Tuning, briefing: Briefing, track: Track, hints: int) -> None:
-        """``hints`` is the number of features that come from the robot's own predictor."""
+    def __init__(self, tuning: Tuning, briefing: Briefing, track: Track) -> None:
         self._tuning, self._horizon, self._track = tuning, briefing.horizon, track
         stride, lanes = max(round(briefing.horizon / 10), 1), len(track.exists)
         self._rate = tuning.slow_rate / stride
         self._lags = [lag * stride for lag in LAGS]
         self._trail: deque[Floats] = deque(maxlen=self._lags[-1] + 1)
-        self._regression = Regression(len(LAGS) + 3 + hints, lanes, self._rate, tuning.ridge)
+        self._regression = Regression(len(LAGS) + 3, lanes, self._rate, tuning.ridge)
         self._radius = Radius(tuning.radius_rate, briefing.horizon, lanes)
         self._errors, self._counts = np.zeros((2, 3, lanes))
         self._waiting: deque[_Made] = deque()
@@ -55,8 +56,7 @@ class Horizon:
         self,
         step: int,
         own: tuple[Floats, Floats],
-        foreseen: tuple[Floats, Floats, Any] | None,
-        hints: list[Floats],
+        foreseen: Foreseen | None,
     ) -> Forecast:
         """The filter's ``own`` and what is ``foreseen`` each come with their variance."""
         track, (filtered, variance) = self._track, own
@@ -69,13 +69,21 @@ class Horizon:
             self._regression.solve()
 
         has_past = step - np.maximum(track.started_at, self._trail_from) >= self._lags[-1]
-        features = self._features(filtered, hints) * (has_past & track.exists)
+        features = self._features(filtered) * (has_past & track.exists)
         far, far_variance, is_foreseen = foreseen or (filtered, variance, has_past & False)
         candidates = np.array([filtered, filtered + self._regression.predict(features), far])
         present = np.array([track.exists, has_past & track.exists, is_foreseen])
 
+        # The predictors' worth changes as they come and go, so theirs is kept as a part of that.
+        units = np.ones(self._errors.shape)
+        units[PREDICTORS] = np.sqrt(far_variance) + TINY
         errors = np.where(self._counts > 0, self._errors, np.sqrt(variance))
-        errors[PREDICTORS] = np.maximum(self._errors[PREDICTORS], np.sqrt(far_variance))
+        errors[PREDICTORS] = np.where(self._counts[PREDICTORS] > 0, errors[PREDICTORS], 1.0)
+        errors *= units
+        # Where they part by more than the predictors ever err, those have seen a manoeuvre coming.
+        apart = candidates - far
+        warning = np.sqrt(dot(apart, apart)) - errors[PREDICTORS]
+        errors = np.maximum(errors, warning * is_foreseen)
         errors = np.where(present, errors + TINY, np.inf)
         errors[FILTER] = np.minimum(errors[FILTER], 1e100)
         weights = np.minimum.reduce(errors) / errors
@@ -84,10 +92,10 @@ class Horizon:
         weights /= total(weights)
         ahead = filtered + total((candidates - filtered) * weights[:, None])
         forecast = Forecast(ahead, self._radius.around(variance), weights)
-        self._waiting.append(_Made(step, candidates, present, features, forecast))
+        self._waiting.append(_Made(step, candidates, present, units, features, forecast))
         return forecast
 
-    def _features(self, filtered: Floats, hints: list[Floats]) -> Floats:
+    def _features(self, filtered: Floats) -> Floats:
         """The filter's motion, and how the velocity differed over ever older spans."""
         (position, velocity, acceleration), steps = self._track.state, self._horizon
         straight = velocity * steps
@@ -98,7 +106,7 @@ class Horizon:
             earlier = (newer - older) * (steps / (lag - newer_lag))
             features.append(later - earlier)
             newer, newer_lag, later = older, lag, earlier
-        return np.array([*features, *hints])
+        return np.array(features)
 
     def _learn(self, step: int) -> None:
         track, waiting = self._track, self._waiting
@@ -111,9 +119,9 @@ class Horizon:
         is_judged = track.exists & (track.seen_at >= step - (self._horizon + 1) // 2)
         was_tracked = is_judged & made.present[FILTER]
 
-        # The track's error is independent of its surprise, so their squares add.
+        # The track's own error adds to the miss. Once would be right on average, but it varies.
         miss = position - made.forecast.ahead
-        squared = dot(miss, miss) + track.position_variance()
+        squared = dot(miss, miss) + track.position_variance() * 2.0
         self._radius.learn(squared > np.square(made.forecast.radius), was_tracked)
 
         counts = made.present & (
@@ -122,7 +130,7 @@ class Horizon:
         misses = position - made.candidates
         self._counts += counts
         rate = np.maximum(self._rate, 1.0 / np.maximum(self._counts, 1.0)) * counts
-        self._errors += (np.sqrt(dot(misses, misses)) - self._errors) * rate
+        self._errors += (np.sqrt(dot(misses, misses)) / made.units - self._errors) * rate
         self._regression.learn(
             made.features, misses[FILTER], self._errors[FILTER], counts[REGRESSION]
         )

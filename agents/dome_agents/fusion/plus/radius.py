@@ -7,8 +7,8 @@ import numpy as np
 from dome_bus.draws import Floats
 
 _MISSES = 0.1
-_GAUSSIAN = 1.5
-"""Nine tenths of a round Gaussian lie within this many times its root mean square."""
+_FIRST_FACTOR = 2.2
+"""A Gaussian's is 1.5. A manoeuvre that the filter has not yet seen makes the tail longer."""
 _WIDEST = 12.0
 
 
@@ -25,11 +25,11 @@ class Radius:
         self._log_factor, self._count = np.zeros((2, lanes))
 
     def around(self, variance: Floats) -> Floats:
-        radius: Floats = np.sqrt(variance) * np.exp(self._log_factor) * _GAUSSIAN
+        radius: Floats = np.sqrt(variance) * np.exp(self._log_factor) * _FIRST_FACTOR
         return radius
 
     def learn(self, missed: Any, counts: Any) -> None:
         self._count += counts
-        gain = (self._rate + 1.0 / (self._count + 3.0)) * self._damping * counts
+        gain = (self._rate + 1.0 / (self._count + 10.0)) * self._damping * counts
         moved = self._log_factor + (missed - _MISSES) * gain
         self._log_factor = np.minimum(np.maximum(moved, -_WIDEST), _WIDEST)

@@ -5,14 +5,13 @@ and the truth if there is one (``track``). Then it weighs forecasts of the horiz
 """
 
 from collections.abc import Sequence
-from typing import Any
 
 import numpy as np
 
 from dome_agents.filtering.arrays import TINY, Lanes, some, total
 from dome_agents.fusion.base import Fused, Observation, SightingRule
 from dome_agents.fusion.plus.foresight import Foresight
-from dome_agents.fusion.plus.horizon import PREDICTORS, Horizon
+from dome_agents.fusion.plus.horizon import PREDICTORS, Forecast, Horizon
 from dome_agents.fusion.plus.news import MOST_SOURCES, News
 from dome_agents.fusion.plus.track import Track, depth_of
 from dome_agents.fusion.plus.trust import OWN, TRUTH
@@ -41,7 +40,7 @@ class DomePlus(SightingRule[Reports]):
         self._track = Track(self.tuning, briefing, places + 1, self._lanes.count)
         self._foresight: Foresight | None = None
         self._has_black_box = has_black_box(briefing)
-        self._horizon = Horizon(self.tuning, briefing, self._track, hints=2 * self._has_black_box)
+        self._horizon = Horizon(self.tuning, briefing, self._track)
         self._forecaster = self._track.imm.forecaster_of_variance(briefing.horizon)
 
     @staticmethod
@@ -85,7 +84,7 @@ class DomePlus(SightingRule[Reports]):
 
         position, velocity, acceleration = track.state
         next_ = position + velocity + acceleration
-        forecast = self._forecast(step, next_)
+        forecast = self._forecast(step)
         self.is_predicting = lanes.number(track.exists.copy())
         if not some(track.exists):
             return None
@@ -97,25 +96,17 @@ class DomePlus(SightingRule[Reports]):
             lanes.number(forecast.radius),
         )
 
-    def _forecast(self, step: int, next_: Floats) -> Any:
+    def _forecast(self, step: int) -> Forecast:
         track, news = self._track, self._news
         filtered = track.imm.forecast(track.window.belief, track.state, self.briefing.horizon)
         variance = track.imm.variance(track.window.belief, self._forecaster)
 
-        foreseen, hints = None, []
+        foreseen = None
         if self._foresight is None and some(news.reports[:, FORESEES]):
             self._foresight = Foresight(self.tuning, self.briefing, track)
         if self._foresight:
-            self._foresight.update(step, news.reports, news.fresh, filtered, variance)
-            far = self._foresight.track
-            foreseen = far.state[0], far.position_variance(), far.exists & track.exists
-        if self._has_black_box:
-            hints = [filtered * 0.0] * 2
-            if own := self._observation.onboard:
-                pairs = (own.next, next_), (own.ahead, filtered)
-                is_fresh = self._lanes.flat(self._observation.is_onboard_recent)
-                hints = [(self._lanes.stacked(one) - ours) * is_fresh for one, ours in pairs]
-        return self._horizon.forecast(step, (filtered, variance), foreseen, hints)
+            foreseen = self._foresight.update(step, news.reports, news.fresh, filtered, variance)
+        return self._horizon.forecast(step, (filtered, variance), foreseen)
 
     def _weights(
         self, step: int, shares: Sequence[Floats], neighbours: Sequence[Neighbour[Reports]]

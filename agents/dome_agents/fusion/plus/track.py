@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from dome_agents.filtering.arrays import some, total
+from dome_agents.filtering.arrays import dot, some, total
 from dome_agents.filtering.imm import Imm
 from dome_agents.filtering.misfit import Misfit, compare
 from dome_agents.filtering.window import Window
@@ -34,6 +34,7 @@ class Track:
     def __init__(self, tuning: Tuning, briefing: Briefing, sources: int, lanes: int) -> None:
         self._gate, self._scale, self._width = tuning.gate, briefing.scale, briefing.dimensions
         self._lifetime = lifetime(briefing.dt)
+        self._fastest = tuning.gate * (tuning.swerve * briefing.scale * briefing.dt) ** 2
         self.imm = Imm(briefing.dimensions, briefing.dt, briefing.scale, tuning.modes)
         self.window = Window(self.imm, depth_of(briefing.dt), lanes)
         self.trust = Trust(tuning, briefing, sources, lanes)
@@ -100,9 +101,11 @@ class Track:
         votes = trust.votes(step) * (step - reports[:, TIME] <= self.window.depth)
         exists, votes = self.exists[lanes], votes[:, lanes]
         velocity = self.window.expected(np.full((1, len(self.exists)), step))[0, 1][:, lanes]
+        # A track that was wrong about the place was probably right about the velocity.
+        is_settled = step - self.started_at[lanes] > self._lifetime // 5
         ballot = Ballot(
             proposer,
-            velocity * exists,
+            velocity * (exists & is_settled & (dot(velocity, velocity) < self._fastest)),
             reports[..., lanes],
             _times_described(reports)[:, lanes],
             trust.noise[:, lanes],

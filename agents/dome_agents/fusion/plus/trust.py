@@ -15,6 +15,8 @@ OWN, TRUTH = 0, -1
 """Their places among the sources."""
 CONVINCING = 3
 """Reports that follow on from each other. Two can be chance."""
+_NEW_LEVEL = 3.0
+"""The logarithm of a ratio of variances that is seldom chance twice in a row."""
 _TRUTHS_VOTE = 1e4
 """More than any team's."""
 
@@ -41,14 +43,14 @@ class Trust:
         """The part of its last reports that fitted the track; whether it left the others; and its
         weight by its bias."""
         self._residual, self._bias = np.zeros((2, sources, briefing.dimensions, lanes))
-        self.noise, self._delay = np.zeros((2, sources, lanes))
+        self.noise, self._delay, self._surprise = np.zeros((3, sources, lanes))
         self.fits = np.zeros((sources, lanes), bool)
         """Whether its newest report passed the gate."""
         self.forget(~self.fits)
 
     def forget(self, strangers: Any) -> None:
         self.time[strangers] = NEVER
-        for learned in (self._gap, self._count, self._streak, self.agreement, self._defected):
+        for learned in (self._gap, self._count, self._streak, self.agreement, self._defected, self._surprise):
             learned[strangers] = 0.0
         self._bias = self._bias * ~strangers[:, None]
         self.noise = np.where(strangers, self._first_noise, self.noise)
@@ -75,7 +77,8 @@ class Trust:
         self.fits = np.where(fresh, fits, self.fits)
 
         whitened = misfit.whitened()
-        clipped = np.sqrt(tuning.gate / np.maximum(dot(whitened, whitened), tuning.gate))
+        distance = dot(whitened, whitened)
+        clipped = np.sqrt(tuning.gate / np.maximum(distance, tuning.gate))
         pull = whitened * clipped[:, None] - self._bias
         self._bias = self._bias + pull * (tuning.quick_rate * (fresh & has_track))[:, None]
         tolerated = tuning.tolerated_bias * (misfit.measured[:, 0] + misfit.measured[:, 1])
@@ -106,8 +109,7 @@ class Trust:
         numbers = misfit.measured[:, 0] + misfit.measured[:, 1]
         unexplained = doubt + self._doubt
 
-        stated = np.maximum(misfit.mean_of(misfit.noise), self.noise)
-        allowed = stated * 2.0 + unexplained + self.swerve * gap * gap
+        allowed = np.maximum(misfit.mean_of(misfit.noise), self.noise) * 2.0 + unexplained + self.swerve * gap * gap
         has_jumped = fresh & ~(follows & (squared < allowed * tuning.gate))
         self._streak = np.where(has_jumped, 1.0, self._streak + fresh)
         self._steady_since = np.where(has_jumped, times, self._steady_since)
@@ -116,8 +118,12 @@ class Trust:
         # The mean is geometric, so that one jump counts for little.
         most = squared / (2.0 * numbers) + self._least
         sample = np.minimum(np.maximum(self.noise, most - unexplained), most)
-        rate = np.maximum(tuning.quick_rate, 1.0 / np.maximum(self._count, 1.0)) * follows
-        self.noise = self.noise * np.exp(np.log(sample / self.noise) * rate)
+        surprise = np.log(sample / self.noise)
+        is_new_level = np.minimum(np.abs(surprise), np.abs(self._surprise)) > _NEW_LEVEL
+        self._surprise = np.where(follows, surprise, self._surprise)
+        pace = np.where(is_new_level, tuning.quick_rate, tuning.steady_rate)
+        rate = np.maximum(pace, 1.0 / np.maximum(self._count, 1.0)) * follows
+        self.noise = self.noise * np.exp(surprise * rate)
 
         self._gap = self._gap + (gap - self._gap) * rate
         self._count = self._count + fresh
@@ -141,7 +147,7 @@ class Trust:
         """
         off = dot(self._residual[TRUTH], self._residual[TRUTH]) * (10.0 / self._scale) ** 2
         held = (self.time[TRUTH] - self._steady_since[TRUTH]) * self._dt
-        proposes = self._streak >= CONVINCING
+        proposes = (self._streak >= CONVINCING) & (self.agreement < 1.0 - 1.5 * self._tuning.quick_rate)
         proposes[TRUTH] &= held >= np.log(off + 1.0) / np.log(100.0)
         seconds = self._streak >= CONVINCING - 1
         seconds[TRUTH] = proposes[TRUTH]

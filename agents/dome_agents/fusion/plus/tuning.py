@@ -11,21 +11,23 @@ from dome_agents.filtering.imm import MODES, Mode
 @dataclass(frozen=True)
 class Tuning:
     modes: tuple[Mode, ...] = MODES
-    gate: float = 16.0
-    """The squared Mahalanobis distance beyond which a report is rejected: four deviations."""
+    gate: float = 12.0
+    """The squared Mahalanobis distance beyond which a report is rejected."""
     swerve: float = 0.5
-    """In S a second. At the gate's edge this is 2 S, the change of a target that turns back."""
+    """In S a second. The gate's edge is then near 2 S, the change of a target that turns back."""
     quick_rate: float = 0.2
     """For what a source is doing now: its noise, its offset, and whether it agrees."""
-    tolerated_bias: float = 0.7
+    tolerated_bias: float = 1.0
     """The squared offset on an axis, in variances, that halves a source's weight."""
-    own_vote: float = 1.5
+    own_vote: float = 1.25
     """Between one other robot's vote and two."""
-    defector_vote: float = 0.6
+    defector_vote: float = 0.7
     """For a source that left the others. Two such beat one robot, and the robot's own does not."""
     slow_rate: float = 0.005
     """For what lasts: how the target moves, which forecast is best, and a defector's name."""
-    ridge: float = 0.01
+    steady_rate: float = 0.05
+    """For a source's usual noise, and a predictor's usual error."""
+    ridge: float = 0.1
     sharpness: int = 8
     """A forecast's weight goes as its mean error to the power of minus this."""
     radius_rate: float = 0.04
