@@ -1,6 +1,7 @@
 """One robot's fusion as a plain library, for those who bring their own radio and clock."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import fields
 from operator import index
 from typing import Any
 
@@ -12,13 +13,14 @@ from dome_agents.sensing.onboard import Onboard
 from dome_agents.tracking.tracker import Tracker
 from dome_bus.errors import BadInput, BadMessage
 from dome_bus.settings.briefing import Briefing
-from dome_bus.settings.keys import with_scale, without_numpy
+from dome_bus.settings.keys import out_of_bounds, with_scale, without_numpy
 from dome_bus.settings.search import Search
-from dome_bus.settings.sensors import POSITION, Sensor, SensorSettings
+from dome_bus.settings.sensors import POSITION, Sensor
 from dome_bus.settings.swarm import Timeouts
-from dome_bus.settings.tracking import Control, Fusion
-from dome_bus.vectors import Vec
-from dome_bus.wire.sighting import Sighting
+from dome_bus.settings.tracking import CENTRAL, Control, Fusion
+from dome_bus.vectors import Pose, Vec
+from dome_bus.wire.messages import check_numbers
+from dome_bus.wire.sighting import Sighting, sighting_from
 from dome_bus.wire.tick import Tick, Truth
 
 _STEPS = 1 << 32
@@ -28,8 +30,9 @@ _STEPS = 1 << 32
 class Fuser:
     """In each step, call ``share`` and send its bytes; then ``fuse`` whatever has come.
 
-    ``speed`` is the target's usual one, in m/s, and ``noise`` the sensor's, in m. ``fusion`` are
-    the keys of a scenario's ``[fusion]``. All robots must count the same steps.
+    ``speed`` is the target's usual one, in m/s, and ``noise`` the sensor's, in m. ``sensor`` has
+    any more keys of a scenario's ``[sensors]``, and ``fusion`` those of ``[fusion]``. All robots
+    must count the same steps, and give the same ``speed``.
     """
 
     def __init__(
@@ -43,6 +46,7 @@ class Fuser:
         horizon: int = 10,
         dimensions: int = 2,
         predictor: str = "constant-velocity",
+        sensor: Mapping[str, Any] | None = None,
         **fusion: Any,
     ) -> None:
         # NumPy's numbers don't pack, and a float32 would cost all later sums their digits.
@@ -55,6 +59,10 @@ class Fuser:
         for given, known in choices:
             if given not in known:
                 raise BadInput(f"{given!r} is not one of {', '.join(map(str, known))}")
+        if settings.method == CENTRAL:
+            raise BadInput("central needs every robot's sightings at once, so no robot can run it")
+        keys = without_numpy(sensor or {}) | ({} if noise is None else {"noise": noise})
+        data_sheet = with_scale(_sensor(keys), speed)
         briefing = Briefing(
             robot=robot,
             robots=robots,
@@ -67,8 +75,8 @@ class Fuser:
             dimensions=dimensions,
             pose=[0.0] * (dimensions + 1),
             scale=speed,
-            sensor_noise=with_scale(SensorSettings(), speed).noise if noise is None else noise,
-            sensor=with_scale(Sensor(), speed),
+            sensor_noise=data_sheet.noise,
+            sensor=data_sheet,
             predictor=predictor,
             predictor_options={},
             fusion=settings,
@@ -87,21 +95,56 @@ class Fuser:
         reading: Sequence[float] | None = None,
         truth: Sequence[float] | None = None,
         truth_step: int | None = None,
+        *,
+        sightings: Mapping[str, Any] | Iterable[Mapping[str, Any]] | None = None,
+        pose: Sequence[float] | None = None,
     ) -> bytes:
-        """``truth`` is of ``truth_step``, or of this step. Empty while there is no prediction."""
+        """Empty while there is nothing to tell.
+
+        ``reading`` is the target's position now. ``truth`` is of ``truth_step``, or of this step.
+        A sighting is a dict such as ``{"range": 12, "bearing": 0.3}``. It may have its own ``time``,
+        in seconds from step 0, and its own ``pose``: the robot's position, then its heading.
+        """
         robot, step = self._robot, int(step)
         if not robot.step < step < _STEPS:
             raise BadInput(
                 f"steps must rise from 0 to {_STEPS - 1:,}, and {step} follows {robot.step}"
             )
-        robot.close_step()
         of_step = step if truth_step is None else int(truth_step)
         told = None if truth is None else Truth(of_step, Vec(map(float, truth)))
-        seen = None if reading is None else [Sighting(POSITION, step, [*map(float, reading)])]
+        seen = [] if reading is None else [Sighting(POSITION, step, [*map(float, reading)])]
         try:
-            return robot.open_step(robot.read_tick(step, Tick(step, told, seen).to_wire())) or b""
+            for given in [sightings] if isinstance(sightings, Mapping) else sightings or ():
+                seen.append(self._sighting(given, step, pose))
+        except BadMessage as error:
+            raise BadInput(f"step {step}: {error}") from None
+        try:
+            tick = robot.read_tick(step, Tick(step, told, seen).to_wire(in_full=True))
         except BadMessage as error:
             raise BadInput(f"step {step}: the reading or the truth is {error}") from None
+        robot.close_step()
+        return robot.open_step(tick) or b""
+
+    def _sighting(self, given: Any, step: int, pose: Any) -> Sighting:
+        briefing, made_at = self._robot.briefing, float(step)
+        if isinstance(given, Mapping):
+            given = without_numpy(given)
+            time, pose = given.pop("time", None), given.pop("pose", pose)
+            if time is not None:
+                if not isinstance(time, int | float) or not 0 <= time / briefing.dt < step + 1:
+                    raise BadMessage(
+                        f"a sighting's time is in seconds from step 0, and must be from 0 to "
+                        f"this step's, which is {step * briefing.dt:g}"
+                    )
+                made_at = min(round(time / briefing.dt, 6), made_at)
+        if pose is not None:
+            try:
+                check_numbers(pose := without_numpy(pose), briefing.dimensions + 1)
+            except BadMessage:
+                axes = ", ".join("xyz"[: briefing.dimensions])
+                raise BadMessage(f"pose must be finite numbers: {axes}, heading") from None
+            pose = Pose.of([*map(float, pose)])
+        return sighting_from(given, made_at, pose, briefing.sensor, briefing.dimensions)
 
     def fuse(self, shares: Iterable[bytes]) -> Fused | None:
         """The prediction's ``next`` and ``ahead``, or None with no recent news of the target.
@@ -113,3 +156,15 @@ class Fuser:
         robot.finish_with([data for data in map(bytes, shares) if data and data[:4] != own])
         robot.telemetry.take()
         return self._tracker.fused
+
+
+def _sensor(keys: dict[str, Any]) -> Sensor:
+    known = {item.name: item for item in fields(Sensor)}
+    for name, value in keys.items():
+        if name not in known:
+            raise BadInput(f"sensor has no key {name!r:.40}; choose from {', '.join(known)}")
+        if name != "kind" and value is not None:
+            is_number = isinstance(value, int | float)
+            if wanted := out_of_bounds(known[name], value) if is_number else "a number":
+                raise BadInput(f"sensor's {name} should be {wanted}")
+    return Sensor(**keys)

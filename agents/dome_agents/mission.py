@@ -1,6 +1,6 @@
 """What a robot's loop needs from a mission, and what it hands over."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import Any, Generic, NamedTuple, Protocol, TypeVar
 
 from dome_agents.telemetry import Row
@@ -50,6 +50,9 @@ class RobotMission(Protocol):
 
     def sense(self, tick: Tick) -> Sequence[Any] | None:
         """Take the step's inputs, move on the last command, and return the share."""
+
+    def sightings_to_keep(self) -> Iterable[tuple[Sequence[Number], Any]]:
+        """The open step's, as ``sighting_rows`` gives them."""
 
     def act(self, neighbours: Sequence[Neighbour[Any]]) -> Row:
         """Finish the step. Neighbours come in robot order."""

@@ -75,6 +75,8 @@ class Robot:
         for one in neighbours:
             heard.append(one.key)
             ages.append(one.age)
+        for sighting, _ in self.mission.sightings_to_keep():
+            self.telemetry.add_sighting(sighting)
         self.telemetry.add(*whole_row(row, self.step, counts, seconds, heard, ages))
 
     def finish_with(self, inbox: list[Any] | None) -> None:

@@ -7,6 +7,7 @@ from typing import Any
 from dome_bus.errors import BadInput, BadMessage
 from dome_bus.settings.field import FeedSettings
 from dome_bus.settings.keys import LARGEST
+from dome_bus.settings.sensors import BEARING, RANGE
 from dome_bus.vectors import Pose, Vec
 
 METRES = {"m": 1.0, "cm": 0.01, "mm": 0.001, "km": 1000.0, "ft": 0.3048}
@@ -53,16 +54,35 @@ class Transform:
         self._cos, self._sin = math.cos(turn), math.sin(turn)
         self._offset = (*feed.offset, 0.0, 0.0, 0.0)[:3]
 
-    def position(self, message: Message) -> Vec:
-        """In the world, or for a feed in another frame, along the robot's body axes."""
-        if self._feed.frame == "range-bearing":
-            reach, bearing = number(message, "range"), self._angle(message, "bearing")
-            if reach < 0:
-                raise BadMessage("range must not be negative")
+    @property
+    def mount(self) -> Vec:
+        """A sensor's place along its robot's axes."""
+        return Vec(self._offset[: self._dimensions])
+
+    def polar(self, message: Message) -> dict[str, float]:
+        """The keys of a range, a bearing or both, along the robot's body axes."""
+        frame, keys, level = self._feed.frame, {}, 1.0
+        if frame != RANGE:
+            bearing = self._angle(message, "bearing")
             rise = self._angle(message, "elevation", 0.0 if self._dimensions == 2 else None)
-            level = reach * math.cos(rise)
-            way = level * math.cos(bearing), level * math.sin(bearing), reach * math.sin(rise)
-            return self._placed(way, self._metres)
+            way = math.cos(rise) * math.cos(bearing), math.cos(rise) * math.sin(bearing)
+            x, y, z = self._turned((*way, math.sin(rise)))
+            keys["bearing"] = math.atan2(y, x)
+            if self._dimensions == 3:
+                keys["elevation"] = math.atan2(z, math.hypot(x, y))
+            else:
+                level = math.hypot(x, y)
+        if frame != BEARING:
+            keys["range"] = number(message, "range") * self._metres * level
+            if keys["range"] < 0:
+                raise BadMessage("range must not be negative")
+        for name, unit in ("noise", self._metres), ("angle_noise", self._radians):
+            if name in message:
+                keys[name] = number(message, name) * unit
+        return keys
+
+    def position(self, message: Message) -> Vec:
+        """In the world, or for a feed in the body's frame, along the robot's body axes."""
         if "lat" in message:
             return self._placed(self._east_north_up(message), 1.0)
         if "position" in message:

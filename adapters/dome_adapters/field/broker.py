@@ -19,7 +19,7 @@ _POSE_HOLDS = 1.0
 
 
 def refuse_simulated_fault(kind: object) -> None:
-    if str(kind).startswith("sensor-"):
+    if str(kind).startswith(("sensor-", "pose-")):
         raise BadInput(f"a {kind} fault changes a simulated sensor, and this swarm's are real")
 
 

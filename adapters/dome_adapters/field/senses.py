@@ -8,12 +8,13 @@ from typing import Any
 from dome_adapters.feeds.feed import LiveFeed
 from dome_adapters.feeds.frames import Message, Transform, in_the_world, number
 from dome_adapters.feeds.timing import Poses, TimeSeries
+from dome_adapters.field.polar import PolarFeed
 from dome_adapters.field.settings import InputSettings
 from dome_bus.errors import BadMessage
 from dome_bus.settings.briefing import Briefing
 from dome_bus.settings.sensors import POSITION
-from dome_bus.vectors import Vec
-from dome_bus.wire.sighting import PREDICTION, Sighting
+from dome_bus.vectors import Pose, Vec
+from dome_bus.wire.sighting import FROM_THE_ROBOT, PREDICTION, Sighting
 
 _COMPARED = 20
 _BROKERS_POSE_EXPIRY = 0.5
@@ -40,6 +41,9 @@ class Senses:
         own = feeds.get("pose")
         self.poses = Poses(own.settings.expiry if own else _BROKERS_POSE_EXPIRY)
         self.readings = TimeSeries(self._eye.settings.expiry)
+        self._polar, settings = None, self._eye.settings
+        if settings.frame in FROM_THE_ROBOT:
+            self._polar = PolarFeed(self._transforms["sensor"], briefing, settings.expiry)
         self._samples: deque[list[float]] = deque(maxlen=256)
         for feed in feeds.values():
             feed.poll(lambda *_: None)  # What came before the run only teaches the feed's clock.
@@ -53,6 +57,8 @@ class Senses:
 
     def sightings(self, origin: float, step: int) -> list[Sighting] | None:
         """The newest reading, if it has not been given yet. Step 0 began at ``origin``."""
+        if self._polar:
+            return self._polar.sightings(origin, step)
         briefing = self._briefing
         newest = self.readings.next_step(origin, briefing.dt, step)
         if newest is None:
@@ -61,7 +67,7 @@ class Senses:
         pose = self.poses.pose_at(origin + made_at * briefing.dt)
         if self.is_fed:
             return [Sighting(PREDICTION, made_at, values[:-2], values[-2:], pose)]
-        return [Sighting(POSITION, made_at, values, briefing.sensor_noise**2, pose)]
+        return [Sighting(POSITION, made_at, values, None, pose)]
 
     def take_samples(self, origin: float) -> list[list[float]]:
         samples = [[when - origin, *values] for when, *values in self._samples]
@@ -83,7 +89,10 @@ class Senses:
         health = {name: feed.health(now) for name, feed in self._feeds.items()}
         width, lead = self._briefing.dimensions, self._briefing.dt * self.is_fed
         seen = [(self.readings.at(when - lead), truth) for when, truth in self._truths]
-        health[self._eye_name]["error"] = _median([math.dist(a[:width], b) for a, b in seen if a])
+        errors: list[Any] = [math.dist(a[:width], b) for a, b in seen if a]
+        if self._polar:
+            errors = [self._polar.error(when, truth) for when, truth in self._truths]
+        health[self._eye_name]["error"] = _median([one for one in errors if one is not None])
         if "pose" in health:
             pairs = [(own, true) for t, true in self._true_poses if (own := self.poses.at(t))]
             health["pose"]["error"] = _median([math.dist(a[:-1], b[:-1]) for a, b in pairs])
@@ -99,6 +108,9 @@ class Senses:
         self.poses.add(when, (*position, heading))
 
     def _take_reading(self, when: float, message: Message) -> None:
+        if self._polar:
+            self._samples.append([when, *self._polar.take(when, message, self._pose_at(when))])
+            return
         seen = self._transforms["sensor"].position(message)
         self._samples.append([when, *seen])
         self.readings.add(when, self._in_the_world(seen, when))
@@ -114,12 +126,14 @@ class Senses:
         self.readings.add(when, (*points, variance, variance))
 
     def _in_the_world(self, seen: Vec, when: float) -> Vec:
-        if self._eye.settings.frame == "world":
-            return seen
+        is_placed = self._eye.settings.frame == "world"
+        return seen if is_placed else in_the_world(seen, self._pose_at(when))
+
+    def _pose_at(self, when: float) -> Pose:
         pose = self.poses.pose_at(when)
         if pose is None:
             raise BadMessage("the robot's pose at that time is not known")
-        return in_the_world(seen, pose)
+        return pose
 
 
 def _median(values: list[float]) -> float | None:

@@ -1,7 +1,6 @@
 """A robot's own settings file. Boards have no pydantic, so it is checked here."""
 
 import math
-import operator
 import tomllib
 import typing
 from dataclasses import MISSING, dataclass, field, fields, is_dataclass, replace
@@ -15,16 +14,11 @@ from dome_adapters.feeds.pipes import STANDARD
 from dome_agents.motion.safety import check_limits
 from dome_bus.errors import BadInput
 from dome_bus.settings.field import FeedSettings, Limits, Port
-from dome_bus.settings.keys import key, required
+from dome_bus.settings.keys import key, out_of_bounds, required
 
 SomePort = TypeVar("SomePort", bound=Port | None)
 
 _MAX_BYTES = 1 << 20
-_BOUNDS = {
-    "ge": (operator.ge, "at least"),
-    "gt": (operator.gt, "above"),
-    "le": (operator.le, "at most"),
-}
 _WORDS = {float: "a number", int: "a whole number", str: "text in quotes", dict: "a table"}
 
 
@@ -101,7 +95,7 @@ def _check(settings: RobotSettings) -> None:
         raise BadInput("give either [inputs.sensor] or [inputs.prediction]")
     if inputs.pose and inputs.pose.frame != "world":
         raise BadInput('inputs.pose.frame must be "world"')
-    if inputs.prediction and inputs.prediction.frame == "range-bearing":
+    if inputs.prediction and inputs.prediction.frame not in ("world", "body"):
         raise BadInput('inputs.prediction.frame must be "world" or "body"')
     pipes = [port.address for port in vars(inputs).values() if port]
     pipes += {p.address for p in vars(settings.outputs).values() if p} - {STANDARD}
@@ -142,8 +136,6 @@ def _table(kind: Any, table: dict[str, Any], prefix: str) -> Any:
     for name, item in known.items():
         if name not in values and item.default is item.default_factory is MISSING:
             raise BadInput(f"{prefix}{name} is missing. {item.metadata['description']}")
-        for bound in _BOUNDS.keys() & item.metadata.keys() if name in values else ():
-            holds, words = _BOUNDS[bound]
-            if not holds(values[name], item.metadata[bound]):
-                raise BadInput(f"{prefix}{name} should be {words} {item.metadata[bound]:g}")
+        if name in values and (wanted := out_of_bounds(item, values[name])):
+            raise BadInput(f"{prefix}{name} should be {wanted}")
     return kind(**values)

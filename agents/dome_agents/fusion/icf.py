@@ -71,7 +71,9 @@ class Icf(SightingRule[InformationShare]):
         self._predict(step)
         self._exists = step - self._sighted_at <= lifetime(briefing.dt)
         self._covariance = np.where(self._exists, self._covariance, self._unknown)
-        report = self._reporter.report(observation.sightings, briefing.robot)
+        report = self._reporter.report(
+            [one for one in observation.sightings if one.robot is None], briefing.robot
+        )
         pull, information = self._mean * 0.0, self._inverse(self._covariance) / briefing.robots
         if report is not None and some(report[KIND]):
             evidence = self._evidence(step, report)

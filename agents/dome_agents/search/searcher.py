@@ -1,6 +1,7 @@
 """The search mission on one robot: scan, share, update its own map, and pick its own goal."""
 
 from collections.abc import Sequence
+from typing import Any
 from typing import NamedTuple
 
 import numpy as np
@@ -84,6 +85,9 @@ class Searcher:
         position = Vec(self.group.positions[0].tolist())
         self._own = Scan(position, float(tick.sightings is not None), detections)
         return self._own
+
+    def sightings_to_keep(self) -> Sequence[Any]:
+        return ()
 
     def act(self, neighbours: Sequence[Neighbour[Scan]]) -> Row:
         team = [*neighbours, Neighbour(self._robot, self._own, 0)]

@@ -101,7 +101,12 @@ class Onboard:
         if kind == PREDICTION:
             width = self._width
             return Answer(step, Prediction(Vec(values[:width]), Vec(values[width:]), *noise), seen)
-        return self._predict(step, as_position(sighting))
+        fix = as_position(sighting)
+        if step != made_at and self._newest and step - self._made_at <= self._lifetime:
+            # It was made between two steps, and a predictor knows only whole ones.
+            moved = coasted(self._newest, step - made_at, self._horizon).next - self._newest.next
+            fix = fix._replace(values=moved + fix.values)
+        return self._predict(step, fix)
 
     def _predict(self, step: int, sighting: Sighting) -> Answer | None:
         predictor, (_, _, values, noise, _, seen, _) = self._predictor, sighting

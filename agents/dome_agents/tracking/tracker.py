@@ -5,7 +5,7 @@ On a stack, whether there is a prediction may differ from lane to lane. Flags su
 """
 
 import math
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from functools import partial
 from typing import Any
@@ -39,6 +39,7 @@ from dome_bus.settings.tracking import DRIFT
 from dome_bus.vectors import Pose, Vec
 from dome_bus.wire.messages import MAX_MAGNITUDE
 from dome_bus.wire.sighting import PREDICTION
+from dome_bus.wire.sighting_rows import sighting_rows
 from dome_bus.wire.tick import Tick, TickReader
 
 _PREDICTIONS = [
@@ -72,7 +73,8 @@ class Tracker:
         self.fusion = _build_fusion(briefing, plugins, onboard, robots)
         self.Share = self.fusion.Share
         self.columns = tracker_columns(briefing.dimensions)
-        kind = PREDICTION if briefing.predictor == DRIFT else POSITION
+        self._has_sensor = briefing.predictor != DRIFT
+        kind = POSITION if self._has_sensor else PREDICTION
         self.reader = TickReader(briefing, kind, briefing.sensor_noise * briefing.sensor_noise)
         self.onboard = onboard
         self.drive = Drive(briefing, body) if body else None
@@ -107,6 +109,10 @@ class Tracker:
             self._newest_truth = truth.step
         self._own = self.onboard.at(tick.step, tick.sightings)
         return self.fusion.share(tick, truth, self._own)
+
+    def sightings_to_keep(self) -> Iterable[tuple[Sequence[Any], Any]]:
+        """The drift model has no sensor, and its predictions are in the telemetry."""
+        return sighting_rows(self._tick, len(self._blank.next)) if self._has_sensor else ()
 
     def act(self, neighbours: Sequence[Neighbour[Any]]) -> Row:
         fusion = self.fusion

@@ -14,7 +14,9 @@ class Port(Section):
 
 @dataclass(frozen=True, kw_only=True)
 class FeedSettings(Port):
-    frame: Literal["world", "body", "range-bearing"] = required("What positions are relative to.")
+    frame: Literal["world", "body", "range-bearing", "bearing", "range"] = required(
+        "What positions are relative to, or what a sensor measures in their place."
+    )
     unit: Literal["m", "cm", "mm", "km", "ft"] = key("m", "The unit of lengths.")
     angle_unit: Literal["rad", "deg"] = key("rad", "The unit of headings and bearings.")
     time_unit: Literal["s", "ms", "us", "ns"] = key("s", "The unit of timestamps.")

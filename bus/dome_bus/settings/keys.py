@@ -5,8 +5,9 @@ metadata. Robots use them as they are, so boards need no pydantic.
 """
 
 import math
+import operator
 from collections.abc import Mapping
-from dataclasses import MISSING, field, fields, is_dataclass, replace
+from dataclasses import MISSING, Field, field, fields, is_dataclass, replace
 from typing import Any, ClassVar, TypeVar
 
 Settings = TypeVar("Settings")
@@ -15,6 +16,11 @@ LARGEST = 1e12
 """No setting or coordinate is larger, so squares and sums of them stay finite."""
 SMALLEST = 1e-12
 """No setting that must be above 0 is smaller, so dividing by one stays finite."""
+_BOUNDS = {
+    "ge": (operator.ge, "at least"),
+    "gt": (operator.gt, "above"),
+    "le": (operator.le, "at most"),
+}
 
 
 class Section:
@@ -51,6 +57,14 @@ def scaled(factor: float, doc: str, unit: str = "m", power: int = 1, **bounds: f
     """
     metadata = {"description": doc, "unit": unit, "scaled": (factor, power), "le": LARGEST}
     return field(default=math.nan, metadata=metadata | bounds)
+
+
+def out_of_bounds(item: "Field[Any]", value: float) -> str | None:
+    """The bound that a value breaks, in words. It is for robots, which have no pydantic."""
+    for bound, (holds, words) in _BOUNDS.items():
+        if bound in item.metadata and not holds(value, item.metadata[bound]):
+            return f"{words} {item.metadata[bound]:g}"
+    return None
 
 
 def with_scale(settings: Settings, scale: float) -> Settings:

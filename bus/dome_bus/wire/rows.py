@@ -19,6 +19,7 @@ class RowWriter:
     def _start_afresh(self) -> None:
         self._values = bytearray()
         self._lists = [array("d") for _ in self.list_columns]
+        self._sightings = array("d")
         self._items = 0
 
     def __bool__(self) -> bool:
@@ -34,9 +35,16 @@ class RowWriter:
             self._lists[index].extend(items)
             self._items += len(items)
 
+    def add_sighting(self, values: Sequence[float]) -> None:
+        """A row of ``sighting_rows``, of the step that is added next."""
+        self._sightings.extend(values)
+        self._items += len(values)
+
     def take(self) -> dict[str, Any]:
         """The rows so far, ready for a parcel."""
         lists = dict(zip(self.list_columns, map(bytes, self._lists), strict=True))
         rows = {"values": bytes(self._values), "lists": lists}
+        if self._sightings:
+            rows["sightings"] = bytes(self._sightings)
         self._start_afresh()
         return rows

@@ -71,6 +71,10 @@ def load_gazebo_job(source: Source, track: str | PathLike[str] | None, settings:
         raise BadInput(f'Gazebo runs {possible}, not "{scenario.mission}"')
     if scenario.swarm.robots > MAX_ROBOTS:
         raise BadInput(f"swarm.robots is over Gazebo's limit of {MAX_ROBOTS}")
+    if scenario.obstacles.exist:
+        raise BadInput(
+            "Gazebo's world has no [obstacles]; leave them out, or set obstacles.cover=0"
+        )
     options = _body_options(plan, control.get("options", {}))
     scenario = replace(scenario, control=replace(scenario.control, body=_BODY, options=options))
     plan = replace(plan, scenario=scenario, world=GazeboWorld)

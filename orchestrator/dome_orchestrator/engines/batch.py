@@ -54,7 +54,7 @@ def run_seeds(jobs: Sequence[Job], seeds: Sequence[int]) -> list[list[Outcome]]:
 def _run_in_temporary_folder(job: Job) -> Outcome:
     with TemporaryDirectory(prefix="dome-") as folder:
         (Path(folder) / "logs").mkdir()
-        run = run_batch(job, Path(folder))
+        run = run_batch(replace(job, wants_yardsticks=False), Path(folder))
         if run.record["failures"]:
             raise RunFailed(run.record["failures"][0])
         if job.reruns:

@@ -44,7 +44,7 @@ def replay(run: Run, engine: str | None = None) -> dict[str, Any]:
     elif engine is None:
         small = job.scenario.swarm.robots <= _MOST_PROCESSES
         engine = "processes" if run.record["engine"] == "batch" and small else "batch"
-    job = job.changed(steps=run.steps)
+    job = replace(job.changed(steps=run.steps), wants_yardsticks=False)
     with TemporaryDirectory(prefix="dome-") as scratch:
         if engine == "processes":
             with Swarm(job, scratch) as swarm:

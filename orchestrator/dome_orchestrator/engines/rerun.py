@@ -1,8 +1,9 @@
 """Gives the robots of a real-time run, simulated or real, what they were given then."""
 
 import heapq
+import math
 import zlib
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -19,8 +20,10 @@ from dome_agents.sensing.onboard import Answer
 from dome_agents.tracking.tracker import Tracker, build_tracker
 from dome_bus.errors import BadMessage
 from dome_bus.settings.scenario import Scenario
+from dome_bus.settings.tracking import CENTRAL
 from dome_bus.vectors import Matrix, Vec
 from dome_bus.wire.shares import HEADER, INTACT
+from dome_bus.wire.sighting import Sighting
 from dome_orchestrator.files.disk import damaged
 from dome_orchestrator.runs.folder import Run
 from dome_orchestrator.runs.inputs import Event, inputs_path, recorded_events
@@ -43,6 +46,9 @@ class Rerun:
         self._robots: dict[int, Robot] = {}
         self._shares: dict[bytes, bytes] = {}
         """By their headers."""
+        # A live run of that method logged the others' sightings with each robot's own.
+        needs_centre = job.scenario.fusion.method == CENTRAL != live.scenario.fusion.method
+        self._centre = _Centre(live.folder, job.scenario.swarm.robots) if needs_centre else None
 
     def run(self) -> None:
         scenario, folder, truth = self._job.scenario, self._live.folder, self._live.truth
@@ -91,6 +97,9 @@ class Rerun:
         tick = robot.read_tick(step, items)
         if self._uses_answers(robot.briefing.predictor) and isinstance(robot.mission, Tracker):
             robot.mission.onboard.timed_answer = answer and _as_answer(*answer)
+        if self._centre:
+            others = self._centre.sightings(step, robot)
+            tick = tick._replace(sightings=[*(tick.sightings or ()), *others])
         share = robot.open_step(tick)
         if share and not self._same_method:
             self._shares[share[: HEADER.size]] = share
@@ -106,6 +115,23 @@ class Rerun:
         if index in self._robots and (telemetry := self._robots[index].telemetry):
             self._writer.add_parcel(index, telemetry.take())
             self._writer.flush_if_due()
+
+
+class _Centre:
+    """Reads ahead in every robot's log, to give each the others' sightings of the same step."""
+
+    def __init__(self, folder: Path, robots: int) -> None:
+        events = (recorded_events(inputs_path(folder, robot)) for robot in range(robots))
+        self._ticks = [(event[1:3] for event in log if event[0] == OPEN) for log in events]
+        self._newest: list[Sequence[Any]] = [(-1, None)] * robots
+
+    def sightings(self, step: int, robot: Robot) -> Iterator[Sighting]:
+        for index, ticks in enumerate(self._ticks):
+            while self._newest[index][0] < step:
+                self._newest[index] = next(ticks, (math.inf, None))
+            if self._newest[index][0] == step and index != robot.briefing.robot:
+                for sighting in robot.read_tick(*self._newest[index]).sightings or ():
+                    yield sighting._replace(robot=index)
 
 
 def _has_same_predictors(one: Scenario, other: Scenario) -> bool:

@@ -22,8 +22,9 @@ def check_tables(run: StoredRun) -> None:
         check_shape(run.folder / "run.json", run.record, {"stored": dict})
         shape = {"telemetry": int, "world": int, "inputs": dict}
         check_shape(run.folder / "run.json", run.record["stored"], shape)
-        for table in ("telemetry", "world"):
-            _check_counted(run, table)
+        for table in ("telemetry", "world", "sightings"):
+            if isinstance(run.record["stored"].get(table), int):
+                _check_counted(run, table)
         return
     if np.count_nonzero(run.world_columns()["step"] < run.steps) < run.steps:
         raise _incomplete(run, "world", f"it lacks some of the run's {run.steps:,} steps")

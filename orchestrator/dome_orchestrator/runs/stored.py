@@ -87,7 +87,7 @@ class StoredRun:
         return saved | {"run": str(self.folder)}
 
     def parts(self, table: str) -> list[Path]:
-        """The files of ``telemetry`` or ``world``, oldest first."""
+        """The files of ``telemetry``, ``world`` or ``sightings``, oldest first."""
         return sorted((self.folder / table).glob("part-*.parquet"))
 
     def telemetry_parts(self, *names: str) -> Iterator[Columns]:
@@ -95,8 +95,15 @@ class StoredRun:
 
         Each robot's rows come in step order, but one step's rows may be spread over parts.
         """
-        for path in self.parts("telemetry"):
-            rows = read_columns(path, ["step", "robot", *names] if names else None)
+        return self._recorded("telemetry", ["step", "robot", *names] if names else None)
+
+    def sighting_parts(self) -> Iterator[Columns]:
+        """What the robots' sensors saw, and the truth that they were told."""
+        return self._recorded("sightings", None)
+
+    def _recorded(self, table: str, names: list[str] | None) -> Iterator[Columns]:
+        for path in self.parts(table):
+            rows = read_columns(path, names)
             recorded = np.flatnonzero(rows["step"] < self.steps)
             if len(recorded) < len(rows["step"]):
                 rows = {name: column.take(recorded) for name, column in rows.items()}

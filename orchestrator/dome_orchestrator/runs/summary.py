@@ -67,6 +67,7 @@ def summarise(run: StoredRun, outcome: Outcome) -> dict[str, Any]:
         "robots": scenario.swarm.robots,
         "steps": run.steps,
         **outcome.figures,
+        **run.mission.yardsticks(run, status == "finished" and record.get("yardsticks", False)),
         "steps_per_second": run.steps / record["seconds"] if record["seconds"] > 0 else None,
         "notes": record["notes"],
         "failures": failures,

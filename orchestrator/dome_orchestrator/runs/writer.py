@@ -20,6 +20,7 @@ import zmq
 from dome_agents.telemetry import Row, telemetry_columns
 from dome_bus import VERSION
 from dome_bus.errors import BadMessage
+from dome_bus.wire.sighting_rows import are_sound, sighting_columns
 from dome_orchestrator.files.disk import (
     DiskError,
     release_room,
@@ -38,9 +39,19 @@ from dome_orchestrator.scenario.writing import plain_keys
 
 FLUSH_EVERY = 0.35
 """Seconds. With the robots' own batching, a killed run misses less than its last second."""
-_WHOLE_NUMBERS = {"step", "robot", "received", "late", "duplicated", "rejected", "heard", "ages"}
+_WHOLE_NUMBERS = {
+    "step",
+    "robot",
+    "received",
+    "late",
+    "duplicated",
+    "rejected",
+    "heard",
+    "ages",
+    "is_truth",
+}
 _MOST_FAILURES = 100
-_FIRST_NAMES = {"logs", "scenario.toml", "telemetry", "world", "track.parquet"}
+_FIRST_NAMES = {"logs", "scenario.toml", "telemetry", "world", "sightings", "track.parquet"}
 
 
 def claim_folder(out: str | PathLike[str] | None, name: str) -> Path:
@@ -79,6 +90,7 @@ class RunWriter:
             "seed": job.scenario.seed,
             "scale": job.plan.scale,
             "scenario_folder": str(job.folder),
+            "yardsticks": job.wants_yardsticks,
             "notes": list(job.notes),
             "versions": {
                 "dome": VERSION,
@@ -94,13 +106,14 @@ class RunWriter:
             "dropped": Counter(),
             "rejected": Counter(),
             "failures": [],
-            "stored": {"telemetry": 0, "world": 0, "inputs": Counter()},
+            "stored": {"telemetry": 0, "world": 0, "sightings": 0, "inputs": Counter()},
         }
         self.step = 0
         """Steps that the broker has reported."""
         self._columns, self._list_columns = telemetry_columns(*job.mission.columns(job.plan))
+        self._sighting_columns = sighting_columns(job.plan.dimensions)
         self._newest = np.full(job.scenario.swarm.robots, -1)
-        self._pending: dict[str, list[Columns]] = {"telemetry": [], "world": []}
+        self._pending: dict[str, list[Columns]] = {"telemetry": [], "world": [], "sightings": []}
         self._parts: Counter[str] = Counter()
         self._has_disk_failed = False
         self._stored_counts = self._counts()
@@ -108,7 +121,7 @@ class RunWriter:
         self._faults: Any = None
         self._write_scenario()
         with writing_to(folder):
-            for name in self._pending:
+            for name in ("telemetry", "world"):
                 (folder / name).mkdir()
         if job.plan.track is not None:
             write_columns(
@@ -132,6 +145,10 @@ class RunWriter:
                 _require(_are_counts(getattr(rows[name], "items", rows[name])))
             rising = np.diff(steps, prepend=self._newest[robot]) > 0
             _require(rising.all() and steps[-1] < self.job.scenario.steps)
+            sighted = np.frombuffer(parcel.get("sightings", b""))
+            sighted = sighted.reshape(-1, len(self._sighting_columns))
+            _require(np.isin(sighted[:, 0], steps).all())
+            _require(are_sound(sighted, self.job.plan.dimensions))
             inputs = parcel.get("inputs", b"")
             _require(isinstance(inputs, bytes))
         except (LookupError, TypeError, ValueError):
@@ -139,6 +156,12 @@ class RunWriter:
         if inputs:  # First, so that no row is stored without them.
             self._add_inputs(inputs_path(self.folder, robot), inputs)
         self.add_rows({"step": steps, "robot": np.full(len(steps), robot)} | rows)
+        self.add_sightings(np.full(len(sighted), robot), sighted.T)
+
+    def add_sightings(self, robots: Any, columns: Any) -> None:
+        if len(robots):
+            rows = dict(zip(self._sighting_columns, columns, strict=True))
+            self._pending["sightings"].append({"step": None, "robot": robots} | rows)
 
     def _add_inputs(self, path: Path, inputs: bytes) -> None:
         with self._failing_with_the_disk(), writing_to(path):
@@ -217,6 +240,8 @@ class RunWriter:
             for name, pieces in self._pending.items():
                 if pieces:
                     rows = _tidied(concatenate(pieces))
+                    with writing_to(self.folder / name):
+                        (self.folder / name).mkdir(exist_ok=True)
                     write_columns(self.folder / name / part_name(self._parts[name]), rows)
                     self._parts[name] += 1
                     self.record["stored"][name] += len(rows["step"])

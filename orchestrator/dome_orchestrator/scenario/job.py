@@ -47,6 +47,8 @@ class Job:
     """Where the scenario's file is. Plug-ins may lie beside it."""
     reruns: LiveRun | None = None
     """In place of a simulated world."""
+    wants_yardsticks: bool = True
+    """Whether its summary is for a reader, and so worth comparing with other methods."""
 
     @property
     def scenario(self) -> Scenario:

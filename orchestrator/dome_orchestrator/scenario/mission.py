@@ -66,6 +66,8 @@ class Mission(ABC):
     """The table whose ``method`` is what is being tried."""
     methods_are: str
     """What users call them, such as "strategies"."""
+    least_and_most: tuple[str, str] | None = None
+    """The methods with no cooperation, and with all that there could be."""
     choices: Mapping[str, tuple[str, Mapping[str, type[Any]]]]
     """By table: the key that picks a class, and the built-in ones that take its ``options``."""
     measures: Measures
@@ -100,6 +102,14 @@ class Mission(ABC):
     @abstractmethod
     def score(self, run: Recorded) -> Outcome:
         """From a run folder, read part by part."""
+
+    def yardsticks(self, run: Recorded, are_wanted: bool) -> dict[str, Any]:
+        """Figures for a run's summary, of what other methods make of its inputs."""
+        return {}
+
+    def why_not(self, scenario: Scenario, method: str) -> str | None:
+        """Why a built-in method cannot run in this scenario, if it cannot."""
+        return None
 
     def why_unscored(self, plan: Plan, figures: dict[str, Any]) -> str | None:
         """The cause, if a run that could have been scored has nothing to show."""

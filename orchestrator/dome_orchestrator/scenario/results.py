@@ -41,6 +41,8 @@ class Recorded(Protocol):
 
     def telemetry_parts(self, *names: str) -> Iterator[dict[str, Any]]: ...
 
+    def sighting_parts(self) -> Iterator[dict[str, Any]]: ...
+
 
 class Scored(Recorded, Protocol):
     @property

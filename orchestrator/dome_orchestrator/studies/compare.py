@@ -129,15 +129,41 @@ class Comparison:
             "settings": self.settings,
             "confidence": CONFIDENCE,
             "differences": differences,
+            "cooperation": self._cooperation(methods),
             "seconds": self.seconds,
             "robot_steps_per_second": work * len(self.seeds) / self.seconds,
             "notes": self._notes(),
             "folder": self.folder and str(self.folder),
         }
 
+    def _cooperation(self, methods: dict[str, dict[str, Any]]) -> dict[str, dict[str, Any]]:
+        """Each method's mean error over that of the two yardsticks, where its setting has one."""
+        found = {}
+        for names in self.settings.values():
+            mission = self.jobs[names[0]].mission
+            errors = {name: methods[name]["mean_error"] for name in names}
+            by_method = {mission.method(self.jobs[name].scenario): errors[name] for name in names}
+            ends = {end: by_method.get(end) for end in mission.least_and_most or ()}
+            for name, error in errors.items() if any(ends.values()) else ():
+                found[name] = {
+                    f"over_{end}": error / of if of and error is not None else None
+                    for end, of in ends.items()
+                }
+        return found
+
+    def _left_out(self) -> list[str]:
+        """Why a comparison of all the methods that can run here lacks the others."""
+        first = self.jobs[self.reference]
+        by_reason: dict[str | None, list[str]] = {}
+        for name in first.mission.built_in_methods():
+            by_reason.setdefault(first.mission.why_not(first.scenario, name), []).append(name)
+        if not set(by_reason.pop(None, ())) <= self.jobs.keys():
+            return []
+        return [f"left out {', '.join(names)}: {reason}" for reason, names in by_reason.items()]
+
     def _notes(self) -> list[str]:
         jobs = self.jobs.values()
-        notes = [note for job in jobs for note in job.notes]
+        notes = [note for job in jobs for note in job.notes] + self._left_out()
         rows: dict[str, list[str]] = {}
         for name, job in self.jobs.items():
             steps, scored = job.scenario.steps, self._scored_steps(name)
@@ -171,8 +197,9 @@ def jobs_to_compare(
             )
         asked.append(("predictors.model", predictors))
     if methods is None and not asked and not choices:
-        own = mission.method(base.job({}).scenario)
-        methods = list(dict.fromkeys([own, *mission.built_in_methods()]))
+        scenario = base.job({}).scenario
+        able = (name for name in mission.built_in_methods() if not mission.why_not(scenario, name))
+        methods = list(dict.fromkeys([mission.method(scenario), *able]))
         if isinstance(given := base.keys.get(table, {}).get("method"), type):
             methods[0] = given
     if methods is not None:

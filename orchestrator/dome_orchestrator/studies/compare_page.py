@@ -76,6 +76,9 @@ def _lowest(comparison: Comparison, setting: str) -> str:
         return f"{'; '.join(names)} are scored on different scales, so they are not ranked."
     medians = {name: comparison["methods"][name][f"median_{alike[0]}"] for name in names}
     known = {name: median for name, median in medians.items() if median is not None}
+    # No team could run the method that is given everything, so it wins only by itself.
+    most = (comparison.jobs[names[0]].mission.least_and_most or [None])[-1]
+    known = {name: median for name, median in known.items() if name != most} or known
     label = caption_of(comparison, alike[0], setting)
     if not known:
         return f"{label} could not be measured."

@@ -40,6 +40,16 @@ def tables(
                 row.append(_verdict(comparison, name, paired))
             rows.append(row + [""] * (len(header) - len(row)))
         yield caption_of(comparison, figure, setting), header, rows
+    yield from _cooperation(comparison)
+
+
+def _cooperation(comparison: Comparison) -> Iterator[tuple[str, Sequence[str], Rows]]:
+    ratios = comparison["cooperation"]
+    for setting, names in comparison.settings.items():
+        if names[0] in ratios:
+            header = ["", *(key.replace("_", " ").capitalize() for key in ratios[names[0]])]
+            rows: Rows = [[name, *ratios[name].values()] for name in names]
+            yield "Mean error, as a ratio" + (f" with {setting}" if setting else ""), header, rows
 
 
 def caption_of(comparison: Comparison, figure: str, setting: str) -> str:

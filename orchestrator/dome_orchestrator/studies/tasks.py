@@ -136,7 +136,7 @@ def _on_processes(job: Job) -> Outcome:
     from dome_orchestrator.engines.processes.swarm import Swarm
 
     with TemporaryDirectory(prefix="dome-") as folder:
-        run = Swarm(job, folder).wait()
+        run = Swarm(replace(job, wants_yardsticks=False), folder).wait()
         if (status := run.record["status"]) != "finished":
             raise RunFailed(next(iter(run.record["failures"]), f"the run was {status}"))
         return run.outcome

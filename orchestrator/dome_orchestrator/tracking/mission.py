@@ -10,18 +10,20 @@ from dome_agents.fusion import RULES
 from dome_agents.fusion.base import SightingRule
 from dome_agents.motion.bodies import BODIES
 from dome_agents.predictors import PREDICTORS
+from dome_agents.sensing.geometry import FIXES
 from dome_agents.tracking.tracker import Tracker, tracker_columns
 from dome_broker.faults.base import check_robots
 from dome_broker.plan import Plan
 from dome_bus.errors import BadInput
 from dome_bus.settings.scenario import Scenario
+from dome_bus.settings.tracking import CENTRAL
 from dome_orchestrator.engines.quick import QuickMission, QuickPaths
 from dome_orchestrator.scenario.mission import FindPlugin, Laws, Measured, Measures
 from dome_orchestrator.scenario.parts import check_part
 from dome_orchestrator.scenario.results import Outcome, Recorded
 from dome_orchestrator.tracking import rounding
 from dome_orchestrator.tracking.recovery import slowest_recovery
-from dome_orchestrator.tracking.sensor_checks import check_overrides, check_sensors
+from dome_orchestrator.tracking.sensor_checks import check_overrides, check_sensors, why_not
 from dome_orchestrator.tracking.view import TrackingView
 
 
@@ -45,6 +47,7 @@ class Tracking(QuickMission):
         "expect.recovered_error",
     )
     method_table, methods_are = "fusion", "rules"
+    least_and_most = "alone", CENTRAL
     choices = {"fusion": ("method", RULES), "predictors": ("model", PREDICTORS)}
     measures = Measures(
         {
@@ -55,6 +58,8 @@ class Tracking(QuickMission):
             "availability": "Availability",
             "radius_coverage": "Radius coverage",
             "scored_steps": "Scored steps",
+            "seen": "Share of steps with a sighting",
+            "contact_error": "Error in contact (m)",
         },
         {"error": "Error (m)", "loss": "Loss in a step", "availability": "Availability"},
     )
@@ -106,6 +111,14 @@ class Tracking(QuickMission):
 
         return score_run(run)
 
+    def yardsticks(self, run: Recorded, are_wanted: bool) -> dict[str, Any]:
+        from dome_orchestrator.tracking.yardsticks import FIGURES, yardsticks
+
+        return yardsticks(run) if are_wanted else dict.fromkeys(FIGURES)
+
+    def why_not(self, scenario: Scenario, method: str) -> str | None:
+        return why_not(scenario, method, RULES[method])
+
     def why_unscored(self, plan: Plan, figures: dict[str, Any]) -> str | None:
         scenario = plan.scenario
         if scenario.field and not scenario.field.truth:
@@ -116,9 +129,13 @@ class Tracking(QuickMission):
             steps = scenario.horizon + 1
             remedy = "the truth's feed" if scenario.field else "the track's gaps with `dome track`"
             return f"the truth was never known for {steps} steps in a row; check {remedy}"
+        if figures["mean_error"] is None and figures.get("seen") == 0:
+            return "no robot ever saw the target; check [sensors], and try swarm.start = 'behind'"
         if figures["mean_error"] is None:
             return "no robot had a prediction in a step that could be scored"
-        if figures.get("onboard_error", 0.0) is None:
+        kinds = {sensor.kind for sensor in scenario.sensors.in_use(scenario.swarm.robots)}
+        needs_none = not kinds & set(FIXES)  # A range or a bearing alone feeds no predictor.
+        if figures.get("onboard_error", 0.0) is None and not needs_none:
             return "no robot's own predictor gave a prediction; check the sensors and the predictor"
         return None
 

@@ -5,6 +5,7 @@ from typing import Any
 import numpy as np
 
 from dome_bus.draws import Floats
+from dome_orchestrator.metrics.contact import in_contact
 from dome_orchestrator.metrics.errors import Errors, total_loss
 from dome_orchestrator.metrics.means import Means, figure, ratio
 from dome_orchestrator.runs.ordering import telemetry_in_order
@@ -48,6 +49,21 @@ class _Totals(Errors):
         return figure(self.by_robot.overall)
 
 
+def _contact(run: Recorded, social: _Totals) -> dict[str, Any]:
+    """A simulation knows who saw the real target. Real robots can only say that they saw one."""
+    if "seeing" in (world := run.world_columns()):
+        is_seen = world["seeing"][: run.steps] > 0
+    else:
+        is_seen = np.zeros(run.steps, bool)
+        for rows in run.sighting_parts():
+            is_seen[rows["step"][rows["is_truth"] == 0]] = True
+        if not is_seen.any():
+            return {"seen": None, "contact_error": None}
+    contact, by_step = in_contact(is_seen, run.scenario.dt), social.by_step
+    error = ratio(by_step.totals[contact].sum(), by_step.counts[contact].sum())
+    return {"seen": figure(ratio(is_seen.sum(), run.steps)), "contact_error": figure(error)}
+
+
 def score_run(run: Recorded) -> Outcome:
     scenario, steps = run.scenario, run.steps
     robots, horizon = scenario.swarm.robots, scenario.horizon
@@ -80,6 +96,7 @@ def score_run(run: Recorded) -> Outcome:
         "robot_onboard_errors": figure(onboard.by_robot.each),
         "scored_steps": int(social.scored.sum()),
         "unscored_steps": int((~social.scored).sum()),
+        **_contact(run, social),
     }
     curves = {
         "loss": social.loss_curve,

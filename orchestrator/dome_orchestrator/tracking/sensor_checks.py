@@ -60,8 +60,6 @@ def why_not(scenario: Scenario, method: str, rule: type) -> str | None:
     robots = scenario.swarm.robots
     if method == CENTRAL and robots > MOST_CENTRAL:
         return f"it takes at most {MOST_CENTRAL} robots"
-    if method == CENTRAL and scenario.field:
-        return "real robots have no centre; compare it on the run's folder afterwards"
     if issubclass(rule, SightingRule) or _all_drift(scenario):
         return None
     kinds = {sensor.kind for sensor in scenario.sensors.in_use(robots)}
@@ -69,7 +67,7 @@ def why_not(scenario: Scenario, method: str, rule: type) -> str | None:
     if has_truth or kinds - set(SENSOR_KINDS) or kinds & set(FIXES):
         return None
     return (
-        f"it fuses the robots' own predictions, and a {' or a '.join(sorted(kinds))} alone does "
+        f"such a rule fuses the robots' own predictions, and a {' or a '.join(sorted(kinds))} alone does "
         "not place the target; dome-plus, icf, alone and central take any sighting"
     )
 

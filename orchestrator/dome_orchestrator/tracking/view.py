@@ -30,6 +30,14 @@ class TrackingView(View):
         }
         if summary["radius_coverage"] is not None:
             values["Truth inside the radius"] = percent(summary["radius_coverage"])
+        for label, name in (
+            ("Each robot alone", "alone_error"),
+            ("A central filter", "central_error"),
+        ):
+            if summary.get(name) is not None:
+                values[label] = metres(summary[name])
+        if summary.get("seen") not in (None, 1):
+            values["Steps with a sighting"] = percent(summary["seen"])
         return values
 
     def lines(self, summary: Data) -> list[str]:

@@ -75,7 +75,9 @@ class Foresight:
         sightings = np.zeros(reports.shape)
         sightings[:, TIME], sightings[:, KIND] = reports[:, TIME], POINT
         sightings[:, self._columns.base], sightings[:, NOISE] = made.corrected, spread / self._scale
-        self._reports = np.where(fresh[:, None], sightings, 0.0 if self._reports is None else self._reports)
+        self._reports = np.where(
+            fresh[:, None], sightings, 0.0 if self._reports is None else self._reports
+        )
         self.track.update(step, self._reports, fresh)
 
         position = self.track.state[0]
@@ -111,8 +113,12 @@ class Foresight:
             usual = np.where(self._counts > 0, self._errors, error)
             weight = counts / (usual + error)
             kept = 1.0 - self._rate * counts
-            self._squares = self._squares * kept + dot(made.present_error, made.present_error) * weight
-            self._products = self._products * kept + dot(made.present_error, made.ahead - outcome) * weight
+            self._squares = (
+                self._squares * kept + dot(made.present_error, made.present_error) * weight
+            )
+            self._products = (
+                self._products * kept + dot(made.present_error, made.ahead - outcome) * weight
+            )
 
             self._counts += counts
             rate = np.maximum(self._rate, 1.0 / np.maximum(self._counts, 1.0)) * counts

@@ -55,7 +55,9 @@ class DomePlus(SightingRule[Reports]):
         if truth:
             news.note(TRUTH, self._reporter.of_truth(truth), step)
         foreseen = (step, onboard, is_recent) if onboard and self._has_black_box else None
-        own = self._reporter.report(sightings, self.briefing.robot, foreseen)
+        own = self._reporter.report(
+            [one for one in sightings if one.robot is None], self.briefing.robot, foreseen
+        )
         if own is not None:
             news.note(OWN, own, step)
         return self._share(step)
@@ -76,15 +78,9 @@ class DomePlus(SightingRule[Reports]):
         shares = [one.share.rows.reshape(*one.share.rows.shape[:2], -1) for one in neighbours]
         if shares:
             news.hear(shares, [lanes.flat(one.heard) for one in neighbours], step)
-        if some(news.strangers):
-            track.trust.forget(news.strangers)
-            if self._foresight:
-                self._foresight.forget(news.strangers)
-        track.update(step, news.reports, news.fresh)
-
+        forecast = self._predict(step)
         position, velocity, acceleration = track.state
         next_ = position + velocity + acceleration
-        forecast = self._forecast(step)
         self.is_predicting = lanes.number(track.exists.copy())
         if not some(track.exists):
             return None
@@ -96,8 +92,13 @@ class DomePlus(SightingRule[Reports]):
             lanes.number(forecast.radius),
         )
 
-    def _forecast(self, step: int) -> Forecast:
+    def _predict(self, step: int) -> Forecast:
         track, news = self._track, self._news
+        if some(news.strangers):
+            track.trust.forget(news.strangers)
+            if self._foresight:
+                self._foresight.forget(news.strangers)
+        track.update(step, news.reports, news.fresh)
         filtered = track.imm.forecast(track.window.belief, track.state, self.briefing.horizon)
         variance = track.imm.variance(track.window.belief, self._forecaster)
 

@@ -50,7 +50,14 @@ class Trust:
 
     def forget(self, strangers: Any) -> None:
         self.time[strangers] = NEVER
-        for learned in (self._gap, self._count, self._streak, self.agreement, self._defected, self._surprise):
+        for learned in (
+            self._gap,
+            self._count,
+            self._streak,
+            self.agreement,
+            self._defected,
+            self._surprise,
+        ):
             learned[strangers] = 0.0
         self._bias = self._bias * ~strangers[:, None]
         self.noise = np.where(strangers, self._first_noise, self.noise)
@@ -109,7 +116,11 @@ class Trust:
         numbers = misfit.measured[:, 0] + misfit.measured[:, 1]
         unexplained = doubt + self._doubt
 
-        allowed = np.maximum(misfit.mean_of(misfit.noise), self.noise) * 2.0 + unexplained + self.swerve * gap * gap
+        allowed = (
+            np.maximum(misfit.mean_of(misfit.noise), self.noise) * 2.0
+            + unexplained
+            + self.swerve * gap * gap
+        )
         has_jumped = fresh & ~(follows & (squared < allowed * tuning.gate))
         self._streak = np.where(has_jumped, 1.0, self._streak + fresh)
         self._steady_since = np.where(has_jumped, times, self._steady_since)
@@ -147,7 +158,9 @@ class Trust:
         """
         off = dot(self._residual[TRUTH], self._residual[TRUTH]) * (10.0 / self._scale) ** 2
         held = (self.time[TRUTH] - self._steady_since[TRUTH]) * self._dt
-        proposes = (self._streak >= CONVINCING) & (self.agreement < 1.0 - 1.5 * self._tuning.quick_rate)
+        proposes = (self._streak >= CONVINCING) & (
+            self.agreement < 1.0 - 1.5 * self._tuning.quick_rate
+        )
         proposes[TRUTH] &= held >= np.log(off + 1.0) / np.log(100.0)
         seconds = self._streak >= CONVINCING - 1
         seconds[TRUTH] = proposes[TRUTH]

@@ -1,5 +1,6 @@
 """What robots are given in each step, faults included: their sightings, and the truth."""
 
+from collections.abc import Collection
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -27,6 +28,15 @@ class Sensed(NamedTuple):
     """The poses as the robots measure them, if those are wrong."""
     obstacles: Any
     """``Obstacles.ways``."""
+    seen: Any
+    """Who has a sighting of the real target: a mask, or one answer for all."""
+
+    def seeing(self, shape: tuple[int, int], away: Collection[int]) -> Any:
+        """How many robots those are, in each run."""
+        if np.ndim(self.seen) == 0:
+            return self.seen * (shape[0] - len(away))
+        seen = np.broadcast_to(self.seen, shape)
+        return seen.sum(axis=0) - seen[list(away)].sum(axis=0)
 
 
 class Inputs:
@@ -55,6 +65,7 @@ class Inputs:
         if PREDICTION in self.kinds:
             lanes = len(self.kinds) * len(seeds)
             self._drift = Blocks(DriftModel(plan, seeds, self.path).predictions, lanes)
+        self._drifts = (np.array(self.kinds) == PREDICTION)[:, None]
         self._has_sensors = set(self.kinds) != {PREDICTION}
         self._sensors = Sensors(plan, schedule, self._obstacles)
         self._next_step = 0
@@ -69,18 +80,21 @@ class Inputs:
 
     def _sense(self, step: int, poses: Floats) -> Sensed:
         known, found = self.path.known, {}
+        sees: Any = False
         trouble = self._schedule.sensor_trouble(step)
         believed = self._sensors.believed(step, poses, trouble)
         own = poses if believed is None else believed
         if self._has_sensors and known[step]:
             found = self._sensors.scan(step, self.path.positions[step], poses, own, trouble)
+            sees = self._sensors.seen
         last = len(known) - 1
         if self._drift and known[min(step + 1, last)] and known[min(step + self._horizon, last)]:
             numbers = self._drift.at(step)
             values, noise = self._predictions(step, numbers[:-2]), numbers[-2:]
             seen = True if trouble.silent is False else np.logical_not(trouble.silent)
             found[PREDICTION] = [Sighting(PREDICTION, step, values, noise, Pose.of(own), seen)]
-        return Sensed(found, believed, self._obstacles.ways(poses) if self._obstacles else ())
+            sees = seen if sees is False else np.where(self._drifts, seen, sees)
+        return Sensed(found, believed, self._obstacles.ways(poses) if self._obstacles else (), sees)
 
     def _predictions(self, step: int, values: Floats) -> Any:
         if not self._schedule.faults:

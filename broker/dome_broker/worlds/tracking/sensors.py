@@ -84,6 +84,8 @@ class Sensors:
             for name in ("detection", "outlier", "count", "place", "phase", "far", "aside", "up")
         )
         self._phases = phases.uniform()
+        self.seen: Any = True
+        """Who saw the real target in the last scan."""
 
     def believed(self, step: int, poses: Floats, trouble: SensorTrouble) -> Floats | None:
         """The poses as the robots measure them, if those are wrong."""
@@ -99,6 +101,7 @@ class Sensors:
         """By built-in kind, the sightings of all robots. By a user's, a list for each robot."""
         errors = self._errors.at(step)
         if self._is_plain and believed is poses and trouble.silent is False:
+            self.seen = True
             read = self._position(step, target, errors, self._noise)
             read = self._schedule.repeated(step, POSITION, read)
             return {POSITION: [Sighting(POSITION, step, read, self._variance, Pose.of(poses))]}
@@ -109,13 +112,14 @@ class Sensors:
         seen = in_view & is_scanning & (self._detects.uniform(step) < self._detection)
         if self._obstacles:
             seen = seen & ~self._obstacles.hide(target, poses, seen)
+        is_wild = self._outliers.any() and self._goes_wild.uniform(step) < self._outliers
+        self.seen = seen & np.logical_not(is_wild)
         found: dict[str, Any] = {}
         shifted = self._schedule.shifted(step, target + errors.bias)
         for kind in self._kinds:
             values = self._measured(kind, step, target, shifted, poses, believed, errors, real)
             wild = self._wild_maker(kind, step, real, believed)
-            if self._outliers.any():
-                is_wild = self._goes_wild.uniform(step) < self._outliers
+            if np.any(is_wild):
                 values = np.where(is_wild, wild(_MOST_FALSE + 1), values)
             held = self._schedule.repeated(step, kind, np.concatenate([values, seen[None]]))
             slots = self._with_false(
@@ -124,6 +128,8 @@ class Sensors:
             found[kind] = [self._sighting(kind, step, *slot, believed) for slot in slots]
         if self._users:
             found |= self._users.scan(step, shifted, poses, believed, seen)
+            for by_class in (found[name] for name in found.keys() - set(SENSOR_KINDS)):
+                self.seen[list(by_class), 0] = list(map(bool, by_class.values()))
         return found
 
     def _is_scanning(self, step: int) -> Any:

@@ -21,8 +21,8 @@ from dome_bus.wire.tick import Tick
 
 class TrackingWorld(World):
     def __init__(self, plan: Plan, schedule: Schedule, inputs: type[Inputs] = Inputs) -> None:
-        self.columns = (*"xyz"[: plan.dimensions], "closest")
-        self._plan = plan
+        self.columns = (*"xyz"[: plan.dimensions], "closest", "seeing")
+        self._plan, self._seeing = plan, (-1, 0.0)
         self._inputs = inputs(plan, schedule)
         scenario = plan.scenario
         self._is_central = scenario.fusion.method == CENTRAL
@@ -34,7 +34,9 @@ class TrackingWorld(World):
 
     def sense(self, step: int, poses: Sequence[Sequence[float]]) -> list[Tick]:
         inputs, places = self._inputs, np.array(poses)
-        made, believed, obstacles = inputs.sense(step, places.T[:, :, None])
+        made, believed, obstacles, _ = sensed = inputs.sense(step, places.T[:, :, None])
+        seeing = sensed.seeing((len(poses), 1), self.away)
+        self._seeing = step, float(seeing if type(seeing) is int else seeing[0])
         truths, ways = inputs.truth.by_robot(step), self._ways_to_nearest(step, places)
         self.needs_full_ticks = self._is_central or not self._is_plain or believed is not None
         own = list(map(Pose.of, poses if believed is None else believed[..., 0].T.tolist()))
@@ -66,7 +68,8 @@ class TrackingWorld(World):
         ]
 
     def record(self, step: int) -> Sequence[float]:
-        return (*self._inputs.path.positions[step].ravel().tolist(), self._closest_at(step))
+        target, (sensed_at, seeing) = self._inputs.path.positions[step], self._seeing
+        return (*target.ravel().tolist(), self._closest_at(step), seeing * (sensed_at == step))
 
 
 def _by_robot(stacked: Any, poses: Sequence[Pose]) -> Any:

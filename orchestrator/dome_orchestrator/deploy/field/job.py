@@ -7,7 +7,7 @@ from typing import Any
 from dome_agents.motion.bodies import BODIES
 from dome_bus.errors import BadInput
 from dome_bus.settings.scenario import MAX_STEPS, Scenario
-from dome_bus.settings.tracking import DRIFT
+from dome_bus.settings.tracking import CENTRAL, DRIFT
 from dome_bus.settings.validation import validate
 from dome_orchestrator.missions import MISSIONS, job_from, missions_that_read
 from dome_orchestrator.scenario.files import (
@@ -56,8 +56,12 @@ def _check(job: Job) -> None:
         'clock = "realtime"': scenario.clock == "realtime",
         f"control.body to be {' or '.join(BODIES)}": scenario.control.body in BODIES,
         "a real predictor, as drift knows the future": DRIFT not in models,
-        "truth.noise and truth.source left unset; a truth-noise fault adds noise": (
-            not scenario.truth.noise and scenario.truth.source == "broadcast"
+        'truth.noise unset, and truth.source "broadcast" or "none"; a fault can add noise': (
+            not scenario.truth.noise and scenario.truth.source != "own"
+        ),
+        "no [obstacles], as those are simulated": not scenario.obstacles.exist,
+        "another method than central; compare that on the run's folder afterwards": (
+            scenario.fusion.method != CENTRAL
         ),
     }
     for need, is_met in needs.items():

@@ -65,7 +65,7 @@ margin = 0.3  # m. At least the robot's radius and its braking distance.
 
 [inputs.sensor]
 address = "sensor.pipe"
-frame = "body"  # x forward and y left. Or "range-bearing", or "world".
+frame = "body"  # x forward and y left. Or "world", "range-bearing", "bearing" or "range".
 unit = "m"
 offset = [0.0, 0.0]  # Where the sensor sits on the robot.
 latency = 0.0

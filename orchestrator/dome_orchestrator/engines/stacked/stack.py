@@ -261,9 +261,10 @@ class Stack:
     def _ticks(self, step: int, cohorts: Sequence[Cohort]) -> list[Tick]:
         # A copy, as the robots keep their sightings' poses.
         poses = self._poses.copy() if self._with_bodies else self._poses
-        made, believed, obstacles = self.inputs.sense(step, poses)
+        made, believed, obstacles, _ = sensed = self.inputs.sense(step, poses)
+        self.seeing = sensed.seeing(self.shape, self._away)
         truths, misbehaviour = list(self.inputs.truth.at(step)), self._schedule.misbehaviour(step)
-        self.ticks = []
+        ticks = []
         for cohort in cohorts:
             first, part = cohort.robots[0], cohort.part
             told = lie = nearest = None
@@ -281,8 +282,8 @@ class Stack:
                 sightings += self._everyones(made)
             pose = None if believed is None else Pose.of(part(believed))
             ways = [Vec(part(way)) for way in obstacles]
-            self.ticks.append(Tick(step, told, sightings, nearest, lie, None, pose, ways))
-        return self.ticks
+            ticks.append(Tick(step, told, sightings, nearest, lie, None, pose, ways))
+        return ticks
 
     def _everyones(self, made: dict[str, Any]) -> list[Sighting]:
         """Each robot's sightings, marked as its, for all lanes."""
@@ -344,7 +345,8 @@ def score_stacked(jobs: Sequence[Job], seeds: Sequence[int]) -> list[list[Outcom
             with stack.pulse.watched(max(jobs, key=lambda job: len(job.plugins))):
                 for step in range(stack.scenario.steps):
                     for acted, tally in zip(stack.step(step), tallies, strict=True):
-                        tally.add(step, [(each.cohort.rows, each.tracker) for each in acted])
+                        parts = [(each.cohort.rows, each.tracker) for each in acted]
+                        tally.add(step, parts, stack.seeing)
         except LanesDiffer:
             return None
         for job, found, tally in zip(jobs, outcomes, tallies, strict=True):

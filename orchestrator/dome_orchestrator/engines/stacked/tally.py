@@ -10,6 +10,7 @@ from dome_agents.tracking.tracker import Tracker
 from dome_broker.worlds.tracking.target import TargetPath
 from dome_bus.draws import Floats
 from dome_bus.settings.scenario import Scenario
+from dome_orchestrator.metrics.contact import in_contact
 from dome_orchestrator.metrics.errors import scored_steps, total_loss
 from dome_orchestrator.metrics.means import figure, ratio
 from dome_orchestrator.scenario.results import Outcome
@@ -31,14 +32,16 @@ class Tally:
         self._ahead_scored = scored_steps(known, self._horizon)
         self._next_scored = scored_steps(known, 1)
         self._predicting = np.zeros((scenario.steps, runs), np.int32)
+        self._is_seen, self._dt = np.zeros((scenario.steps, runs), bool), scenario.dt
         self._ahead_steps = np.zeros((self._robots, runs), np.int64)
         self._losses, self._errors = np.full((2, scenario.steps, runs), np.nan)
         by_robot = self._robots, runs
         self._ahead_errors, self._next_errors, self._next_capped = np.zeros((3, *by_robot))
         self._covered, self._with_radius, self._now = np.zeros((3, *by_robot))
 
-    def add(self, step: int, parts: Sequence[tuple[Any, Tracker]]) -> None:
-        """Each part is some robots' rows and their tracker."""
+    def add(self, step: int, parts: Sequence[tuple[Any, Tracker]], seeing: Any) -> None:
+        """Each part is some robots' rows and their tracker. ``seeing`` counts them by run."""
+        self._is_seen[step] = seeing
         known = [(rows, one.fused, one.is_predicting) for rows, one in parts if one.fused]
         for rows, _, lanes in known:
             self._predicting[step] += (
@@ -74,7 +77,11 @@ class Tally:
         next_losses = _over_robots(self._next_capped) / self._scale
         next_losses = (next_losses + missing[:, self._next_scored].sum(axis=1)) / robots
         availability = predicting / robots
+        contact = np.ascontiguousarray(in_contact(self._is_seen, self._dt).T) & self._ahead_scored
+        contact_errors = np.ascontiguousarray(np.where(contact, self._errors.T, 0.0))
         columns = {
+            "seen": self._is_seen.mean(axis=0),
+            "contact_error": ratio(contact_errors.sum(axis=1), (predicting * contact).sum(axis=1)),
             "loss": total_loss(losses, self._ahead_scored),
             "one_step_loss": np.where(self._next_scored.any(), next_losses, np.nan),
             "mean_error": ratio(_over_robots(self._ahead_errors), self._ahead_steps.sum(axis=0)),

@@ -27,13 +27,23 @@ def record_stacked(job: Job, writer: RunWriter, on_step: Callable[[int], None]) 
         messages, counts = counter.count(step)
         for each in acted:
             writer.add_step(each.cohort.robots, _rows(stack, step, each, counts))
+            for values, seen in each.tracker.sightings_to_keep():
+                _add_sightings(writer, each.cohort.robots, values, seen)
         closest = np.linalg.norm(stack.places.to_nearest, axis=0).min() if robots > 1 else np.nan
         target = dict(zip("xyz", stack.inputs.path.positions[step].ravel(), strict=False))
-        writer.end_step(target | {"closest": closest}, messages)
+        writer.end_step(target | {"closest": closest, "seeing": np.sum(stack.seeing)}, messages)
         if (step + 1) % max(_ROWS_IN_A_PART // robots, 1) == 0:
             writer.flush()
         on_step(step)
     writer.record["seconds"] = time.perf_counter() - started
+
+
+def _add_sightings(writer: RunWriter, robots: Ints, values: Sequence[Any], seen: Any) -> None:
+    table = np.empty((len(values) + 1, len(robots), 1))
+    for row, value in zip(table, (seen, *values), strict=True):
+        row[:] = value
+    has_one = table[0, :, 0] > 0
+    writer.add_sightings(robots[has_one], table[1:, has_one, 0])
 
 
 class _ShareCounter:
