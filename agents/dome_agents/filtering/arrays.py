@@ -22,7 +22,12 @@ def total(values: Any) -> Any:
     """The sum over the first axis, in order. For a single lane, NumPy's own would go pairwise."""
     if values.size == len(values):
         return np.add.accumulate(values)[-1]
-    return np.add.reduce(np.ascontiguousarray(values))
+    return np.add.reduce(values if values.flags.c_contiguous else values.copy())
+
+
+def anywhere(masks: Any) -> Any:
+    """In each lane: whether any of the masks along the first axis is true."""
+    return np.bitwise_or.reduce(masks)
 
 
 def some(mask: Any) -> bool:

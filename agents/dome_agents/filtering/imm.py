@@ -11,12 +11,14 @@ so mixing needs one pooled estimate, and not one for each pair of modes.
 
 import math
 from collections.abc import Sequence
-from typing import NamedTuple
+from functools import lru_cache
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from dome_agents.filtering.arrays import dot, total
-from dome_agents.filtering.kalman import condition
+from dome_agents.filtering.kalman import condition, triangle
+from dome_agents.filtering.unrolling import unrolled
 from dome_bus.draws import Floats
 
 
@@ -58,7 +60,17 @@ class Belief(NamedTuple):
     mean: Floats
     """With the axes (mode, state, lane)."""
     covariance: Floats
+    """The upper triangle, row by row."""
     chances: Floats
+
+
+class Outlook(NamedTuple):
+    state: Floats
+    """The position, the velocity and the acceleration, with the axes (those three, axis, lane)."""
+    variance: Floats
+    """The position's expected squared error."""
+    ahead: Floats
+    ahead_variance: Floats
 
 
 class Imm:
@@ -76,7 +88,10 @@ class Imm:
         self._turn_change = (turn_change * scale * dt**2) ** 2
         self._slow = (_SLOW * scale * dt) ** 2
         spreads = [spread * scale * dt**order for order, spread in enumerate(START_SPREADS)]
-        self._start_covariance = np.diag(np.repeat(spreads, width) ** 2)[:, :, None]
+        self._rows, self._columns, self._places = triangle(3 * width)
+        self._start_covariance = np.diag(np.repeat(spreads, width) ** 2)[
+            self._rows, self._columns, None
+        ]
         self._identity = np.eye(width)[:, :, None]
 
     def start(self, motion: Floats) -> Belief:
@@ -84,12 +99,13 @@ class Imm:
         modes, lanes = len(self._picked), motion.shape[-1]
         mean = np.zeros((modes, 3 * self.dimensions, lanes))
         mean[:, : len(motion)] = motion
-        covariance = np.tile(self._start_covariance, (modes, 1, 1, lanes))
+        covariance = np.tile(self._start_covariance, (modes, 1, lanes))
         return Belief(mean, covariance, np.full((modes, lanes), 1 / modes))
 
     def predict(self, belief: Belief) -> Belief:
         """A new belief, one step on."""
-        (mean, covariance, chances), entered = self._mixed(belief)
+        (mean, upper, chances), entered = self._mixed(belief)
+        covariance = upper.take(self._places, axis=1)
         p, v, a = self._p, self._v, self._a
         velocity, acceleration = mean[:, v], mean[:, a]
         cos, sin = self._turn(velocity, acceleration)
@@ -110,10 +126,7 @@ class Imm:
         for moved in (mean, covariance, covariance.swapaxes(1, 2)):
             moved[:, v] += moved[:, a]
             moved[:, p] += moved[:, v]
-        # No update would ever remove the part of the rounding that is not symmetric.
-        covariance = covariance + covariance.swapaxes(1, 2)
-        covariance *= 0.5
-        return Belief(mean, covariance, chances)
+        return Belief(mean, self._upper(covariance), chances)
 
     def update(self, belief: Belief, evidence: Floats) -> Belief:
         """With ``evidence`` as ``condition`` takes it. The given belief is used up."""
@@ -126,51 +139,56 @@ class Imm:
     def expectation(self, belief: Belief) -> Floats:
         """For the next step, quickly: rows with the position, the velocity, and the covariance."""
         p, v, a = self._p, self._v, self._a
-        mean = total(belief.mean * belief.chances[:, None])
-        velocity = mean[v] + mean[a]
-        rows = belief.covariance[:, p] + belief.covariance[:, v]
-        covariance = total((rows[:, :, p] + rows[:, :, v]) * belief.chances[:, None, None])
-        return np.concatenate([[mean[p] + velocity, velocity], covariance])
+        mean, upper = (total(one * belief.chances[:, None]) for one in belief[:2])
+        velocity, covariance = mean[v] + mean[a], upper.take(self._places[: v.stop], axis=0)
+        rows = covariance[p] + covariance[v]
+        return np.concatenate([np.stack([mean[p] + velocity, velocity]), rows[:, p] + rows[:, v]])
 
-    def state(self, belief: Belief) -> Floats:
-        """The mean position, velocity and acceleration, with the axes (those three, axis, lane)."""
-        mean: Floats = total(belief.mean * belief.chances[:, None])
-        return mean.reshape(3, self.dimensions, -1)
-
-    def forecast(self, belief: Belief, state: Floats, steps: int) -> Floats:
-        """The position so many steps on. The acceleration's part is a geometric series."""
+    def outlook(self, belief: Belief, steps: int) -> Outlook:
+        """Now, and so many steps on. The acceleration's part in that is a geometric series."""
+        state = total(belief.mean * belief.chances[:, None]).reshape(3, self.dimensions, -1)
         position, velocity, acceleration = state
         kept = np.minimum(total(belief.chances * self._kept), 1.0 - _LEAST_FADE)
         cos, sin = self._turn(velocity, acceleration)
         real, imaginary = _double_sum(kept * cos, kept * sin, steps)
-        ahead: Floats = position + velocity * steps
+        ahead = position + velocity * steps
         ahead[0] += real * acceleration[0] - imaginary * acceleration[1]
         ahead[1] += imaginary * acceleration[0] + real * acceleration[1]
         if self.dimensions == 3:
             ahead[2] += _double_sum(kept, kept * 0.0, steps)[0] * acceleration[2]
-        return ahead
+        return Outlook(state, self._variance(belief, 0), ahead, self._variance(belief, steps))
 
-    def forecaster_of_variance(self, steps: int) -> tuple[Floats, Floats]:
-        """For ``variance``: each mode's weights on its state, and what its noise will add."""
-        ages = np.arange(1, steps + 1)
-        reach = np.cumsum(np.cumsum(self._kept**ages, axis=1), axis=1)
-        weights = np.stack(np.broadcast_arrays(1.0, steps, reach[:, -1]), axis=1)
-        entering = (
-            self._leaves * (self._picked * [self._speed_change, self._turn_change]).sum(1)[:, None]
-        )
-        pushed = ((reach / self._kept.clip(1e-9)) ** 2).sum(axis=1, keepdims=True)
-        added = (self._wander * self.dimensions + entering[1]) * pushed
-        return weights[:, :, None] * weights[:, None], added + entering[0] * (ages**2.0).sum()
-
-    def variance(self, belief: Belief, forecaster: tuple[Floats, Floats]) -> Floats:
-        """The expected squared error of a forecast."""
-        (weights, added), width = forecaster, self.dimensions
-        traces = belief.covariance[:, ::width, ::width]
-        for axis in range(1, width):
-            traces = traces + belief.covariance[:, axis::width, axis::width]
-        by_mode = total((traces * weights[..., None]).reshape(len(weights), 9, -1).swapaxes(0, 1))
+    def _variance(self, belief: Belief, steps: int) -> Floats:
+        """The expected squared error of the position so many steps on."""
+        places, weights, added = self._spreading(steps)
+        by_mode = total(belief.covariance.take(places, axis=1).swapaxes(0, 1) * weights)
         variance: Floats = total((np.maximum(by_mode, 0.0) + added) * belief.chances)
         return variance
+
+    @lru_cache(maxsize=64)  # noqa: B019 - ``imm_for`` keeps the instances anyway.
+    def _spreading(self, steps: int) -> tuple[Any, Floats, Floats]:
+        """The covariances that reach the position, each mode's weights on them, and its noise."""
+        width, ages = self.dimensions, np.arange(steps + 1)
+        reach = np.cumsum(np.cumsum(self._kept**ages * (ages > 0), axis=1), axis=1)
+        by_order = np.stack(np.broadcast_arrays(1.0, steps, reach[:, -1]))
+        rows, columns = self._rows, self._columns
+        places = np.flatnonzero(
+            (rows % width == columns % width) & ((columns < width) | (steps > 0))
+        )
+        twice = np.where(rows == columns, 1.0, 2.0)[places, None]
+        weights = by_order[rows[places] // width] * by_order[columns[places] // width] * twice
+
+        pushed = ((reach / self._kept.clip(1e-9)) ** 2).sum(axis=1, keepdims=True)
+        speeds, turns = (
+            self._leaves * (self._picked * change).sum()
+            for change in (self._speed_change, self._turn_change)
+        )
+        added = (self._wander * width + turns) * pushed + speeds * (ages**2.0).sum()
+        return places, weights[:, :, None], added
+
+    def _upper(self, covariance: Floats) -> Floats:
+        flat = covariance.reshape(len(covariance), self._places.size, -1)
+        return flat.take(self._rows * len(self._places) + self._columns, axis=1)
 
     def _mixed(self, belief: Belief) -> tuple[Belief, Floats]:
         """Also the part of each mode's chance that has only just entered it."""
@@ -181,10 +199,10 @@ class Imm:
         chances = chances - leaving + entering
         part, entered = leaving / switching, entering / chances
         apart = total(mean * part[:, None]) - mean
-        spread = apart[:, :, None] * apart[:, None]
+        spread = apart.take(self._rows, axis=1) * apart.take(self._columns, axis=1)
         pooled = spread + covariance
-        pooled *= part[:, None, None]
-        new = entered[:, None, None]
+        pooled *= part[:, None]
+        new = entered[:, None]
         spread *= new
         spread += covariance
         spread *= 1.0 - new
@@ -197,6 +215,22 @@ class Imm:
         sin = across / np.maximum(x * x + y * y, self._slow)
         sin = np.minimum(np.maximum(sin, -_SHARPEST_TURN), _SHARPEST_TURN)
         return np.sqrt(1.0 - sin * sin), sin
+
+
+imm_for = lru_cache(maxsize=64)(Imm)
+"""Robots with one instance share its unrolled code."""
+
+
+@unrolled
+def stepped(imm: Imm, belief: Belief, evidence: Floats) -> tuple[Belief, Floats]:
+    """The belief after a step, and its ``expectation``."""
+    belief = imm.update(imm.predict(belief), evidence)
+    return belief, imm.expectation(belief)
+
+
+@unrolled
+def outlook(imm_and_steps: tuple[Imm, int], belief: Belief) -> Outlook:
+    return imm_and_steps[0].outlook(belief, imm_and_steps[1])
 
 
 def _double_sum(real: Floats, imaginary: Floats, steps: int) -> tuple[Floats, Floats]:

@@ -1,5 +1,8 @@
 """The Kalman update in information form, for sightings that tell of the position alone."""
 
+from functools import cache
+from typing import Any
+
 import numpy as np
 
 from dome_agents.filtering.arrays import TINY, dot
@@ -7,6 +10,15 @@ from dome_bus.draws import Floats
 
 _FLATTEST = 1e-12
 """Information below this part of the largest is rounding, as along a single bearing."""
+
+
+@cache
+def triangle(size: int) -> tuple[Any, Any, Any]:
+    """A covariance is kept as its upper triangle: each entry's row and column, and each one's place."""
+    rows, columns = np.triu_indices(size)
+    places = np.zeros((size, size), np.int64)
+    places[rows, columns] = places[columns, rows] = np.arange(len(rows))
+    return rows, columns, places
 
 
 def condition(mean: Floats, covariance: Floats, evidence: Floats) -> tuple[Floats, Floats]:
@@ -18,24 +30,25 @@ def condition(mean: Floats, covariance: Floats, evidence: Floats) -> tuple[Float
 
     Returns each filter's squared Mahalanobis distance and the determinant, for its likelihood.
     """
-    width = len(evidence)
+    width, (rows, columns, places) = len(evidence), triangle(mean.shape[1])
     origin = mean[0, :width].copy()
     left = evidence.copy()
     left[:, width] -= dot(left[:, :width], origin)
     least = np.maximum(left[0, 0], left[1, 1]) * _FLATTEST + TINY
-    distance, determinant = 0.0, 1.0
+    distance: Any = 0.0
+    determinant: Any = 1.0
     for axis in range(width):
         row = left[axis] / np.sqrt(np.abs(left[axis, axis]) + least)
         left -= row[:width, None] * row
-        cross = covariance[:, axis] * row[axis]
+        cross = covariance.take(places[axis], axis=1) * row[axis]
         for later in range(axis + 1, width):
-            cross += covariance[:, later] * row[later]
+            cross += covariance.take(places[later], axis=1) * row[later]
         row[:axis] = 0.0
         variance = np.maximum(dot(cross[:, :width], row[:width]), 0.0) + 1.0
         innovation = row[width] - dot(mean[:, :width] - origin, row[:width])
         gain = cross / variance[:, None]
         mean += gain * innovation[:, None]
-        covariance -= gain[:, :, None] * cross[:, None]
+        covariance -= gain.take(rows, axis=1) * cross.take(columns, axis=1)
         distance = distance + innovation * innovation / variance
         determinant = determinant * variance
-    return np.asarray(distance), np.asarray(determinant)
+    return distance, determinant

@@ -40,9 +40,17 @@ class Misfit(NamedTuple):
     doubt: Floats
     """The expected position's."""
 
+    @property
+    def numbers(self) -> Floats:
+        numbers: Floats = self.measured[:, 0] + self.measured[:, 1]
+        return numbers
+
+    def noisier(self, variance: Floats) -> "Misfit":
+        return self._replace(noise=self.noise + variance[:, None])
+
     def mean_of(self, variances: Floats) -> Floats:
         """Over the numbers that a report has."""
-        mean: Floats = dot(variances, self.measured) / (self.measured[:, 0] + self.measured[:, 1])
+        mean: Floats = dot(variances, self.measured) / self.numbers
         return mean
 
     def whitened(self, allowance: Any = 0.0) -> Floats:
@@ -88,7 +96,7 @@ def compare(reports: Floats, position: Floats, covariance: Floats, scale: float)
     along = dot(direction, residual) * ~is_ray
     across = residual - direction * along[:, None]
 
-    measured, noise, doubt = np.empty((3, len(kind), 2, kind.shape[1]))
+    measured, noise, doubt = np.empty_like(reach, shape=(3, len(kind), 2, kind.shape[1]))
     axes_across = width - is_polar
     measured[:, 0], measured[:, 1] = is_polar & ~is_ray, axes_across * ~is_ring
     trace = covariance[:, 0, 0] + covariance[:, 1, 1]

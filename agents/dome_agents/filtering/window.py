@@ -5,7 +5,8 @@ from typing import Any
 import numpy as np
 
 from dome_agents.filtering.arrays import some
-from dome_agents.filtering.imm import Belief, Imm
+from dome_agents.filtering.imm import Belief, Imm, stepped
+from dome_agents.lanes import where
 from dome_bus.draws import Floats
 
 _RECENT = 6
@@ -81,17 +82,17 @@ class Window:
 
     def settle(self) -> None:
         """Run the filter up to this step, in each lane from the last belief before its news."""
-        before = self._changed_from - 1
-        resumes = np.where(
-            before >= self.step - _RECENT, before, before - before % _CHECKPOINT_EVERY
-        )
-        first = int(resumes.min())
+        resumes = self._changed_from - 1
+        first, last = int(np.minimum.reduce(resumes)), int(np.maximum.reduce(resumes))
+        if first < self.step - _RECENT:
+            resumes -= resumes % _CHECKPOINT_EVERY * (resumes < self.step - _RECENT)
+            first, last = int(resumes.min()), int(resumes.max())
         belief = self._beliefs[first]
         for step in range(first + 1, self.step + 1):
-            lanes = np.flatnonzero(resumes < step)
-            if len(lanes) == len(resumes):
+            if step > last:
                 belief = self._stepped(belief, step, slice(None))
             else:
+                lanes = np.flatnonzero(resumes < step)
                 part = self._stepped(Belief(*(one.take(lanes, -1) for one in belief)), step, lanes)
                 belief = self._beliefs.get(step) or Belief(*map(np.copy, belief))
                 for whole, values in zip(belief, part, strict=True):
@@ -101,16 +102,14 @@ class Window:
         self.belief = belief
 
     def _stepped(self, belief: Belief, step: int, lanes: Any) -> Belief:
-        belief = self._imm.predict(belief)
-        if step in self._starts:
-            starting, motions = (one[..., lanes] for one in self._starts[step])
-            if some(starting):
-                for values, fresh in zip(
-                    belief, self._imm.start(motions[:, starting]), strict=True
-                ):
-                    values[..., starting] = fresh
-        belief = self._imm.update(belief, self._evidence[step % self._size][..., lanes])
-        self._expected[(step + 1) % self._size][..., lanes] = self._imm.expectation(belief)
+        imm, evidence = self._imm, self._evidence[step % self._size][..., lanes]
+        if step in self._starts and some(starting := self._starts[step][0][lanes]):
+            belief, fresh = imm.predict(belief), imm.start(self._starts[step][1][:, lanes])
+            belief = imm.update(where(starting, fresh, belief), evidence)
+            expected = imm.expectation(belief)
+        else:
+            belief, expected = stepped(imm, belief, evidence)
+        self._expected[(step + 1) % self._size][..., lanes] = expected
         return belief
 
     def _advance(self) -> None:

@@ -1,4 +1,4 @@
-"""The interacting-multiple-model filter of ``dome_agents.filtering``, as a robot's own predictor."""
+"""The interacting-multiple-model filter of ``filtering``, as a robot's own predictor."""
 
 from collections.abc import Sequence
 from functools import cached_property
@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from dome_agents.filtering.arrays import Lanes
-from dome_agents.filtering.imm import MODES, Belief, Imm
+from dome_agents.filtering.imm import MODES, Belief, Imm, imm_for, outlook
 from dome_agents.lanes import NEVER, maximum
 from dome_agents.predictors.base import Prediction
 from dome_agents.predictors.kalman import FORGET_AFTER, KalmanFilter
@@ -22,11 +22,7 @@ class ImmPredictor(KalmanFilter[Belief]):
 
     @cached_property
     def _imm(self) -> Imm:
-        return Imm(self.briefing.dimensions, self.dt, self.scale * self.agility, MODES)
-
-    @cached_property
-    def _forecasters(self) -> list[Any]:
-        return [self._imm.forecaster_of_variance(steps) for steps in (1, self.horizon)]
+        return imm_for(self.briefing.dimensions, self.dt, self.scale * self.agility, MODES)
 
     def weigh(
         self, step: int, reading: Sequence[Number], variance: Number, seen: Any
@@ -52,7 +48,6 @@ class ImmPredictor(KalmanFilter[Belief]):
         self._state = belief = Belief(*map(np.where, [seen] * 3, updated, belief))
         self._moved_to, self._last_step = step, np.where(seen, step, self._last_step)
 
-        state = imm.state(belief)
-        next_, ahead = (lanes.vector(imm.forecast(belief, state, n)) for n in (1, self.horizon))
-        variances = (lanes.number(imm.variance(belief, one) / width) for one in self._forecasters)
-        return Prediction(next_, ahead, *variances)
+        near, far = (outlook((imm, steps), belief) for steps in (1, self.horizon))
+        variances = (lanes.number(one.ahead_variance / width) for one in (near, far))
+        return Prediction(lanes.vector(near.ahead), lanes.vector(far.ahead), *variances)

@@ -1,8 +1,7 @@
 """The search mission on one robot: scan, share, update its own map, and pick its own goal."""
 
 from collections.abc import Sequence
-from typing import Any
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 

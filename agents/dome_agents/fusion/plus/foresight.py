@@ -45,7 +45,7 @@ class Foresight:
         self._columns, self._rate = vectors(briefing.dimensions), tuning.steady_rate
         self._plausible = (tuning.gate * near.trust.swerve) ** 0.5 * briefing.horizon
         self._least = (LEAST_NOISE * briefing.scale) ** 2
-        sources, lanes = near.trust.time.shape
+        sources, lanes = near.credit().shape
         self.track = Track(tuning, briefing, sources, lanes)
         self._reports: Floats | None = None
         self._errors, self._counts, self._squares, self._products = np.zeros((4, sources, lanes))
@@ -56,12 +56,11 @@ class Foresight:
     def forget(self, strangers: Any) -> None:
         for learned in (self._counts, self._squares, self._products):
             learned[strangers] = 0.0
-        self.track.trust.forget(strangers)
+        self.track.forget(strangers)
 
-    def update(
-        self, step: int, reports: Floats, fresh: Any, forecast: Floats, variance: Floats
-    ) -> Foreseen:
-        """The filter's own ``forecast`` and its ``variance`` say what is out of the question."""
+    def update(self, step: int, reports: Floats, fresh: Any) -> Foreseen:
+        # The filter's own forecast says what is out of the question.
+        _, _, forecast, variance = self._near.outlook
         self._judge(step)
         fresh = fresh & (reports[:, FORESEES] > 0) & self._near.exists
         made = self._corrected(step, reports, fresh)
@@ -80,11 +79,11 @@ class Foresight:
         )
         self.track.update(step, self._reports, fresh)
 
-        position = self.track.state[0]
+        position = self.track.outlook.state[0]
         is_recent = step - self.track.seen_at <= (self._horizon + 1) // 2
         is_plausible = dot(position - forecast, position - forecast) < reach
         counts = self.track.exists & self._near.exists & is_recent & is_plausible
-        return Foreseen(position, self.track.position_variance(), counts)
+        return Foreseen(position, self.track.outlook.variance, counts)
 
     def _corrected(self, step: int, reports: Floats, fresh: Any) -> _Made:
         base, offset, foresight = (reports[:, one] for one in self._columns)
@@ -95,7 +94,7 @@ class Foresight:
         error = (base + offset - after[:, 0] + after[:, 1] * is_earlier) * fresh[:, None]
         carried = self._products / (self._squares + 1.0)
         unsure = dot(error, error) / (self._squares + 1.0) / width
-        excuse = unsure + carried * carried * self._near.position_variance()
+        excuse = unsure + carried * carried * self._near.outlook.variance
         ahead = base + offset + foresight
         corrected = ahead - error * carried[:, None]
         return _Made(step + self._horizon, ages, ahead, error, corrected, excuse, fresh)

@@ -10,13 +10,14 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from dome_agents.filtering.arrays import TINY, dot, total
+from dome_agents.filtering.imm import Outlook
+from dome_agents.filtering.unrolling import unrolled
+from dome_agents.fusion.plus import regression
 from dome_agents.fusion.plus.foresight import Foreseen
 from dome_agents.fusion.plus.radius import Radius
-from dome_agents.fusion.plus.regression import Regression
 from dome_agents.fusion.plus.track import Track
 from dome_agents.fusion.plus.tuning import Tuning
 from dome_bus.draws import Floats
-from dome_bus.settings.briefing import Briefing
 
 LAGS = (2, 5, 10, 18)
 """How far back the regression looks, in tenths of the horizon."""
@@ -28,109 +29,144 @@ class Forecast(NamedTuple):
     ahead: Floats
     radius: Floats
     weights: Floats
-
-
-class _Made(NamedTuple):
-    step: int
     candidates: Floats
     present: Any
     units: Floats
+    """Those in which each candidate's error is kept."""
     features: Floats
-    forecast: Forecast
+
+
+class _Learned(NamedTuple):
+    errors: Floats
+    counts: Floats
+    sums: Floats
+    radius: Radius
+
+
+class _Setting(NamedTuple):
+    tuning: Tuning
+    horizon: int
+
+    @property
+    def stride(self) -> int:
+        """Steps. A longer look ahead needs a longer look back."""
+        return max(round(self.horizon / 10), 1)
 
 
 class Horizon:
-    def __init__(self, tuning: Tuning, briefing: Briefing, track: Track) -> None:
-        self._tuning, self._horizon, self._track = tuning, briefing.horizon, track
-        stride, lanes = max(round(briefing.horizon / 10), 1), len(track.exists)
-        self._rate = tuning.slow_rate / stride
-        self._lags = [lag * stride for lag in LAGS]
+    def __init__(self, tuning: Tuning, horizon: int, track: Track) -> None:
+        self._setting, self._track = _Setting(tuning, horizon), track
+        self._lags = [lag * self._setting.stride for lag in LAGS]
         self._trail: deque[Floats] = deque(maxlen=self._lags[-1] + 1)
-        self._regression = Regression(len(LAGS) + 3, lanes, self._rate, tuning.ridge)
-        self._radius = Radius(tuning.radius_rate, briefing.horizon, lanes)
-        self._errors, self._counts = np.zeros((2, 3, lanes))
-        self._waiting: deque[_Made] = deque()
+        size, zero = len(LAGS) + 3, np.zeros(len(track.exists))
+        by_candidate, sums = np.zeros((3, len(zero))), np.zeros((size, size + 1, len(zero)))
+        self._learned = _Learned(by_candidate, by_candidate, sums, Radius(zero, zero))
+        self._coefficients = np.zeros((size, len(zero)))
+        self._waiting: deque[tuple[int, Forecast]] = deque()
         self._step = self._trail_from = -1
 
-    def forecast(
-        self,
-        step: int,
-        own: tuple[Floats, Floats],
-        foreseen: Foreseen | None,
-    ) -> Forecast:
-        """The filter's ``own`` and what is ``foreseen`` each come with their variance."""
-        track, (filtered, variance) = self._track, own
+    def forecast(self, step: int, foreseen: Foreseen | None) -> Forecast:
+        track, trail, outlook = self._track, self._trail, self._track.outlook
         if step != self._step + 1:
             self._trail_from = step
         self._step = step
-        self._trail.appendleft(track.state[0])
+        trail.appendleft(outlook.state[0])
         self._learn(step)
         if step % _SOLVE_EVERY == 0:
-            self._regression.solve()
+            (self._coefficients,) = regression.solve(self._setting.tuning.ridge, self._learned.sums)
 
-        has_past = step - np.maximum(track.started_at, self._trail_from) >= self._lags[-1]
-        features = self._features(filtered) * (has_past & track.exists)
-        far, far_variance, is_foreseen = foreseen or (filtered, variance, has_past & False)
-        candidates = np.array([filtered, filtered + self._regression.predict(features), far])
-        present = np.array([track.exists, has_past & track.exists, is_foreseen])
-
-        # The predictors' worth changes as they come and go, so theirs is kept as a part of that.
-        units = np.ones(self._errors.shape)
-        units[PREDICTORS] = np.sqrt(far_variance) + TINY
-        errors = np.where(self._counts > 0, self._errors, np.sqrt(variance))
-        errors[PREDICTORS] = np.where(self._counts[PREDICTORS] > 0, errors[PREDICTORS], 1.0)
-        errors *= units
-        # Where they part by more than the predictors ever err, those have seen a manoeuvre coming.
-        apart = candidates - far
-        warning = np.sqrt(dot(apart, apart)) - errors[PREDICTORS]
-        errors = np.maximum(errors, warning * is_foreseen)
-        errors = np.where(present, errors + TINY, np.inf)
-        errors[FILTER] = np.minimum(errors[FILTER], 1e100)
-        weights = np.minimum.reduce(errors) / errors
-        for _ in range(self._tuning.sharpness.bit_length() - 1):
-            weights = weights * weights
-        weights /= total(weights)
-        ahead = filtered + total((candidates - filtered) * weights[:, None])
-        forecast = Forecast(ahead, self._radius.around(variance), weights)
-        self._waiting.append(_Made(step, candidates, present, units, features, forecast))
-        return forecast
-
-    def _features(self, filtered: Floats) -> Floats:
-        """The filter's motion, and how the velocity differed over ever older spans."""
-        (position, velocity, acceleration), steps = self._track.state, self._horizon
-        straight = velocity * steps
-        features = [straight, acceleration * (steps * steps / 2), filtered - position - straight]
-        newer, newer_lag, later = position, 0, straight
-        for lag in self._lags:
-            older = self._trail[min(lag, len(self._trail) - 1)]
-            earlier = (newer - older) * (steps / (lag - newer_lag))
-            features.append(later - earlier)
-            newer, newer_lag, later = older, lag, earlier
-        return np.array(features)
+        has_past = np.maximum(track.started_at, self._trail_from) <= step - self._lags[-1]
+        past = tuple(trail[min(lag, len(trail) - 1)] for lag in self._lags)
+        foreseen = foreseen or Foreseen(outlook.ahead, outlook.ahead_variance, has_past & False)
+        errors, counts, _, radius = self._learned
+        known = track.exists, has_past, errors, counts, self._coefficients, radius
+        made = _forecast(self._setting, outlook, past, foreseen, *known)
+        self._waiting.append((step, made))
+        return made
 
     def _learn(self, step: int) -> None:
-        track, waiting = self._track, self._waiting
-        while waiting and waiting[0].step < step - self._horizon:
+        track, waiting, horizon = self._track, self._waiting, self._setting.horizon
+        while waiting and waiting[0][0] < step - horizon:
             waiting.popleft()
-        if not waiting or waiting[0].step > step - self._horizon:
-            return
-        made, position = waiting.popleft(), track.state[0]
-        # A track that has only coasted since would agree with its own forecast.
-        is_judged = track.exists & (track.seen_at >= step - (self._horizon + 1) // 2)
-        was_tracked = is_judged & made.present[FILTER]
+        if waiting and waiting[0][0] == step - horizon:
+            # A track that has only coasted since would agree with its own forecast.
+            is_judged = track.exists & (track.seen_at >= step - (horizon + 1) // 2)
+            is_unbroken = track.started_at <= step - horizon
+            outcome = track.outlook.state[0], track.outlook.variance, is_judged, is_unbroken
+            self._learned = _learn(self._setting, waiting.popleft()[1], self._learned, *outcome)
 
-        # The track's own error adds to the miss. Once would be right on average, but it varies.
-        miss = position - made.forecast.ahead
-        squared = dot(miss, miss) + track.position_variance() * 2.0
-        self._radius.learn(squared > np.square(made.forecast.radius), was_tracked)
 
-        counts = made.present & (
-            is_judged & made.present[REGRESSION] & (track.started_at <= made.step)
-        )
-        misses = position - made.candidates
-        self._counts += counts
-        rate = np.maximum(self._rate, 1.0 / np.maximum(self._counts, 1.0)) * counts
-        self._errors += (np.sqrt(dot(misses, misses)) / made.units - self._errors) * rate
-        self._regression.learn(
-            made.features, misses[FILTER], self._errors[FILTER], counts[REGRESSION]
-        )
+@unrolled
+def _forecast(
+    setting: _Setting,
+    outlook: Outlook,
+    past: tuple[Floats, ...],
+    foreseen: Foreseen,
+    exists: Any,
+    has_past: Any,
+    errors: Floats,
+    counts: Floats,
+    coefficients: Floats,
+    radius: Radius,
+) -> Forecast:
+    filtered, spread = outlook.ahead, np.sqrt(outlook.ahead_variance)
+    features = _features(setting, outlook, past) * (has_past & exists)
+    corrected = filtered + regression.predict(features, coefficients)
+    candidates = np.stack([filtered, corrected, foreseen.position])
+    present = np.stack([exists, has_past & exists, foreseen.counts])
+
+    # The predictors' worth changes as they come and go, so their error is kept in their own spread.
+    one = spread * 0.0 + 1.0
+    units = np.stack([one, one, np.sqrt(foreseen.variance) + TINY])
+    errors = np.where(counts > 0, errors, np.stack([spread, spread, one])) * units
+    # Where they part by more than the predictors usually err, those have seen a manoeuvre coming.
+    apart = candidates - foreseen.position
+    errors = np.maximum(errors, (np.sqrt(dot(apart, apart)) - errors[PREDICTORS]) * foreseen.counts)
+
+    errors = np.where(present, errors + TINY, 1.0 / TINY)
+    weights = np.minimum.reduce(errors) / errors
+    for _ in range(setting.tuning.squarings):
+        weights = weights * weights
+    weights = weights / total(weights)
+    ahead = filtered + total((candidates - filtered) * weights[:, None])
+    return Forecast(ahead, radius.around(spread), weights, candidates, present, units, features)
+
+
+def _features(setting: _Setting, outlook: Outlook, past: tuple[Floats, ...]) -> Floats:
+    """The filter's motion, and how the velocity differed over ever older spans."""
+    (position, velocity, acceleration), steps = outlook.state, setting.horizon
+    straight = velocity * steps
+    features = [straight, acceleration * (steps * steps / 2), outlook.ahead - position - straight]
+    newer, newer_lag, later = position, 0, straight
+    for lag, older in zip(LAGS, past, strict=True):
+        earlier = (newer - older) * (steps / ((lag - newer_lag) * setting.stride))
+        features.append(later - earlier)
+        newer, newer_lag, later = older, lag, earlier
+    return np.stack(features)
+
+
+@unrolled
+def _learn(
+    setting: _Setting,
+    made: Forecast,
+    learned: _Learned,
+    position: Floats,
+    variance: Floats,
+    is_judged: Any,
+    is_unbroken: Any,
+) -> _Learned:
+    tuning, slow_rate = setting.tuning, setting.tuning.slow_rate / setting.stride
+    # The track's own error adds to the miss. Once would be right on average, but it varies.
+    miss = position - made.ahead
+    missed = dot(miss, miss) + variance * 2.0 > np.square(made.radius)
+    counted = is_judged & made.present[FILTER]
+    radius = learned.radius.after(missed, counted, tuning.steady_rate, setting.horizon)
+
+    judged = made.present & (is_judged & is_unbroken & made.present[REGRESSION])
+    misses, counts = position - made.candidates, learned.counts + judged
+    sizes = np.sqrt(dot(misses, misses))
+    rate = np.maximum(slow_rate, 1.0 / np.maximum(counts, 1.0)) * judged
+    errors = learned.errors + (sizes / made.units - learned.errors) * rate
+    sample = made.features, misses[FILTER], sizes[REGRESSION], errors[FILTER]
+    sums = regression.learn(learned.sums, *sample, judged[REGRESSION], slow_rate)
+    return _Learned(errors, counts, sums, radius)

@@ -5,6 +5,7 @@ from that robot. So however many ways one arrives by, it counts once.
 """
 
 from collections.abc import Sequence
+from functools import lru_cache
 from typing import Any
 
 import numpy as np
@@ -38,21 +39,21 @@ class News:
         """The sources with a new report in this step, and those that are another robot now."""
         self._cells = np.arange(self.reports[0].size).reshape(-1, len(robot))
         self._known_times, self._known_sums = np.full((2, _REMEMBERED * places * len(robot)), -1.0)
+        # Uneven weights keep a change of two numbers from cancelling in their sum.
+        self._uneven = np.sqrt(np.arange(2.0, len(self._cells) - NOISE + 2))[:, None, None]
         self._caught_at = np.full(places * len(robot), NEVER)
 
     def open_step(self) -> None:
         self.fresh, self.strangers = np.zeros((2, *self.fresh.shape), bool)
 
-    def place_of(self, origins: Floats) -> Any:
-        return (origins.astype(np.int64) - self._robot) % self._places
-
     def note(self, source: int, report: Floats, step: int) -> None:
         """The robot's own, or the truth."""
-        is_new = self._is_news(report, self.reports[source, TIME], step)
-        self.reports[source] = np.where(is_new, report, self.reports[source])
+        newest = np.maximum(self.reports[source, TIME], step - self._depth - 0.5)
+        is_new = (report[KIND] > 0) & (report[TIME] > newest)
+        np.copyto(self.reports[source], report, where=is_new)
         self.fresh[source] |= is_new
-        if source != TRUTH:
-            self._remember(report[None], self._lanes[None], is_new[None])
+        if source == OWN and self._places > 1:
+            self._remember(*self._fingerprints(report[None], self._lanes), is_new[None])
 
     def to_share(self, step: int) -> Floats:
         """Its own report, and then the others'. If they don't all fit, the newest."""
@@ -66,32 +67,43 @@ class News:
         rows[:, KIND] *= step - rows[:, TIME] < self._depth
         return rows
 
-    def hear(self, shares: Sequence[Floats], heard: Sequence[Any], step: int) -> None:
-        """Each share has the axes (report, column, lane), and is ``heard`` in some lanes."""
-        sizes = [len(share) for share in shares]
-        firsts, rows = np.cumsum([0, *sizes[:-1]]), np.concatenate(shares)
-        share_of = np.repeat(np.arange(len(shares)), sizes)
-        first_hand = (np.arange(len(rows)) == firsts[share_of])[:, None]
-        origins, times = rows[:, ORIGIN], rows[:, TIME]
-        places = self.place_of(origins)
-        cells = places * len(self._lanes) + self._lanes
-        offered = np.array(heard)[share_of] & (rows[:, KIND] > 0) & (origins < self._robots)
+    def hear(self, shares: Sequence[Floats], heard: Any, step: int) -> tuple[Any, Any]:
+        """Each share has the axes (report, column, lane), and is ``heard`` in some lanes.
 
-        senders = cells[firsts[share_of]]
-        if some(forged := offered & ~first_hand & self._is_forged(rows, cells)):
-            self._caught_at[senders[forged]] = step
-        offered &= step - self._caught_at.take(senders) > self._lifetime
+        Returns each sender's index in a flat array by source and lane, and whether it is believed.
+        """
+        rows = np.concatenate(shares)
+        firsts, share_of, first_hand, rank = _layout(tuple(map(len, shares)))
+        origins, times = rows[:, ORIGIN], rows[:, TIME]
+        cells = (origins.astype(np.int64) - self._robot) % self._places * len(self._lanes)
+        cells += self._lanes
+        offered = heard[share_of] & (rows[:, KIND] > 0) & (origins < self._robots)
+
+        # A robot hears its own reports passed on, and its neighbours', so it can check those.
+        marks, who, what = self._fingerprints(rows, cells)
+        is_changed = (self._known_times.take(marks) == who) & (self._known_sums.take(marks) != what)
+        senders = cells[firsts]
+        if some(forged := offered & is_changed & ~first_hand):
+            self._caught_at[senders[share_of][forged]] = step
+        is_believed = heard & (self._caught_at.take(senders) < step - self._lifetime)
 
         held_origins, held_times = (self.reports[:, one].take(cells) for one in (ORIGIN, TIME))
         is_free = (origins == held_origins) | (times - held_times > _REMEMBERED)
-        offered &= is_free & (places != OWN) & self._is_news(rows.swapaxes(0, 1), held_times, step)
-        self._remember(rows, cells, offered & first_hand)
+        is_newer = times > np.maximum(held_times, step - self._depth - 0.5)
+        offered &= is_believed[share_of] & is_free & is_newer & (cells >= len(self._lanes))
+        self._remember(marks, who, what, offered & first_hand)
+        self._take_best(
+            rows, cells, np.where(offered, self._youth(times, step) * len(rows) * 2 + rank, -1)
+        )
+        return senders, is_believed & (self.reports[:, ORIGIN].take(senders) == origins[firsts])
 
-        # For each place the newest; of those, one from its own robot; and of those, the first.
-        youth = ((times - step + self._depth) * TIME_PARTS).astype(np.int64)
-        merit = (youth * 2 + first_hand + 1) * len(rows) - 1 - np.arange(len(rows))[:, None]
+    def _youth(self, times: Floats, step: int) -> Any:
+        return ((times - (step - self._depth - 1)) * TIME_PARTS).astype(np.int64)
+
+    def _take_best(self, rows: Floats, cells: Any, merits: Any) -> None:
+        """For each source, the row with the most merit. A merit's remainder tells its row."""
         best = np.full(self.fresh.size, -1)
-        np.maximum.at(best, cells.ravel(), np.where(offered, merit, -1).ravel())
+        np.maximum.at(best, cells.ravel(), merits.ravel())
         best = best.reshape(self.fresh.shape)
         chosen = rows.take((-1 - best)[:, None] % len(rows) * self._cells.size + self._cells)
         is_new = best >= 0
@@ -99,31 +111,22 @@ class News:
         self.strangers |= is_new & (chosen[:, ORIGIN] != self.reports[:, ORIGIN])
         self.reports = np.where(is_new[:, None], chosen, self.reports)
 
-    def is_believed(self, origins: Floats, step: int) -> Any:
-        """False for a neighbour that has lately passed on a report which it had changed."""
-        cells = self.place_of(origins) * len(self._lanes) + self._lanes
-        return step - self._caught_at.take(cells) > self._lifetime
+    def _remember(self, marks: Any, who: Floats, what: Floats, first_hand: Any) -> None:
+        marks = marks[first_hand]
+        self._known_times[marks], self._known_sums[marks] = who[first_hand], what[first_hand]
 
-    def _is_news(self, report: Floats, newest: Floats, step: int) -> Any:
-        return (report[KIND] > 0) & (report[TIME] > np.maximum(newest, step - self._depth - 0.5))
+    def _fingerprints(self, rows: Floats, cells: Any) -> tuple[Any, Floats, Floats]:
+        """Where each report is remembered, one number for who and when, and one for what."""
+        marks = rows[:, TIME].astype(np.int64) % _REMEMBERED * len(self._caught_at) + cells
+        who = rows[:, TIME] + rows[:, ORIGIN] * (1.0 / (self._robots * TIME_PARTS))
+        return marks, who, total(rows[:, NOISE:].swapaxes(0, 1) * self._uneven)
 
-    def _remember(self, rows: Floats, cells: Any, first_hand: Any) -> None:
-        marks = self._marks(rows, cells)[first_hand]
-        self._known_times[marks], self._known_sums[marks] = (
-            one[first_hand] for one in self._fingerprints(rows)
-        )
 
-    def _is_forged(self, rows: Floats, cells: Any) -> Any:
-        """A robot hears its own reports passed on, and its neighbours', so it can check those."""
-        marks, (times, sums) = self._marks(rows, cells), self._fingerprints(rows)
-        return (self._known_times.take(marks) == times) & (self._known_sums.take(marks) != sums)
-
-    def _marks(self, rows: Floats, cells: Any) -> Any:
-        return rows[:, TIME].astype(np.int64) % _REMEMBERED * len(self._caught_at) + cells
-
-    def _fingerprints(self, rows: Floats) -> tuple[Floats, Floats]:
-        """One number for who and when, and one for what. Uneven weights keep it from cancelling."""
-        what = rows[:, NOISE:].swapaxes(0, 1)
-        weights = np.sqrt(np.arange(2.0, len(what) + 2))[:, None, None]
-        who = rows[:, ORIGIN] / (self._robots * TIME_PARTS)
-        return rows[:, TIME] + who, total(what * weights)
+@lru_cache(maxsize=256)
+def _layout(sizes: tuple[int, ...]) -> tuple[Any, Any, Any, Any]:
+    """For shares end to end: each one's first row; and for each row its share, whether it is the
+    sender's own, and its rank among equally new ones: first-hand first, and then in order."""
+    firsts, count = np.cumsum([0, *sizes[:-1]]), sum(sizes)
+    share_of = np.repeat(np.arange(len(sizes)), sizes)
+    first_hand = (np.arange(count) == firsts[share_of])[:, None]
+    return firsts, share_of, first_hand, (first_hand + 1) * count - 1 - np.arange(count)[:, None]

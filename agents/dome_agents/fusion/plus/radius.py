@@ -1,6 +1,6 @@
 """The 90% radius of the horizon prediction."""
 
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -12,24 +12,22 @@ _FIRST_FACTOR = 2.2
 _WIDEST = 12.0
 
 
-class Radius:
+class Radius(NamedTuple):
     """The filter's own spread times a factor, which grows at each miss and shrinks at each hit.
 
     The factor rests only where one outcome in ten falls outside, whatever the errors' distribution.
     The idea is that of "Adaptive Conformal Inference Under Distribution Shift".
     """
 
-    def __init__(self, rate: float, horizon: int, lanes: int) -> None:
-        # An answer comes a horizon after its question. With more gain the factor would swing.
-        self._rate, self._damping = rate, min(10 / horizon, 1.0) ** 0.5
-        self._log_factor, self._count = np.zeros((2, lanes))
+    log_factor: Floats
+    outcomes: Floats
 
-    def around(self, variance: Floats) -> Floats:
-        radius: Floats = np.sqrt(variance) * np.exp(self._log_factor) * _FIRST_FACTOR
+    def around(self, spread: Floats) -> Floats:
+        radius: Floats = spread * np.exp(self.log_factor) * _FIRST_FACTOR
         return radius
 
-    def learn(self, missed: Any, counts: Any) -> None:
-        self._count += counts
-        gain = (self._rate + 1.0 / (self._count + 10.0)) * self._damping * counts
-        moved = self._log_factor + (missed - _MISSES) * gain
-        self._log_factor = np.minimum(np.maximum(moved, -_WIDEST), _WIDEST)
+    def after(self, missed: Any, counts: Any, rate: float, horizon: int) -> "Radius":
+        # An answer comes a horizon after its question. With more gain the factor would swing.
+        gain = (rate + 1.0 / (self.outcomes + 1 / _MISSES)) * min(10 / horizon, 1.0) ** 0.5
+        moved = self.log_factor + (missed - _MISSES) * gain * counts
+        return Radius(np.minimum(np.maximum(moved, -_WIDEST), _WIDEST), self.outcomes + counts)

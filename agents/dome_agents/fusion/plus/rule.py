@@ -5,10 +5,11 @@ and the truth if there is one (``track``). Then it weighs forecasts of the horiz
 """
 
 from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 
-from dome_agents.filtering.arrays import TINY, Lanes, some, total
+from dome_agents.filtering.arrays import TINY, Lanes, anywhere, some, total
 from dome_agents.fusion.base import Fused, Observation, SightingRule
 from dome_agents.fusion.plus.foresight import Foresight
 from dome_agents.fusion.plus.horizon import PREDICTORS, Forecast, Horizon
@@ -19,10 +20,9 @@ from dome_agents.fusion.plus.tuning import Tuning
 from dome_agents.mission import Neighbour
 from dome_agents.predictors import has_black_box
 from dome_agents.sensing.reports import Reporter, falsified
-from dome_bus.draws import Floats
 from dome_bus.settings.briefing import Briefing
 from dome_bus.vectors import Number
-from dome_bus.wire.reports import FORESEES, KIND, ORIGIN, Reports
+from dome_bus.wire.reports import FORESEES, KIND, Reports
 from dome_bus.wire.tick import Lie
 
 
@@ -40,8 +40,7 @@ class DomePlus(SightingRule[Reports]):
         self._track = Track(self.tuning, briefing, places + 1, self._lanes.count)
         self._foresight: Foresight | None = None
         self._has_black_box = has_black_box(briefing)
-        self._horizon = Horizon(self.tuning, briefing, self._track)
-        self._forecaster = self._track.imm.forecaster_of_variance(briefing.horizon)
+        self._horizon = Horizon(self.tuning, briefing.horizon, self._track)
 
     @staticmethod
     def sources(briefing: Briefing) -> int:
@@ -64,7 +63,7 @@ class DomePlus(SightingRule[Reports]):
 
     def _share(self, step: int) -> Reports | None:
         rows = self._news.to_share(step)
-        has_news = np.logical_or.reduce(rows[:, KIND] > 0)
+        has_news = anywhere(rows[:, KIND] > 0)
         self.is_sharing = self._lanes.number(has_news)
         return (
             Reports(rows.reshape(*rows.shape[:2], *self._lanes.shape)) if some(has_news) else None
@@ -75,19 +74,21 @@ class DomePlus(SightingRule[Reports]):
 
     def fuse(self, neighbours: Sequence[Neighbour[Reports]]) -> Fused | None:
         step, news, track, lanes = self._observation.step, self._news, self._track, self._lanes
-        shares = [one.share.rows.reshape(*one.share.rows.shape[:2], -1) for one in neighbours]
-        if shares:
-            news.hear(shares, [lanes.flat(one.heard) for one in neighbours], step)
+        senders = counts = np.zeros((0, lanes.count), np.int64)
+        if neighbours:
+            shares = [one.share.rows.reshape(*one.share.rows.shape[:2], -1) for one in neighbours]
+            heard = lanes.stacked([one.heard for one in neighbours]) > 0
+            senders, counts = news.hear(shares, heard, step)
         forecast = self._predict(step)
-        position, velocity, acceleration = track.state
+        position, velocity, acceleration = track.outlook.state
         next_ = position + velocity + acceleration
-        self.is_predicting = lanes.number(track.exists.copy())
+        self.is_predicting = lanes.number(track.exists)
         if not some(track.exists):
             return None
         return Fused(
             lanes.vector(forecast.ahead if self.briefing.horizon == 1 else next_),
             lanes.vector(forecast.ahead),
-            self._weights(step, shares, neighbours),
+            self._weights(senders, counts),
             lanes.number(forecast.weights[PREDICTORS]),
             lanes.number(forecast.radius),
         )
@@ -95,32 +96,17 @@ class DomePlus(SightingRule[Reports]):
     def _predict(self, step: int) -> Forecast:
         track, news = self._track, self._news
         if some(news.strangers):
-            track.trust.forget(news.strangers)
+            track.forget(news.strangers)
             if self._foresight:
                 self._foresight.forget(news.strangers)
         track.update(step, news.reports, news.fresh)
-        filtered = track.imm.forecast(track.window.belief, track.state, self.briefing.horizon)
-        variance = track.imm.variance(track.window.belief, self._forecaster)
-
-        foreseen = None
         if self._foresight is None and some(news.reports[:, FORESEES]):
             self._foresight = Foresight(self.tuning, self.briefing, track)
-        if self._foresight:
-            foreseen = self._foresight.update(step, news.reports, news.fresh, filtered, variance)
-        return self._horizon.forecast(step, (filtered, variance), foreseen)
+        foreseen = self._foresight and self._foresight.update(step, news.reports, news.fresh)
+        return self._horizon.forecast(step, foreseen)
 
-    def _weights(
-        self, step: int, shares: Sequence[Floats], neighbours: Sequence[Neighbour[Reports]]
-    ) -> list[Number]:
-        """The trust in the robot's own sightings, and in each neighbour's, as parts of the whole."""
-        news, trust = self._news, self._track.trust
-        origins = np.array([news.reports[OWN, ORIGIN], *(share[0, ORIGIN] for share in shares)])
-        heard = np.array([self._lanes.flat(one) for one in (True, *(n.heard for n in neighbours))])
-        places = news.place_of(origins), np.arange(self._lanes.count)
-        standing = trust.weight * trust.agreement * trust.witnesses(step)
-        counts = (
-            heard & news.is_believed(origins, step) & (news.reports[:, ORIGIN][places] == origins)
-        )
-        weights = standing[places] * counts
-        weights[OWN] += TINY
-        return list(map(self._lanes.number, weights / total(weights)))
+    def _weights(self, senders: Any, counts: Any) -> list[Number]:
+        """The credit of the robot's own sightings, and of each neighbour's, as parts of the whole."""
+        credit = self._track.credit()
+        weights = np.concatenate([credit[:1] + TINY, credit.take(senders) * counts])
+        return list(self._lanes.vector(weights / total(weights)))

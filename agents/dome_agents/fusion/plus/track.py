@@ -1,16 +1,25 @@
 """Where is the target? One filter over all sources' reports, each weighed by the trust in it."""
 
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from dome_agents.filtering.arrays import dot, some, total
-from dome_agents.filtering.imm import Imm
+from dome_agents.filtering.arrays import anywhere, dot, some, total
+from dome_agents.filtering.imm import imm_for, outlook
 from dome_agents.filtering.misfit import Misfit, compare
+from dome_agents.filtering.unrolling import unrolled
 from dome_agents.filtering.window import Window
-from dome_agents.fusion.plus.trust import TRUTH, Trust
+from dome_agents.fusion.plus.trust import (
+    CLEAR_LEAD,
+    TRUTH,
+    Course,
+    Standing,
+    Trust,
+    started_over,
+    with_real_noise,
+)
 from dome_agents.fusion.plus.tuning import Tuning
-from dome_agents.fusion.plus.vote import Ballot, propose
+from dome_agents.fusion.plus.vote import Ballot, Proposal, propose
 from dome_agents.lanes import NEVER
 from dome_agents.sensing.onboard import lifetime
 from dome_bus.draws import Floats
@@ -19,8 +28,6 @@ from dome_bus.wire.reports import KIND, NEXT_POINT, RAY, TIME
 
 DEEPEST = 50
 """Steps. Later news would take too long to filter again."""
-_CLEAR_LEAD = 0.1
-"""Votes. With less, a tie could be won by rounding."""
 _MOST_PROPOSALS = 8
 """In a lane. It keeps a vote's cost in proportion to the sources."""
 
@@ -30,18 +37,63 @@ def depth_of(dt: float) -> int:
     return min(lifetime(dt), DEEPEST)
 
 
+class _Assessment(NamedTuple):
+    record: tuple[Course, Standing]
+    evidence: Floats
+    counts: Any
+    challengers: Any
+    """The sources whose report is to be put to the vote."""
+
+
+@unrolled
+def _assess(
+    trust: Trust,
+    reports: Floats,
+    steps: Any,
+    expected: Floats,
+    fresh: Any,
+    exists: Any,
+    now: Floats,
+    record: tuple[Course, Standing],
+) -> _Assessment:
+    before, standing = record
+    misfit = _compare(reports, steps, expected, trust.scale)
+    course = trust.follow(before, misfit, reports[:, TIME], now, fresh)
+    misfit = with_real_noise(misfit, course)
+    standing, weights = trust.judge(standing, course, misfit, now, fresh, exists)
+    evidence = misfit.noisier(trust.jolt(before, misfit)).evidence(expected[:, 0], weights)
+
+    voice = trust.voice(course, standing, now)
+    # Any few ranges or bearings cross somewhere.
+    shared = expected.shape[2] * anywhere(reports[:, KIND] >= RAY)
+    is_heard = (voice.proposes & trust.may_win(standing, voice, shared)) | ~exists
+    return _Assessment((course, standing), evidence, weights > 0, fresh & ~standing.fits & is_heard)
+
+
 class Track:
+    """Its arrays with sources have the robot's own first, and the truth last."""
+
     def __init__(self, tuning: Tuning, briefing: Briefing, sources: int, lanes: int) -> None:
-        self._gate, self._scale, self._width = tuning.gate, briefing.scale, briefing.dimensions
-        self._lifetime = lifetime(briefing.dt)
-        self._fastest = tuning.gate * (tuning.swerve * briefing.scale * briefing.dt) ** 2
-        self.imm = Imm(briefing.dimensions, briefing.dt, briefing.scale, tuning.modes)
-        self.window = Window(self.imm, depth_of(briefing.dt), lanes)
-        self.trust = Trust(tuning, briefing, sources, lanes)
+        width, dt, scale = briefing.dimensions, briefing.dt, briefing.scale
+        self._lifetime, self._horizon = lifetime(dt), briefing.horizon
+        self._imm = imm_for(width, dt, scale, tuning.modes)
+        self.window = Window(self._imm, depth_of(dt), lanes)
+        self.trust = Trust(tuning, dt, scale)
+        self._record = self.trust.of_strangers(sources, width, lanes)
         self.exists = np.zeros(lanes, bool)
         self.seen_at = np.full(lanes, float(NEVER))
         """The time of the newest report behind it."""
         self.started_at = np.zeros(lanes, np.int64)
+
+    def forget(self, strangers: Any) -> None:
+        self._record = self.trust.forgotten(self._record, strangers)
+
+    def credit(self) -> Floats:
+        """How far each source is believed, from 0 to 1."""
+        course, standing = self._record
+        is_witness = self.trust.witnesses(course, self.window.step)
+        credit: Floats = standing.weight * standing.agreement * is_witness
+        return credit
 
     def update(self, step: int, reports: Floats, fresh: Any) -> None:
         """``reports`` has each source's newest, and ``fresh`` marks those not given before."""
@@ -50,100 +102,87 @@ class Track:
         if some(ended := self.exists & ((step - self.seen_at > self._lifetime) | has_skipped)):
             self._end(np.flatnonzero(ended))
         if some(fresh):
-            times = reports[:, TIME]
-            steps = np.maximum(np.rint(times), step - window.depth).astype(np.int64)
-            position, misfit = self._compare(reports, steps)
-            misfit, weights = self.trust.judge(step, misfit, times, fresh, self.exists)
-            self._take(steps, times, misfit.evidence(position, weights), weights > 0)
-            if some(proposers := self._challengers(step, reports, fresh)):
-                self._vote(step, reports, steps, proposers)
+            steps = np.maximum(np.rint(reports[:, TIME]), step - window.depth).astype(np.int64)
+            given = reports, steps, window.expected(steps), fresh, self.exists
+            found = _assess(self.trust, *given, np.array([float(step)]), self._record)
+            self._record = found.record
+            self._take(steps, reports, found.evidence, found.counts)
+            if some(found.challengers):
+                self._vote(step, reports, steps, found.challengers)
         window.settle()
-        self.state = self.imm.state(window.belief)
+        self.outlook = outlook((self._imm, self._horizon), window.belief)
 
-    def position_variance(self) -> Floats:
-        """The expected squared error of its position now."""
-        _, covariance, chances = self.window.belief
-        trace = sum(covariance[:, axis, axis] for axis in range(self._width))
-        variance: Floats = total(np.maximum(trace, 0.0) * chances)
-        return variance
-
-    def _compare(self, reports: Floats, steps: Any) -> tuple[Floats, Misfit]:
-        """Also the position expected at each report's step."""
-        expected = self.window.expected(steps)
-        position, lead = expected[:, 0], _times_described(reports) - steps
-        then = position + expected[:, 1] * np.maximum(lead, -1.0)[:, None]
-        return position, compare(reports, then, expected[:, 2:], self._scale)
-
-    def _take(self, steps: Any, times: Floats, evidence: Floats, counts: Any) -> None:
+    def _take(self, steps: Any, reports: Floats, evidence: Floats, counts: Any) -> None:
         self.window.add(steps, evidence, counts)
-        self.seen_at = np.maximum(self.seen_at, np.maximum.reduce(np.where(counts, times, NEVER)))
-
-    def _challengers(self, step: int, reports: Floats, fresh: Any) -> Any:
-        """The sources whose report is put to the vote."""
-        trust = self.trust
-        rejected = fresh & ~trust.fits
-        if not some(rejected):
-            return rejected
-        seconds, proposes = trust.steadiness()
-        votes = trust.votes(step)
-        against = total(votes * seconds * (1.0 - trust.agreement))
-        backing = total((votes * trust.agreement)[:TRUTH])
-        # Any few ranges or bearings cross somewhere, so that many may back both tracks.
-        shared = self._width * np.logical_or.reduce(reports[:, KIND] >= RAY)
-        may_win = against + shared > backing + _CLEAR_LEAD
-        return rejected & ((proposes & may_win) | ~self.exists)
+        newest = np.maximum.reduce(np.where(counts, reports[:, TIME], NEVER))
+        self.seen_at = np.maximum(self.seen_at, newest)
 
     def _vote(self, step: int, reports: Floats, steps: Any, proposers: Any) -> None:
-        trust = self.trust
+        """A proposal's lead is the votes that it would gain, less those that it would lose."""
+        trust, (course, standing) = self.trust, self._record
         first_few = np.add.accumulate(proposers * 1) <= _MOST_PROPOSALS
         first_few[TRUTH] = True
         lanes, proposer = np.nonzero((proposers & first_few).T)
-        votes = trust.votes(step) * (step - reports[:, TIME] <= self.window.depth)
-        exists, votes = self.exists[lanes], votes[:, lanes]
-        velocity = self.window.expected(np.full((1, len(self.exists)), step))[0, 1][:, lanes]
-        # A track that was wrong about the place was probably right about the velocity.
-        is_settled = step - self.started_at[lanes] > self._lifetime // 5
+        voice, exists = trust.voice(course, standing, step), self.exists[lanes]
+        votes = (voice.votes * (step - reports[:, TIME] <= self.window.depth))[:, lanes]
+        velocity, times = self._likely_velocity(step)[:, lanes], _times_described(reports)[:, lanes]
         ballot = Ballot(
-            proposer,
-            velocity * (exists & is_settled & (dot(velocity, velocity) < self._fastest)),
-            reports[..., lanes],
-            _times_described(reports)[:, lanes],
-            trust.noise[:, lanes],
-            votes > 0,
+            proposer, velocity, reports[..., lanes], times, course.noise[:, lanes], votes > 0
         )
-        proposal = propose(ballot, self._scale, trust.swerve, self._gate)
-        agreement = trust.agreement[:, lanes] * exists
-        is_steady = trust.steadiness()[0][:, lanes] | ~exists
-        leads = total(votes * np.where(proposal.fits, (1.0 - agreement) * is_steady, -agreement))
+        proposal = propose(ballot, trust.scale, trust.swerve, trust.tuning.gate)
+        agreement, seconds = (
+            standing.agreement[:, lanes] * exists,
+            voice.seconds[:, lanes] | ~exists,
+        )
+        leads = total(votes * np.where(proposal.fits, (1.0 - agreement) * seconds, -agreement))
 
         # Each lane's best proposal. Of equal ones it is the truth's, or else the first.
         order = np.lexsort((proposer != len(reports) - 1, -leads, lanes))
         best = order[np.diff(lanes[order], prepend=-1) > 0]
-        best = best[leads[best] > _CLEAR_LEAD]
-        if not len(best):
-            return
-        won, fits, velocity = lanes[best], proposal.fits[:, best], ballot.velocity[:, best]
-        first = np.minimum.reduce(np.where(fits, steps[:, won], step))
-        position = proposal.position[:, best] + velocity * (first - proposal.time[best])
-        motion = np.concatenate([position, velocity])
-        self.window.restart(won, first, motion, proposal.variance[best])
-        self.exists[won], self.started_at[won] = True, step
+        if len(best := best[leads[best] > CLEAR_LEAD]):
+            winner = Proposal(*(one[..., best] for one in proposal))
+            self._restart(lanes[best], winner, velocity[:, best], reports, steps)
 
-        backers, restarted = np.zeros(proposers.shape, bool), np.zeros(len(self.exists), bool)
-        backers[:, won], restarted[won] = fits, True
-        position, misfit = self._compare(reports, steps)
-        evidence = trust.with_real_noise(misfit).evidence(position, backers * 1.0)
-        self.seen_at[won] = NEVER
-        self._take(steps, reports[:, TIME], evidence, backers)
-        trust.start_over(restarted, backers, misfit)
+    def _likely_velocity(self, step: int) -> Floats:
+        """A track that is wrong about the place is probably right about this, once it has settled."""
+        velocity = self.window.expected(np.full((1, len(self.exists)), step))[0, 1]
+        is_settled = self.exists & (step - self.started_at > self._lifetime // 5)
+        is_sane = dot(velocity, velocity) < self.trust.tuning.gate * self.trust.swerve
+        likely: Floats = velocity * (is_settled & is_sane)
+        return likely
+
+    def _restart(
+        self, lanes: Any, winner: Proposal, velocity: Floats, reports: Floats, steps: Any
+    ) -> None:
+        """From the oldest report that backs the winner."""
+        window = self.window
+        first = np.minimum.reduce(np.where(winner.fits, steps[:, lanes], window.step))
+        position = winner.position + velocity * (first - winner.time)
+        window.restart(lanes, first, np.concatenate([position, velocity]), winner.variance)
+        self.exists, self.started_at = self.exists.copy(), self.started_at.copy()
+        self.exists[lanes], self.started_at[lanes], self.seen_at[lanes] = True, window.step, NEVER
+
+        backers, restarted = np.zeros(steps.shape, bool), np.zeros(len(self.exists), bool)
+        backers[:, lanes], restarted[lanes] = winner.fits, True
+        expected = window.expected(steps)
+        misfit = _compare(reports, steps, expected, self.trust.scale)
+        evidence = with_real_noise(misfit, self._record[0]).evidence(expected[:, 0], backers * 1.0)
+        self._take(steps, reports, evidence, backers)
+        self._record = started_over(self._record, restarted, backers, misfit)
 
     def _end(self, lanes: Any) -> None:
         """The filter rests where the target was lost, until a vote starts it again."""
+        self.exists = self.exists.copy()
         self.exists[lanes] = False
-        position = self.state[0][:, lanes]
-        steps = np.full(len(lanes), self.window.step)
+        position, steps = self.outlook.state[0][:, lanes], np.full(len(lanes), self.window.step)
         motion = np.concatenate([position, position * 0.0])
         self.window.restart(lanes, steps, motion, np.zeros(len(lanes)))
+
+
+def _compare(reports: Floats, steps: Any, expected: Floats, scale: float) -> Misfit:
+    """With what was ``expected`` of the step that each is filed under, moved to its very time."""
+    lead = np.maximum(_times_described(reports) - steps, -1.0)
+    return compare(reports, expected[:, 0] + expected[:, 1] * lead[:, None], expected[:, 2:], scale)
 
 
 def _times_described(reports: Floats) -> Floats:

@@ -1,19 +1,20 @@
 """What a robot learns of each source of reports: its real noise, its bias, and its standing."""
 
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from dome_agents.filtering.arrays import TINY, dot
+from dome_agents.filtering.arrays import TINY, anywhere, dot, total
 from dome_agents.filtering.misfit import LEAST_NOISE, Misfit
 from dome_agents.fusion.plus.tuning import Tuning
-from dome_agents.lanes import NEVER
+from dome_agents.lanes import NEVER, where
 from dome_bus.draws import Floats
-from dome_bus.settings.briefing import Briefing
 
 OWN, TRUTH = 0, -1
 """Their places among the sources."""
-CONVINCING = 3
+CLEAR_LEAD = 0.1
+"""Votes. With less, a tie could be won by rounding."""
+_CONVINCING = 3
 """Reports that follow on from each other. Two can be chance."""
 _NEW_LEVEL = 3.0
 """The logarithm of a ratio of variances that is seldom chance twice in a row."""
@@ -21,156 +22,185 @@ _TRUTHS_VOTE = 1e4
 """More than any team's."""
 
 
-class Trust:
-    """Arrays have the axes (source, lane)."""
+class Course(NamedTuple):
+    """How a source's reports follow on from each other. Arrays have the axes (source, lane)."""
 
-    def __init__(self, tuning: Tuning, briefing: Briefing, sources: int, lanes: int) -> None:
-        self._tuning, self._dt, self._scale = tuning, briefing.dt, briefing.scale
-        self.swerve = (tuning.swerve * briefing.scale * briefing.dt) ** 2
+    heard: Floats
+    """Its reports so far."""
+    time: Floats
+    delay: Floats
+    gap: Floats
+    """Its usual one."""
+    residual: Floats
+    doubt: Floats
+    """The track's variance at its last report."""
+    streak: Floats
+    """Reports since its last jump."""
+    steady_since: Floats
+    noise: Floats
+    """The variance on an axis that it has shown."""
+    surprise: Floats
+    """The logarithm of its last jitter over that."""
+
+
+class Standing(NamedTuple):
+    """How a source's reports stand to the track."""
+
+    fits: Any
+    """Whether its newest passed the gate."""
+    agreement: Floats
+    """The part of its last few that did."""
+    bias: Floats
+    """Its mean residual of late, in standard deviations."""
+    weight: Floats
+    defected: Floats
+    """1 if it has just left a track that others kept to. It fades while it agrees again."""
+
+
+class Voice(NamedTuple):
+    """What a source has to say in a vote."""
+
+    votes: Floats
+    seconds: Any
+    """Whether it may back a new track."""
+    proposes: Any
+
+
+class Trust(NamedTuple):
+    tuning: Tuning
+    dt: float
+    scale: float
+
+    @property
+    def swerve(self) -> float:
         """The variance that a sudden manoeuvre may add in a step."""
-        self._is_truth = (np.arange(sources) == sources - 1)[:, None]
-        self._votes = np.ones((sources, 1))
-        self._votes[OWN], self._votes[TRUTH] = tuning.own_vote, _TRUTHS_VOTE
+        return (self.tuning.swerve * self.scale * self.dt) ** 2
+
+    def of_strangers(self, sources: int, dimensions: int, lanes: int) -> tuple[Course, Standing]:
+        zero, nowhere = np.zeros((sources, lanes)), np.zeros((sources, dimensions, lanes))
         # A stranger's claim to be precise waits for its second report. The truth's does not.
-        self._least = (LEAST_NOISE * briefing.scale) ** 2
-        self._first_noise = np.where(self._is_truth, self._least, self.swerve)
+        noise = zero + np.where(_is_truth(zero), (LEAST_NOISE * self.scale) ** 2, self.swerve)
+        course = Course(zero, zero + NEVER, zero, zero, nowhere, zero, zero, zero, noise, zero)
+        return course, Standing(zero > 0, zero, nowhere, zero + 1.0, zero)
 
-        numbers = np.zeros((9, sources, lanes))
-        self.time, self._gap, self._count, self._doubt, self._streak, self._steady_since = numbers[
-            :6
-        ]
-        self.agreement, self._defected, self.weight = numbers[6:]
-        """The part of its last reports that fitted the track; whether it left the others; and its
-        weight by its bias."""
-        self._residual, self._bias = np.zeros((2, sources, briefing.dimensions, lanes))
-        self.noise, self._delay, self._surprise = np.zeros((3, sources, lanes))
-        self.fits = np.zeros((sources, lanes), bool)
-        """Whether its newest report passed the gate."""
-        self.forget(~self.fits)
+    def forgotten(self, record: tuple[Course, Standing], strangers: Any) -> tuple[Course, Standing]:
+        def either(fresh: Floats, kept: Floats) -> Floats:
+            return np.where(strangers if kept.ndim == 2 else strangers[:, None], fresh, kept)
 
-    def forget(self, strangers: Any) -> None:
-        self.time[strangers] = NEVER
-        for learned in (
-            self._gap,
-            self._count,
-            self._streak,
-            self.agreement,
-            self._defected,
-            self._surprise,
-        ):
-            learned[strangers] = 0.0
-        self._bias = self._bias * ~strangers[:, None]
-        self.noise = np.where(strangers, self._first_noise, self.noise)
+        course, standing = self.of_strangers(*record[0].residual.shape)
+        return Course(*map(either, course, record[0])), Standing(*map(either, standing, record[1]))
 
-    def witnesses(self, step: int) -> Any:
-        """The sources that are still reporting: within a second, or three of their usual gaps."""
-        return step - self.time <= np.maximum(3.0 * self._gap, 1.0 / self._dt) + self._delay
-
-    def with_real_noise(self, misfit: Misfit) -> Misfit:
-        """A source is as noisy as it says or as it has shown itself, whichever is more."""
-        excess = np.maximum(self.noise - misfit.mean_of(misfit.noise), 0.0)
-        return misfit._replace(noise=misfit.noise + excess[:, None])
-
-    def judge(
-        self, step: int, misfit: Misfit, times: Floats, fresh: Any, has_track: Any
-    ) -> tuple[Misfit, Floats]:
-        """Learn from the fresh reports. Returns them with their real noise, and their weights."""
-        tuning = self._tuning
-        rate = np.maximum(tuning.quick_rate, 1.0 / (self._count + 1.0)) * fresh
-        jolt = self._learn_noise(misfit, times, fresh)
-        self._delay = np.where(fresh, step - times, self._delay)
-        misfit = self.with_real_noise(misfit)
-        fits = (misfit.distance(self.swerve) < tuning.gate) & has_track
-        self.fits = np.where(fresh, fits, self.fits)
-
-        whitened = misfit.whitened()
-        distance = dot(whitened, whitened)
-        clipped = np.sqrt(tuning.gate / np.maximum(distance, tuning.gate))
-        pull = whitened * clipped[:, None] - self._bias
-        self._bias = self._bias + pull * (tuning.quick_rate * (fresh & has_track))[:, None]
-        tolerated = tuning.tolerated_bias * (misfit.measured[:, 0] + misfit.measured[:, 1])
-        self.weight = tolerated / (tolerated + dot(self._bias, self._bias) * ~self._is_truth)
-
-        agreed = self.agreement > 0.5
-        self.agreement = self.agreement + (fits - self.agreement) * rate
-        witnesses = self.witnesses(step)
-        backing = witnesses & self.fits
-        has_left = agreed & (self.agreement <= 0.5) & np.logical_or.reduce(backing)
-        forgiven = self._defected * (1.0 - tuning.slow_rate * (fresh & fits))
-        self._defected = np.where(has_left & ~self._is_truth, 1.0, forgiven)
-
-        # If all sources are off alike, it is the track that lags.
-        best = np.maximum.reduce(self.weight * backing)
-        misfit.noise[TRUTH] += jolt[TRUTH]
-        return misfit, self.weight / (best + TINY) * (fresh & fits)
-
-    def _learn_noise(self, misfit: Misfit, times: Floats, fresh: Any) -> Floats:
-        """From the change in the residual, which neither a bias nor a lagging track affects.
-
-        Returns the variance of the newest change beyond what any manoeuvre explains.
-        """
-        tuning = self._tuning
-        gap, change = times - self.time, misfit.residual - self._residual
-        follows = fresh & (self._count > 0)
-        squared, doubt = dot(change, change), misfit.mean_of(misfit.doubt)
-        numbers = misfit.measured[:, 0] + misfit.measured[:, 1]
-        unexplained = doubt + self._doubt
-
-        allowed = (
-            np.maximum(misfit.mean_of(misfit.noise), self.noise) * 2.0
-            + unexplained
-            + self.swerve * gap * gap
-        )
+    def follow(self, course: Course, misfit: Misfit, times: Floats, now: Any, fresh: Any) -> Course:
+        """Learn from the change in the residual, which neither a bias nor a lagging track affects."""
+        tuning, gap, follows = self.tuning, times - course.time, fresh & (course.heard > 0)
+        squared, doubt = _jitter(course, misfit)
+        noise = np.maximum(misfit.mean_of(misfit.noise), course.noise)
+        allowed = noise * 2.0 + doubt + course.doubt + self.swerve * gap * gap
         has_jumped = fresh & ~(follows & (squared < allowed * tuning.gate))
-        self._streak = np.where(has_jumped, 1.0, self._streak + fresh)
-        self._steady_since = np.where(has_jumped, times, self._steady_since)
 
         # The track's own error may be in the change, so the noise is only known to lie in a span.
         # The mean is geometric, so that one jump counts for little.
-        most = squared / (2.0 * numbers) + self._least
-        sample = np.minimum(np.maximum(self.noise, most - unexplained), most)
-        surprise = np.log(sample / self.noise)
-        is_new_level = np.minimum(np.abs(surprise), np.abs(self._surprise)) > _NEW_LEVEL
-        self._surprise = np.where(follows, surprise, self._surprise)
+        most = squared / (2.0 * misfit.numbers) + (LEAST_NOISE * self.scale) ** 2
+        sample = np.minimum(np.maximum(course.noise, most - doubt - course.doubt), most)
+        surprise = np.log(sample / course.noise)
+        is_new_level = np.minimum(np.abs(surprise), np.abs(course.surprise)) > _NEW_LEVEL
         pace = np.where(is_new_level, tuning.quick_rate, tuning.steady_rate)
-        rate = np.maximum(pace, 1.0 / np.maximum(self._count, 1.0)) * follows
-        self.noise = self.noise * np.exp(surprise * rate)
-
-        self._gap = self._gap + (gap - self._gap) * rate
-        self._count = self._count + fresh
-        self.time, self._doubt = (
-            np.where(fresh, times, self.time),
-            np.where(fresh, doubt, self._doubt),
+        rate = np.maximum(pace, 1.0 / np.maximum(course.heard, 1.0)) * follows
+        return Course(
+            heard=course.heard + fresh,
+            time=np.where(fresh, times, course.time),
+            delay=np.where(fresh, now - times, course.delay),
+            gap=course.gap + (gap - course.gap) * rate,
+            residual=np.where(fresh[:, None], misfit.residual, course.residual),
+            doubt=np.where(fresh, doubt, course.doubt),
+            streak=np.where(has_jumped, 1.0, course.streak + fresh),
+            steady_since=np.where(has_jumped, times, course.steady_since),
+            noise=course.noise * np.exp(surprise * rate),
+            surprise=np.where(follows, surprise, course.surprise),
         )
-        self._residual = np.where(fresh[:, None], misfit.residual, self._residual)
-        jolt: Floats = np.maximum(most - unexplained - self.swerve / 2.0, 0.0) * follows
+
+    def jolt(self, before: Course, misfit: Misfit) -> Floats:
+        """The variance of the truth's newest change beyond what a manoeuvre explains.
+
+        An exact truth that turns noisy would throw the filter before any mean could show it.
+        """
+        squared, doubt = _jitter(before, misfit)
+        excess = squared / (2.0 * misfit.numbers) - doubt - before.doubt - self.swerve / 2.0
+        jolt: Floats = np.maximum(excess, 0.0) * (before.heard > 0) * _is_truth(excess)
         return jolt
 
-    def votes(self, step: int) -> Floats:
-        votes: Floats = self._votes * (1.0 - (1.0 - self._tuning.defector_vote) * self._defected)
-        return np.where(self.witnesses(step), votes, 0.0)
+    def judge(
+        self, standing: Standing, course: Course, misfit: Misfit, now: Any, fresh: Any, exists: Any
+    ) -> tuple[Standing, Floats]:
+        """Also the weight of each fresh report."""
+        tuning, is_truth = self.tuning, _is_truth(fresh)
+        fits = np.where(fresh, (misfit.distance(self.swerve) < tuning.gate) & exists, standing.fits)
+        whitened = misfit.whitened()
+        clipped = np.sqrt(tuning.gate / np.maximum(dot(whitened, whitened), tuning.gate))
+        pull = whitened * clipped[:, None] - standing.bias
+        bias = standing.bias + pull * (tuning.quick_rate * (fresh & exists))[:, None]
+        tolerated = tuning.tolerated_bias * misfit.numbers
+        weight = tolerated / (tolerated + dot(bias, bias) * ~is_truth)
 
-    def steadiness(self) -> tuple[Any, Any]:
-        """The sources that may second a new track, and those that may propose one.
+        rate = np.maximum(tuning.quick_rate, 1.0 / np.maximum(course.heard, 1.0)) * fresh
+        agreement = standing.agreement + (fits - standing.agreement) * rate
+        backs = self.witnesses(course, now) & fits
+        has_left = (standing.agreement > 0.5) & (agreement <= 0.5) & anywhere(backs) & ~is_truth
+        forgiven = standing.defected * (1.0 - tuning.slow_rate * (fresh & fits))
+        # If all sources are off alike, it is the track that lags.
+        weights = weight / (np.maximum.reduce(weight * backs) + TINY) * (fresh & fits)
+        return Standing(fits, agreement, bias, weight, np.where(has_left, 1.0, forgiven)), weights
 
-        The truth outvotes everyone, so after a jump it must first hold its course: for a second
-        for each factor of ten by which it is further off than a tenth of S.
-        """
-        off = dot(self._residual[TRUTH], self._residual[TRUTH]) * (10.0 / self._scale) ** 2
-        held = (self.time[TRUTH] - self._steady_since[TRUTH]) * self._dt
-        proposes = (self._streak >= CONVINCING) & (
-            self.agreement < 1.0 - 1.5 * self._tuning.quick_rate
-        )
-        proposes[TRUTH] &= held >= np.log(off + 1.0) / np.log(100.0)
-        seconds = self._streak >= CONVINCING - 1
-        seconds[TRUTH] = proposes[TRUTH]
-        return seconds, proposes
+    def witnesses(self, course: Course, now: Any) -> Any:
+        """The sources that are still reporting: within a second, or three of their usual gaps."""
+        return now - course.time <= np.maximum(3.0 * course.gap, 1.0 / self.dt) + course.delay
 
-    def start_over(self, restarted: Any, fits: Any, misfit: Misfit) -> None:
-        """In these lanes there is a new track, which these sources fit."""
-        self.fits = np.where(restarted, fits, self.fits)
-        self.agreement = np.where(restarted, fits, self.agreement)
-        self.weight = np.where(restarted, 1.0, self.weight)
-        self._bias = self._bias * ~restarted
-        self._residual = np.where(restarted, misfit.residual, self._residual)
-        self._doubt = np.where(restarted, misfit.mean_of(misfit.doubt), self._doubt)
+    def voice(self, course: Course, standing: Standing, now: Any) -> Voice:
+        """The truth outvotes everyone, so after a jump it must first hold its course: for a second
+        for each factor of ten by which it is further off than a tenth of S."""
+        tuning, is_truth = self.tuning, _is_truth(course.time)
+        votes = np.ones(is_truth.shape)
+        votes[OWN], votes[TRUTH] = tuning.own_vote, _TRUTHS_VOTE
+        name = 1.0 - (1.0 - tuning.defector_vote) * standing.defected
+
+        off = dot(course.residual[TRUTH], course.residual[TRUTH]) * (10.0 / self.scale) ** 2
+        held = (course.time[TRUTH] - course.steady_since[TRUTH]) * self.dt
+        has_held = held >= np.log(off + 1.0) / np.log(100.0)
+        # One rejection takes the agreement down by the rate, and may be chance.
+        dissents = standing.agreement < 1.0 - 1.5 * tuning.quick_rate
+        proposes = (course.streak >= _CONVINCING) & dissents & (has_held | ~is_truth)
+        seconds = np.where(is_truth, proposes, course.streak >= _CONVINCING - 1)
+        return Voice(votes * name * self.witnesses(course, now), seconds, proposes)
+
+    def may_win(self, standing: Standing, voice: Voice, shared: Any) -> Any:
+        """Whether a vote is worth its time. So many ``shared`` votes may back both tracks."""
+        against = total(voice.votes * voice.seconds * (1.0 - standing.agreement))
+        return against + shared > total((voice.votes * standing.agreement)[:TRUTH]) + CLEAR_LEAD
+
+
+def with_real_noise(misfit: Misfit, course: Course) -> Misfit:
+    """A source is as noisy as it says or as it has shown itself, whichever is more."""
+    return misfit.noisier(np.maximum(course.noise - misfit.mean_of(misfit.noise), 0.0))
+
+
+def started_over(
+    record: tuple[Course, Standing], lanes: Any, fits: Any, misfit: Misfit
+) -> tuple[Course, Standing]:
+    """For the lanes with a new track, which these sources fit."""
+    course, standing = record
+    fresh = (
+        course._replace(residual=misfit.residual, doubt=misfit.mean_of(misfit.doubt)),
+        Standing(fits, fits * 1.0, standing.bias * 0.0, np.ones(fits.shape), standing.defected),
+    )
+    either: tuple[Course, Standing] = where(lanes, fresh, record)
+    return either
+
+
+def _jitter(course: Course, misfit: Misfit) -> tuple[Floats, Floats]:
+    """The squared change of each source's residual, and the track's variance now."""
+    change = misfit.residual - course.residual
+    return dot(change, change), misfit.mean_of(misfit.doubt)
+
+
+def _is_truth(by_source: Any) -> Any:
+    return (np.arange(len(by_source)) == len(by_source) - 1)[:, None]

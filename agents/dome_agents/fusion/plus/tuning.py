@@ -3,13 +3,12 @@
 A *rate* is the weight of the newest sample in a running mean.
 """
 
-from dataclasses import dataclass
+from typing import NamedTuple
 
 from dome_agents.filtering.imm import MODES, Mode
 
 
-@dataclass(frozen=True)
-class Tuning:
+class Tuning(NamedTuple):
     modes: tuple[Mode, ...] = MODES
     gate: float = 12.0
     """The squared Mahalanobis distance beyond which a report is rejected."""
@@ -26,8 +25,7 @@ class Tuning:
     slow_rate: float = 0.005
     """For what lasts: how the target moves, which forecast is best, and a defector's name."""
     steady_rate: float = 0.05
-    """For a source's usual noise, and a predictor's usual error."""
+    """For a source's usual noise, a predictor's usual error, and the radius."""
     ridge: float = 0.1
-    sharpness: int = 8
-    """A forecast's weight goes as its mean error to the power of minus this."""
-    radius_rate: float = 0.04
+    squarings: int = 3
+    """A forecast's weight is the best one's mean error over its own, squared this many times."""

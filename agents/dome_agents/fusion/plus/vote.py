@@ -10,7 +10,7 @@ import numpy as np
 
 from dome_agents.filtering.arrays import some, total
 from dome_agents.filtering.imm import START_SPREADS
-from dome_agents.filtering.kalman import condition
+from dome_agents.filtering.kalman import condition, triangle
 from dome_agents.filtering.misfit import Misfit, compare
 from dome_bus.draws import Floats
 from dome_bus.wire.reports import KIND, RAY, vectors
@@ -42,8 +42,8 @@ class Proposal(NamedTuple):
 def propose(ballot: Ballot, scale: float, swerve: float, gate: float) -> Proposal:
     """Where each proposer's report puts the target, and who else fits that."""
     lanes, width = np.arange(len(ballot.proposer)), len(ballot.velocity)
-    columns, own = vectors(width), ballot.reports[ballot.proposer, :, lanes].T
-    position = own[columns.base] + own[columns.offset]
+    (base, offset, _), own = vectors(width), ballot.reports[ballot.proposer, :, lanes].T
+    position = own[base] + own[offset]
     time = ballot.times[ballot.proposer, lanes]
     apart = ballot.times - time
     moved, allowance = ballot.velocity * apart[:, None], (swerve * (apart * apart + 1.0))[:, None]
@@ -59,16 +59,17 @@ def propose(ballot: Ballot, scale: float, swerve: float, gate: float) -> Proposa
     if some(is_guess := own[KIND] >= RAY):
         # One range or bearing leaves the place open, so the others' must cross it.
         guess, wide = position, (START_SPREADS[0] * scale) ** 2 * np.ones(len(lanes))
+        rows, columns, places = triangle(width)
         for part in _NARROWING:
-            mean, within = guess[None].copy(), identity[None] * (wide * part)
-            misfit = misfit_at(guess, within[0] / gate)
+            mean, within = guess[None].copy(), identity[None, rows, columns] * (wide * part)
+            misfit = misfit_at(guess, within[0, places] / gate)
             weights = ballot.present / (1.0 + misfit.distance(allowance))
             weights[ballot.proposer, lanes] = 1.0
             misfit = misfit._replace(noise=misfit.noise + allowance)
             condition(mean, within, total(misfit.evidence(guess, weights)))
             guess = mean[0]
         position = np.where(is_guess, guess, position)
-        covariance = np.where(is_guess, within[0], covariance)
+        covariance = np.where(is_guess, within[0, places], covariance)
         variance = np.where(is_guess, swerve, variance)
     fits = misfit_at(position, covariance).distance(allowance) < gate
     return Proposal(position, time, variance, fits & ballot.present)

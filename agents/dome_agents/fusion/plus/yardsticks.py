@@ -52,7 +52,7 @@ class Central(Alone):
         made = (self._reporters[n].report(one, n) for n, one in by_robot.items() if n is not None)
         if shares := [report[None] for report in made if report is not None]:
             heard = np.ones((len(shares), self._lanes.count), bool)
-            self._news.hear(shares, list(heard), observation.step)
+            self._news.hear(shares, heard, observation.step)
         return None
 
 
@@ -84,6 +84,6 @@ class AloneAndCentral(DomePlus):
         news.note(TRUTH, told[:, self._robots], step)
         news.note(OWN, sighted[:, self._robots], step)
         shares = np.repeat(sighted.T[:, None, :, None], len(self._robots), axis=3)
-        news.hear(list(shares), [self._is_central] * len(shares), step)
+        news.hear(list(shares), np.tile(self._is_central, (len(shares), 1)), step)
         ahead = self._predict(step).ahead
         return ahead.reshape(width, 2, -1).swapaxes(0, 1), self._track.exists.reshape(2, -1)
