@@ -1,4 +1,4 @@
-"""``dome-plus`` against its targets, its ablation, and the cost of a step.
+"""``dome-plus`` with a truth, against its targets; and what each of its constants does.
 
     python benchmarks/dome_plus.py [TRACK ...] [--runs N] [--only PART ...]
 
@@ -7,13 +7,12 @@ Without recorded tracks it makes up three. The seeds start at 5,000; tuning used
 
 import argparse
 import sys
-import time
-from dataclasses import replace
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
 import numpy as np
 
+import dome
 from dome_agents.fusion import RULES
 from dome_agents.fusion.plus import DomePlus
 from dome_orchestrator.engines.batch import run_seeds
@@ -21,10 +20,10 @@ from dome_orchestrator.missions import load_job
 
 sys.path.append(str(Path(__file__).parent.parent / "tests"))
 from faults.test_recovery import RECOVERY, errors, random_case
-from plus.harness import TRACKS, Flight, write_track
+from plus.harness import TRACKS, write_track
 
 FIRST_SEED = 5000
-RIVALS = [method for method in RULES if method != "dome-plus"]
+RIVALS = [method for method in RULES if method not in ("dome-plus", "central")]
 LEADING_RIVALS = ["dome", "dead-reckoning", "sbkcf"]
 SPARSE, LATE = {"truth.every": 10}, {"truth.delay": 5}
 CASES = {
@@ -49,25 +48,15 @@ LIES = {
     "0.5 m": {"size": 0.5},
 }
 LIARS = [1, 4]
-OFF = 1e30
-ABLATIONS = {
-    "nothing": {},
-    "the anchor to the truth": {"anchor": 0.0},
-    "the near coast": {"coast_handicap": 1e6, "kick_handicap": 1e6},
-    "the jump penalty": {"jump_penalty": 0.0},
-    "the offset correction": {"corrected_handicap": OFF},
-    "the bias test": {"significance": OFF},
-    "the far coast": {"far_coast_handicap": OFF},
-    "the extrapolation": {"extrapolation_ridge": OFF},
-    "the calibration": {"calibration_ridge": OFF},
-    "the arc": {"arc_handicap": OFF},
-    "the foresight": {"arc_penalty": 0.0},
-    "the tilts": {"tilt_rate": 0.0},
-    "the far records": {"record_cap": 1.0, "newest_weight": 0.0},
-    "the dissent penalties": {"dissent_penalty": 0.0, "near_dissent_penalty": 0.0},
-    "the outlier penalties": {"outlier_threshold": OFF, "wild_handicap": 0.0},
-    "old shares": {"near_age_handicap": OFF, "far_age_handicap": OFF},
+OTHER_VALUES = {
+    "own_vote": [1.0, 2.5],
+    "defector_vote": [0.3, 1.0],
+    "quick_rate": [0.05, 0.5],
+    "ridge": [0.001, 1e9],
+    "squarings": [0, 6],
 }
+FACTORS = 0.25, 4
+"""Each other constant is tried at these times its value."""
 
 
 def figures(scenario, keys, methods, seeds, track=None):
@@ -183,56 +172,55 @@ def recovery(options):
         )
 
 
-def ablation(options):
-    rules = [
-        type(
-            f"Without{n}", (DomePlus,), {"stackable": True, "tuning": replace(DomePlus.tuning, **c)}
+def changed_tunings():
+    """By name: the tuning without each mode, and with each constant changed."""
+    usual = DomePlus.tuning
+    yield "nothing", usual
+    for index, name in enumerate(("steady", "changing", "agile")):
+        yield (
+            f"no {name} mode",
+            usual._replace(modes=usual.modes[:index] + usual.modes[index + 1 :]),
         )
-        for n, c in enumerate(ABLATIONS.values())
-    ]
-    track = options.tracks[0]
-    lie = {"kind": "liar", "robots": LIARS}
+    for name, value in list(usual._asdict().items())[1:]:
+        for other in OTHER_VALUES.get(name) or [value * factor for factor in FACTORS]:
+            yield f"{name} = {other:g}", usual._replace(**{name: other})
+
+
+def constants(options):
+    tunings = dict(changed_tunings())
+    rules = {
+        name: type(f"Changed{n}", (DomePlus,), {"stackable": True, "tuning": tuning})
+        for n, (name, tuning) in enumerate(tunings.items())
+    }
+    no_truth, short = {"truth.source": "none"}, {"steps": 500}
     worlds = {
-        "paper": ("paper", {"network.drop": 0.3}, None),
-        "poor truth": ("paper", CASES["both, noise 1 m"][0], None),
-        "late links": ("paper", {"faults": [{"kind": "delay"}]}, None),
-        "real": (None, {}, None),
-        "track": (None, {}, track),
-        "alone": (None, poor_truth(track) | {"network.drop": 1.0}, track),
-        "small lie": ("paper", {"faults": [lie | {"size": 0.5}]}, None),
-        "far lie": ("paper", {"faults": [lie | LIES["far only"]]}, None),
+        "no truth": (None, no_truth, None),
+        "2 robots": (None, no_truth | {"swarm.robots": 2}, None),
+        "clean truth": (None, {}, None),
+        "pursuit": ("pursuit", {}, None),
+        "track": (None, {"swarm.robots": 1}, options.tracks[0]),
+        "poor truth": ("paper", CASES["2 robots, noise 1 m"][0], None),
     }
     columns = []
-    for scenario, keys, path in worlds.values():
-        found = figures(scenario, keys, rules, options.seeds, path)
-        errors = np.array([honest_error(one) for one in found.values()])
+    for scenario, keys, track in worlds.values():
+        keys = keys | short | {"seed": FIRST_SEED}
+        found = dome.compare(scenario, set=keys, track=track, methods=rules, runs=options.runs)
+        errors = np.array([one["mean_error"] for one in found["methods"].values()])
         columns.append(errors / errors[0])
-    print(f"\nMean error, over that of the whole rule\n{'without':26}", end="")
+    print(f"\nMean error, over that of the rule as it is\n{'':26}", end="")
     print("".join(f"{name:>12}" for name in worlds))
-    for name, ratios in zip(ABLATIONS, np.transpose(columns), strict=True):
+    for name, ratios in zip(tunings, np.transpose(columns), strict=True):
         print(f"{name:26}" + "".join(f"{ratio:12.2f}" for ratio in ratios))
 
 
-def cost(options):
-    print("\nCPU time of one robot's step")
-    for dimensions, robots in ((2, 3), (3, 3), (3, 11), (3, 50)):
-        flight = Flight(dimensions, steps=3000 // robots, robots=robots)
-        started = time.process_time()
-        flight.fly()
-        each = (time.process_time() - started) / (flight.steps * robots)
-        print(f"{dimensions}-D, {robots - 1:2} neighbours{each * 1e6:8.0f} us")
-
-
-PARTS = {
-    part.__name__: part for part in (cases, tracks, cooperation, liars, recovery, ablation, cost)
-}
+PARTS = {part.__name__: part for part in (cases, tracks, cooperation, liars, recovery, constants)}
 
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("tracks", nargs="*", type=Path, help="recorded tracks")
     parser.add_argument("--runs", type=int, default=20)
-    parser.add_argument("--only", nargs="+", choices=PARTS, default=["cases", "tracks", "cost"])
+    parser.add_argument("--only", nargs="+", choices=PARTS, default=["cases", "tracks"])
     parser.add_argument("--all-methods", action="store_true", help="not only the three leading")
     options = parser.parse_args()
     options.seeds = list(range(FIRST_SEED, FIRST_SEED + options.runs))

@@ -102,8 +102,8 @@ class Fuser:
         """Empty while there is nothing to tell.
 
         ``reading`` is the target's position now. ``truth`` is of ``truth_step``, or of this step.
-        A sighting is a dict such as ``{"range": 12, "bearing": 0.3}``. It may have its own ``time``,
-        in seconds from step 0, and its own ``pose``: the robot's position, then its heading.
+        A sighting is a dict such as ``{"range": 12, "bearing": 0.3}``. It may have its own
+        ``time``, in seconds from step 0, and its own ``pose``: a position, then a heading.
         """
         robot, step = self._robot, int(step)
         if not robot.step < step < _STEPS:

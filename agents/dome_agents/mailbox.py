@@ -29,7 +29,8 @@ class Mailbox:
     def deliver(self, inbox: list[Any], now: int) -> None:
         for data in inbox:
             try:
-                self._take(*self._layout.unpack(data), now)
+                sender, step, share, staleness = self._layout.unpack(data)
+                self._take(sender, step, share, staleness, now)
             except BadMessage as error:
                 self._rejected += 1
                 self._rejections.note(str(error), log)

@@ -17,7 +17,7 @@ from dome_broker.faults.schedule import Schedule
 from dome_broker.links.network import Network
 from dome_broker.plan import Plan
 from dome_broker.worlds import WORLDS
-from dome_broker.worlds.base import World
+from dome_broker.worlds.base import SensorFailed, World
 from dome_bus.errors import BadInput, BadMessage
 from dome_bus.vectors import Vec
 from dome_bus.wire.messages import check_numbers
@@ -92,7 +92,11 @@ class Broker:
         """Each robot's tick."""
         step, self._poses_now = self.step, list(self.poses)
         self._world.away = self.away
-        ticks = self._world.sense(step, self._poses_now)
+        try:
+            ticks = self._world.sense(step, self._poses_now)
+        except SensorFailed as error:
+            self._failures.append(f"at step {step}: {error}")
+            ticks, self.last_step = [Tick(step)] * len(self.poses), step + 1
         self.records.add((step, *self._world.record(step), lateness))
         self.step += 1
         if in_force := self.schedule.active(step):

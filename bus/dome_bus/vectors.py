@@ -54,7 +54,7 @@ class Pose(NamedTuple):
     heading: Number
 
     @classmethod
-    def of(cls, numbers: Sequence[Number]) -> "Pose":
+    def of(cls, numbers: Any) -> "Pose":
         return cls(Vec(numbers[:-1]), numbers[-1])
 
     @property

@@ -83,8 +83,8 @@ def test_readings_and_truth_follow_the_target_off_its_route(scenario, positions)
     schedule = Schedule((), plan.scenario, 2, np.array([plan.scenario.seed]))
     planned, measured = Inputs(plan, schedule), MeasuredInputs(plan, schedule)
     measured.path.positions[3, :, 0, 0] += [0.5, -2.0]
-    (before,), (after,) = (
-        one.sightings(3, np.zeros((3, 1, 1))).values() for one in (planned, measured)
+    [[before]], [[after]] = (
+        one.sense(3, np.zeros((3, 1, 1))).sightings.values() for one in (planned, measured)
     )
     assert (after.values - before.values)[:, 0, 0] == pytest.approx([0.5, -2.0] * positions)
     assert np.array_equal(after.noise, before.noise)

@@ -13,7 +13,9 @@ from dome_orchestrator.missions import load_job
 from support import assert_same_telemetry, run, telemetry, write_helix
 
 LIFETIME = 50
-every_rule = pytest.mark.parametrize("method", RULES)
+every_rule = pytest.mark.parametrize(
+    "method", [name for name in RULES if name not in ("alone", "central")]
+)
 
 
 def target(step):

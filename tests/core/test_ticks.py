@@ -80,11 +80,13 @@ def test_plain_numbers_were_seen_now_and_from_the_robots_own_pose(numbers, sight
         ["bearing", 7, [1, 2], 0.1, None],
         [["position"], 7, [1, 2], 0.1, None],
         ["position", 8, [1, 2], 0.1, None],
-        ["position", 6.0, [1, 2], 0.1, None],
+        ["position", 7.5, [1, 2], 0.1, None],
         ["position", 7, [1, 2, 3], 0.1, None],
         ["position", 7, [1, math.nan], 0.1, None],
         ["position", 7, None, 0.1, None],
-        ["position", 7, [1, 2], None, None],
+        ["position", 7, [1, 2], -0.1, None],
+        ["bearing", 7, [1], 0.1, None],
+        ["range-bearing", 7, [1, 2], 0.1, [0, 0, 0]],
         ["position", 7, [1, 2], math.inf, None],
         ["position", 7, [1, 2], [0.1, 0.1], None],
         ["position", 7, [1, 2], 0.1, [0, 0]],
@@ -162,7 +164,8 @@ def test_a_predictor_gets_every_sighting_that_was_not_overtaken(kind):
 
     told = briefing()
     onboard = kind(replace(told, timeouts=replace(told.timeouts, share=1e3)), Parked())
-    found = onboard.at(7, [Sighting(POSITION, step, [step, 0], 0.1) for step in (4, 6, 2)])
+    onboard.at(6, [Sighting(POSITION, step, [step, 0], 0.1) for step in (6, 4)])
+    found = onboard.at(7, [Sighting(POSITION, 2, [2, 0], 0.1)])
     assert (steps, found.next, onboard.age) == ([4, 6], (6, 0), 1)
 
 

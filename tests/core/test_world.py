@@ -51,7 +51,7 @@ def test_the_drift_model_has_three_or_four_biased_robots():
     given = inputs("paper", 40, **{"predictors.noise": 0, "predictors.accurate_noise": 0})
     near, far = [], []
     for step in range(230):
-        numbers = given.sightings(step, ANYWHERE)[PREDICTION].values
+        numbers = given.sense(step, ANYWHERE).sightings[PREDICTION][0].values
         near.append(numbers[:2] - given.path.positions[step + 1])
         far.append(numbers[2:4] - given.path.positions[step + 10])
     np.testing.assert_allclose(far, 1.5 * np.array(near), atol=1e-9)
@@ -65,7 +65,7 @@ def test_half_the_sensors_have_a_bias_that_comes_and_goes():
     given = inputs("default", 40)
     errors = np.array(
         [
-            given.sightings(s, ANYWHERE)[POSITION].values - given.path.positions[s]
+            given.sense(s, ANYWHERE).sightings[POSITION][0].values - given.path.positions[s]
             for s in range(1400)
         ]
     )
@@ -175,5 +175,7 @@ def test_a_crash_during_a_pause_kills_and_the_robot_starts_anew():
 def test_a_broker_that_takes_over_knows_where_a_sensor_stuck(at):
     plan = load_job(None, None, {"faults": [{"kind": "sensor-stuck", "at": at}]}).plan
     heir = Inputs(plan, Schedule(plan.faults, plan.scenario, 2, np.arange(1)))
-    then = inputs(None, 1).sightings(round(at * 10), ANYWHERE)[POSITION]
-    np.testing.assert_array_equal(heir.sightings(9, ANYWHERE)[POSITION].values, then.values)
+    then = inputs(None, 1).sense(round(at * 10), ANYWHERE).sightings[POSITION][0]
+    np.testing.assert_array_equal(
+        heir.sense(9, ANYWHERE).sightings[POSITION][0].values, then.values
+    )

@@ -7,8 +7,9 @@ import pytest
 
 import dome
 from dome_agents.fusion import RULES
-from dome_agents.fusion.plus import DomePlus
+from dome_agents.fusion.dead_reckoning import DeadReckoning
 from dome_broker.faults import KINDS
+from dome_bus.vectors import Vec
 from dome_orchestrator.engines.batch import run_seeds
 from dome_orchestrator.missions import load_job
 from plus.harness import TRACKS, write_track
@@ -107,14 +108,17 @@ def test_dead_reckoning_follows_a_target_that_waits_and_then_goes_straight(tmp_p
     assert finished["mean_error"] < 0.2
 
 
-class Diverging(DomePlus):
-    """It adds a rare truth's whole miss to a velocity that is in metres a step."""
+class Diverging(DeadReckoning):
+    """It never gets over an outage of a truth that comes once a second."""
 
     stackable = True
+    _steps, _drift = (0, 0), 0.0
 
     def learn(self, truth):
-        self._near._truth_at = truth.step - 1
-        super().learn(truth)
+        before, last = self._steps
+        self._drift += 30.0 * (last - before == 10 < truth.step - last)
+        self._steps = last, truth.step
+        super().learn(truth._replace(position=truth.position + Vec((self._drift, 0.0))))
 
 
 @pytest.mark.parametrize("method", ["dome-plus", Diverging])

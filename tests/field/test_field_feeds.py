@@ -12,13 +12,15 @@ from scipy.spatial.transform import Rotation
 
 from dome_adapters.feeds import sink_at, source_at
 from dome_adapters.feeds.feed import LiveFeed
-from dome_adapters.feeds.frames import Transform, in_the_world
+from dome_adapters.feeds.frames import Transform
 from dome_adapters.feeds.nmea import parse_sentence
 from dome_adapters.feeds.timing import Poses, TimeSeries
+from dome_adapters.field.senses import Senses, open_feeds
+from dome_adapters.field.settings import InputSettings
 from dome_adapters.field.truth import LiveTruth
 from dome_bus.errors import BadInput
 from dome_bus.settings.field import FeedSettings, Field, Port
-from dome_bus.vectors import Pose, Vec
+from support import briefing
 
 
 def settings(**keys):
@@ -113,10 +115,33 @@ def test_a_compass_heading_in_ned():
     assert transform.heading({"heading": 30}) == pytest.approx(math.radians(60))
 
 
-def test_range_and_bearing_from_a_sensor_that_looks_left():
-    feed = settings(frame="range-bearing", angle_unit="deg", rotate_degrees=90, offset=(0.5, 0))
-    seen = Transform(feed, 2, "feed").position({"range": 2, "bearing": -90})
-    assert in_the_world(seen, Pose(Vec((10, 10)), math.pi / 2)) == pytest.approx((10, 12.5))
+@pytest.mark.parametrize("frame", ["range-bearing", "bearing", "range"])
+def test_a_sensor_that_looks_left_gives_its_scans_with_their_times(frame):
+    """The robot drives north at 1 m/s. The sensor is half a metre ahead, and counts in degrees."""
+    keys = {"angle_unit": "deg", "unit": "cm", "rotate_degrees": 90, "offset": (0.5, 0)}
+    feeds = open_feeds(InputSettings(sensor=settings(frame=frame, **keys)))
+    senses = Senses(feeds, briefing("default"))
+    for when in (100.0, 100.4):
+        senses.hear_pose(when, [10.0, when - 90, math.pi / 2])
+    for when, reach in (100.15, 900), (100.25, 200), (100.25, 700), (100.31, 300):
+        feeds["sensor"].receive(
+            {"range": reach, "bearing": -90, "noise": 5, "angle_noise": 2}, when
+        )
+    senses.poll()
+    first, second = senses.sightings(100.0, 3)
+    variances = {"range": 0.05**2, "bearing": math.radians(2) ** 2}
+    expected = [[{"range": 2, "bearing": 0}[n], variances[n]] for n in frame.split("-")]
+    assert np.column_stack([first.values, np.ravel(first.noise)]) == pytest.approx(
+        np.array(expected)
+    )
+    assert (first.kind, first.step, second.step) == (frame, pytest.approx(2.5), first.step)
+    assert first.pose.numbers == pytest.approx((10, 10.75, math.pi / 2))
+    assert [one.step for one in senses.sightings(100.0, 4)] == [pytest.approx(3.1)]
+    assert senses.sightings(100.0, 5) is None
+
+    senses.hear_truth(100.31, (10.0, 14.81) if frame != "bearing" else (10.04, 14.81))
+    off = senses.health(100.4)["sensor"]["error"]
+    assert off == pytest.approx(0.04 if frame == "bearing" else 1.0, abs=1e-3)
 
 
 def test_nmea_agrees_with_pynmea2_and_pymap3d():

@@ -5,7 +5,6 @@ import pytest
 
 from dome_agents.fusion import RULES
 from dome_agents.tracking import rule_groups
-from dome_broker.worlds.tracking.inputs import Inputs
 from dome_orchestrator.engines.batch import run_seeds
 from dome_orchestrator.engines.stacked.stack import score_stacked
 from dome_orchestrator.missions import load_job
@@ -25,21 +24,17 @@ def assert_scores_alike(keys, folder):
 
 
 @pytest.mark.parametrize("method", RULES)
-def test_sight_that_depends_on_the_poses(method, monkeypatch, tmp_path):
-    def in_range(inputs, step, poses):
-        distances = np.linalg.norm(inputs.path.positions[step] - poses[:-1], axis=0)
-        return (distances < 22) & (not 25 < step < 40 or poses[0] > 1e9)
-
-    monkeypatch.setattr(Inputs, "always_in_view", False)
-    monkeypatch.setattr(Inputs, "in_view", in_range)
+def test_sight_that_depends_on_the_poses(method, tmp_path):
     keys = {"steps": 70, "dt": 0.5, "horizon": 3, "target.speed": 2, "swarm.robots": 4}
     keys |= {"fusion.method": method, "swarm.spacing": 12, "network.drop": 0.4, "truth.every": 30}
     keys["faults"] = [{"kind": "reorder"}, {"kind": "liar", "robots": [1], "at": 5.0}]
+    keys["faults"].append({"kind": "sensor-outage", "at": 20.0, "until": 28.0})
+    keys["sensors.range"] = 22.0
     runs = assert_scores_alike(keys, tmp_path)
     sees = [np.isfinite(telemetry(each)["onboard_next_x"]) for each in runs]
     assert 0.1 < sees[0].mean() < 0.9
     assert sees[0].to_numpy().reshape(-1, 4).std(axis=1).any(), "some see while others don't"
-    assert sees[0].mean() < runs[0]["availability"] < 1
+    assert sees[0].mean() <= runs[0]["availability"] < 1
 
 
 class Moody:

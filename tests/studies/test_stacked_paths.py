@@ -175,7 +175,7 @@ def test_a_large_radio_swarm_changes_its_slots(method, tmp_path):
     if can_stack(job):
         assert_scored_alike(job, one_by_one(job, tmp_path / "reference"))
     else:
-        assert method == "dome-plus", "only a rule that keeps older shares needs fixed slots"
+        assert method in ("dome-plus", "freshest"), "only those that keep older shares need slots"
 
 
 def test_a_hub_does_not_make_all_robots_pay_for_its_slots(tmp_path):

@@ -17,6 +17,7 @@ from dome_adapters.field.senses import Senses, open_feeds
 from dome_adapters.field.settings import RobotSettings, read_settings
 from dome_adapters.field.spool import Spool, check_folder
 from dome_adapters.field.timer import FieldTimer
+from dome_agents.fusion import warm_up
 from dome_agents.motion.safety import DISARMED
 from dome_agents.plugins import Plugins
 from dome_agents.robot import Robot
@@ -113,6 +114,7 @@ class FieldAgent(Agent):
         self._outputs.brief(briefing, self._senses.poses)
         predicts = not self._senses.is_fed
         self._tracker = build_tracker(briefing, self._plugins, self._outputs, predicts)
+        warm_up(briefing)
         robot = Robot(briefing, self._tracker)
         if self._peers:
             from dome_adapters.field.radio import Radio

@@ -32,7 +32,7 @@ def anywhere(masks: Any) -> Any:
 
 def some(mask: Any) -> bool:
     """``mask.any()``, in a quarter of the time for a few lanes."""
-    return np.count_nonzero(mask) > 0
+    return bool(np.count_nonzero(mask))
 
 
 def solved(rows: Floats, least_pivot: float = TINY) -> Floats:

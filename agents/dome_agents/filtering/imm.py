@@ -142,7 +142,8 @@ class Imm:
         mean, upper = (total(one * belief.chances[:, None]) for one in belief[:2])
         velocity, covariance = mean[v] + mean[a], upper.take(self._places[: v.stop], axis=0)
         rows = covariance[p] + covariance[v]
-        return np.concatenate([np.stack([mean[p] + velocity, velocity]), rows[:, p] + rows[:, v]])
+        motion: Floats = np.stack([mean[p] + velocity, velocity])
+        return np.concatenate([motion, rows[:, p] + rows[:, v]])
 
     def outlook(self, belief: Belief, steps: int) -> Outlook:
         """Now, and so many steps on. The acceleration's part in that is a geometric series."""
@@ -187,8 +188,9 @@ class Imm:
         return places, weights[:, :, None], added
 
     def _upper(self, covariance: Floats) -> Floats:
-        flat = covariance.reshape(len(covariance), self._places.size, -1)
-        return flat.take(self._rows * len(self._places) + self._columns, axis=1)
+        flat: Floats = covariance.reshape(len(covariance), self._places.size, -1)
+        upper: Floats = flat.take(self._rows * len(self._places) + self._columns, axis=1)
+        return upper
 
     def _mixed(self, belief: Belief) -> tuple[Belief, Floats]:
         """Also the part of each mode's chance that has only just entered it."""

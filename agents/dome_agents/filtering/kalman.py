@@ -14,7 +14,7 @@ _FLATTEST = 1e-12
 
 @cache
 def triangle(size: int) -> tuple[Any, Any, Any]:
-    """A covariance is kept as its upper triangle: each entry's row and column, and each one's place."""
+    """Of a covariance's upper triangle: each entry's row and column, and each cell's entry."""
     rows, columns = np.triu_indices(size)
     places = np.zeros((size, size), np.int64)
     places[rows, columns] = places[columns, rows] = np.arange(len(rows))

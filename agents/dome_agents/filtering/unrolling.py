@@ -66,7 +66,7 @@ def unrolled(function: Function) -> Function:
 
 @lru_cache(maxsize=64)
 def _compiled(*_: Any) -> list[Callable[..., Any]]:
-    """A place for the program of each function, with its constants and its shape."""
+    """A place for each function's program, by its constants and its shape."""
     return []
 
 
@@ -104,7 +104,9 @@ def _filled(like: Any, leaves: Iterator[Any]) -> Any:
 
 def _spelled(like: Any, leaves: Iterator[str], scope: dict[str, Any] | None = None) -> str:
     """As code. With a ``scope``, which gets their types, named tuples stay such."""
-    parts = (_spelled(one, leaves, scope) if isinstance(one, tuple) else next(leaves) for one in like)
+    parts = (
+        _spelled(one, leaves, scope) if isinstance(one, tuple) else next(leaves) for one in like
+    )
     plain, kind = f"({', '.join(parts)},)", type(like)
     if scope is None or kind is tuple:
         return plain
@@ -127,7 +129,7 @@ class _Program:
 
     def __init__(self) -> None:
         self._names: dict[tuple[Any, ...], str] = {}
-        """By operation and operands, in order. What is asked for twice is worked out once."""
+        """By operation and operands, in order. What comes up twice is worked out once."""
         self._inputs = 0
 
     def symbols(self, like: Any) -> Any:
@@ -155,7 +157,7 @@ class _Program:
         return self._names.setdefault((operation, *operands), f"v{len(self._names)}")
 
     def lines_for(self, results: list[Any]) -> Iterator[str]:
-        """What no result needs is left out, and what is needed once is written in its place."""
+        """What no result needs is left out, and what is needed once is written in place."""
         uses = Counter(results * 2)
         for (operation, *operands), name in reversed(self._names.items()):
             for index, operand in enumerate(operands if uses[name] else ()):

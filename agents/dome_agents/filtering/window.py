@@ -22,7 +22,7 @@ class Window:
 
     def __init__(self, imm: Imm, depth: int, lanes: int) -> None:
         self._imm, self.depth = imm, depth
-        self._size, width = depth + _CHECKPOINT_EVERY + 2, imm.dimensions
+        self._size, width = depth + _CHECKPOINT_EVERY + 3, imm.dimensions
         self._evidence = np.zeros((self._size, width, width + 1, lanes))
         self._expected = np.zeros((self._size, width + 2, width, lanes))
         self._starts: dict[int, tuple[Any, Floats]] = {}
@@ -50,7 +50,10 @@ class Window:
         return found
 
     def add(self, steps: Any, evidence: Floats, counts: Any) -> None:
-        """All have the sources as their first axis. Where nothing ``counts``, evidence is zero."""
+        """All have the sources as their first axis. Where nothing ``counts``, evidence is zero.
+
+        Evidence for the next step waits for it.
+        """
         rows = steps % self._size * self._evidence_places.size
         places = rows[:, None] + self._evidence_places
         np.add.at(self._evidence.reshape(-1), places.ravel(), evidence.ravel())
@@ -114,7 +117,7 @@ class Window:
 
     def _advance(self) -> None:
         self.step += 1
-        self._evidence[self.step % self._size] = 0.0
+        self._evidence[(self.step + 1) % self._size] = 0.0
         self._changed_from[:] = self.step
         if (aged := self.step - _RECENT - 1) % _CHECKPOINT_EVERY:
             self._beliefs.pop(aged, None)

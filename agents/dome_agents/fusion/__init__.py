@@ -11,6 +11,7 @@ from dome_agents.fusion.greedy import Greedy
 from dome_agents.fusion.icf import Icf
 from dome_agents.fusion.onboard import OnboardOnly
 from dome_agents.fusion.plus import Alone, Central, DomePlus
+from dome_bus.settings.briefing import Briefing
 from dome_bus.settings.tracking import CENTRAL
 
 RULES: dict[str, type[Any]] = {
@@ -30,3 +31,10 @@ RULES: dict[str, type[Any]] = {
     "onboard": OnboardOnly,
     "dead-reckoning": DeadReckoning,
 }
+
+
+def warm_up(briefing: Briefing) -> None:
+    """Do now what would otherwise hold up the first steps of this robot's rule."""
+    rule = RULES.get(briefing.fusion.method, object)
+    if briefing.mission == "track" and issubclass(rule, DomePlus):
+        rule.warm_up(briefing)

@@ -6,7 +6,7 @@ one round of messages that a step has, and N times the average is the posterior.
 """
 
 from collections.abc import Sequence
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
@@ -25,9 +25,9 @@ from dome_bus.vectors import Matrix, Number, Vec
 from dome_bus.wire.reports import KIND, NEXT_POINT, TIME, vectors
 from dome_bus.wire.tick import Lie
 
-PROCESS_NOISE = 0.3
+PROCESS_NOISE = 0.2
 """The root of the white acceleration's density, with S as the unit of length."""
-_PATIENCE = 3
+_PATIENCE = 10
 """Sightings outside the gate in a row, after which they are taken all the same."""
 _BOAST = 100.0
 
@@ -44,12 +44,12 @@ class InformationShare(NamedTuple):
 
 
 class Icf(SightingRule[InformationShare]):
-    """``agility`` scales the manoeuvres expected, and ``gate`` is a squared Mahalanobis distance."""
+    """``agility`` scales the manoeuvres expected. ``gate`` is a squared Mahalanobis distance."""
 
     Share = InformationShare
     stackable = True
 
-    def __init__(self, briefing: Briefing, agility: float = 1.0, gate: float = 16.0) -> None:
+    def __init__(self, briefing: Briefing, agility: float = 1.0, gate: float = 50.0) -> None:
         if not (0 < agility < 1e6 and gate > 0):
             raise BadInput("agility must be above 0 and below 1e6, and gate above 0")
         self.briefing, self._gate = briefing, gate
@@ -71,25 +71,27 @@ class Icf(SightingRule[InformationShare]):
         self._predict(step)
         self._exists = step - self._sighted_at <= lifetime(briefing.dt)
         self._covariance = np.where(self._exists, self._covariance, self._unknown)
+        self._mean = np.where(self._exists, self._mean, 0.0)
         report = self._reporter.report(
             [one for one in observation.sightings if one.robot is None], briefing.robot
         )
         pull, information = self._mean * 0.0, self._inverse(self._covariance) / briefing.robots
         if report is not None and some(report[KIND]):
-            evidence = self._evidence(step, report)
-            information[p, p] += evidence[:, :-1]
-            pull[p] = evidence[:, -1]
+            evidence, lead = self._evidence(step, report)
+            # The sighting is of the position ``lead`` steps on: p + lead v.
+            for rows, factor in (p, 1.0), (v, lead):
+                information[rows, p] += evidence[:, :-1] * factor
+                information[rows, v] += evidence[:, :-1] * (factor * lead)
+                pull[rows] = evidence[:, -1] * factor
         self._information = information
         self._local = self._mean + self._solve(information, pull)
         self.is_sharing = lanes.number(self._exists)
         if not some(self._exists):
             return None
         blocks = (information[rows, columns] for rows, columns in ((p, p), (p, v), (v, v)))
-        return InformationShare(
-            *(lanes.vector(self._local[part]) for part in (p, v)),
-            *(Matrix(map(lanes.vector, block)) for block in blocks),
-            lanes.number(self._sighted_at),
-        )
+        estimate = (lanes.vector(self._local[part]) for part in (p, v))
+        matrices = (Matrix(map(lanes.vector, block)) for block in blocks)
+        return InformationShare._make([*estimate, *matrices, lanes.number(self._sighted_at)])
 
     def fuse(self, neighbours: Sequence[Neighbour[InformationShare]]) -> Fused | None:
         lanes, p, v = self._lanes, self._p, self._v
@@ -104,7 +106,7 @@ class Icf(SightingRule[InformationShare]):
             pull = pull + total((theirs * (mean - self._local)[:, None]) * weight)
             dated = np.where(weight > 0, lanes.flat(one.share.sighted_at), NEVER)
             self._sighted_at = np.maximum(self._sighted_at, np.minimum(dated, self._step))
-        self._mean = self._local + self._solve(information, pull)
+        self._mean = np.where(exists, self._local + self._solve(information, pull), 0.0)
         self._covariance = self._inverse(information * self.briefing.robots)
         exists &= self._step - self._sighted_at <= lifetime(self.briefing.dt)
         self.is_predicting = lanes.number(exists)
@@ -118,7 +120,7 @@ class Icf(SightingRule[InformationShare]):
         faster = (lie.ahead - lie.next) / self.briefing.horizon
         blocks = (Matrix(row * boast for row in block) for block in share[2:5])
         moved = share.position + lie.next, share.velocity + faster
-        return InformationShare(*moved, *blocks, share.sighted_at)
+        return InformationShare._make([*moved, *blocks, share.sighted_at])
 
     def _predict(self, step: int) -> None:
         p, v, mean, covariance = self._p, self._v, self._mean.copy(), self._covariance.copy()
@@ -128,14 +130,17 @@ class Icf(SightingRule[InformationShare]):
             covariance += self._added
         self._mean, self._covariance, self._step = mean, covariance, step
 
-    def _evidence(self, step: int, report: Floats) -> Floats:
-        """About the prior's position. A robot with no track starts one where it sees."""
+    def _evidence(self, step: int, report: Floats) -> tuple[Floats, Floats]:
+        """About the prior, and its lead. A robot with no track starts one where it sees."""
         p, v, columns = self._p, self._v, vectors(self.briefing.dimensions)
         is_seen = report[KIND] > 0
         guess = report[columns.base] + report[columns.offset]
-        self._mean = np.where(self._exists, self._mean, np.concatenate([guess, guess * 0.0]))
+        self._mean = np.where(
+            is_seen & ~self._exists, np.concatenate([guess, guess * 0.0]), self._mean
+        )
         lead = report[TIME] + (report[KIND] == NEXT_POINT) - step
-        then = self._mean[p] + self._mean[v] * np.clip(lead, -lifetime(self.briefing.dt), 1.0)
+        lead = np.maximum(lead, -lifetime(self.briefing.dt))
+        then = self._mean[p] + self._mean[v] * lead
         misfit = compare(
             report[None], then[None], self._covariance[None, p, p], self.briefing.scale
         )
@@ -146,8 +151,7 @@ class Icf(SightingRule[InformationShare]):
             counts, np.maximum(self._sighted_at, report[TIME]), self._sighted_at
         )
         self._exists = self._exists | counts
-        evidence: Floats = misfit.evidence(then[None] * 0.0, counts[None] * 1.0)[0]
-        return evidence
+        return misfit.evidence(then[None] * 0.0, counts[None] * 1.0)[0], lead
 
     def _unpacked(self, share: InformationShare) -> tuple[Floats, Floats]:
         stacked = self._lanes.stacked
@@ -158,8 +162,7 @@ class Icf(SightingRule[InformationShare]):
 
     def _inverse(self, matrix: Floats) -> Floats:
         inverse = solved(np.concatenate([matrix, self._identity], axis=1))
-        symmetric: Any = (inverse + inverse.swapaxes(0, 1)) * 0.5
-        return np.asarray(symmetric)
+        return (inverse + inverse.swapaxes(0, 1)) * 0.5
 
     def _solve(self, matrix: Floats, right: Floats) -> Floats:
         return solved(np.concatenate([matrix, right[:, None]], axis=1))[:, 0]

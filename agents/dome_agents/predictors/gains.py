@@ -1,4 +1,4 @@
-"""The covariance of a polynomial Kalman filter. All axes share it, as a reading's noise is round."""
+"""The covariance of a polynomial Kalman filter. All axes share it, as the noise is round."""
 
 from functools import lru_cache
 from math import factorial

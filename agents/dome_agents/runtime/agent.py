@@ -5,6 +5,7 @@ import logging
 from collections.abc import Callable
 from typing import Any
 
+from dome_agents.fusion import warm_up
 from dome_agents.plugins import Plugins
 from dome_agents.robot import Robot
 from dome_agents.runtime.timer import Lockstep, StepTimer
@@ -75,6 +76,7 @@ class Agent(Client):
             self._robot = Robot.simulated(briefing, self._plugins)
             self._timer = Lockstep(self._robot, self.send)
             if briefing.clock == "realtime":
+                warm_up(briefing)
                 self._timer = StepTimer(self._robot, self.send, self._later)
                 self.patience += briefing.steps * briefing.dt
         log.info("joined %s as robot %s", self.transport.address, self._index)

@@ -1,4 +1,4 @@
-"""Faults of robots' own sensors and poses. Under the drift model they hit the onboard prediction."""
+"""Faults of robots' own sensors and poses. Under the drift model they hit its prediction."""
 
 from dataclasses import dataclass
 

@@ -7,8 +7,13 @@ from typing import Any
 import numpy as np
 
 from dome_broker.links.topology import to_nearest
+from dome_bus.errors import RunFailed
 from dome_bus.vectors import Vec
 from dome_bus.wire.tick import Tick
+
+
+class SensorFailed(RunFailed):
+    """A user's sensor class did. The run ends with this step."""
 
 
 class World:

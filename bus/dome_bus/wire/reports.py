@@ -73,7 +73,7 @@ class ReportLayout:
     def __init__(self, dimensions: int) -> None:
         self._record, self._most = _record(dimensions), most_reports(dimensions)
 
-    def pack(self, sender: int, step: int, share: Reports, staleness: int = 0) -> bytes:
+    def pack(self, sender: int, step: int, share: Any, staleness: int = 0) -> bytes:
         parts = [HEADER.pack(sender, step)]
         for origin, time, kind, foresees, *numbers in share.rows.tolist():
             if kind or len(parts) == 1:

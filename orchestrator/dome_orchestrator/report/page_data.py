@@ -55,6 +55,7 @@ class PageData:
             "mostHeard": MOST_HEARD,
             "pairs": self._pairs,
             "radioRange": swarm.radio_range if swarm.topology == "radio" else None,
+            **self.charts.setting(),
         }
 
     def add_world(self, rows: Columns) -> dict[str, Any]:

@@ -78,7 +78,7 @@ class Mission(ABC):
     view: View
     extra_libraries: str | None = None
     """Says what its robots need beyond pyzmq, msgpack and NumPy, if anything."""
-    preload: Callable[[Scenario], None] | None = None
+    preload: Callable[[Plan], None] | None = None
     """Does once what all robots would do. It is pickled, and called before they are forked."""
 
     def reads(self, key: str) -> bool:

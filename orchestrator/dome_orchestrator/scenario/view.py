@@ -31,6 +31,10 @@ class Charts:
     replayed: Sequence[str] = ()
     """Those that the replay shows for each robot, after its position."""
 
+    def setting(self) -> Data:
+        """What its script needs that does not change as the run goes."""
+        return {}
+
     def add_world(self, rows: Data, known: int, every: int) -> Data:
         """The replay's share of these rows: one step in ``every``, of the ``known`` so far."""
         return {"step": []}

@@ -2,11 +2,11 @@
 
 import numpy as np
 
-from dome_bus.settings.scenario import Scenario
+from dome_broker.plan import Plan
 from dome_bus.settings.search import Search
 
 
-def preload(scenario: Scenario) -> None:
+def preload(plan: Plan) -> None:
     import dome_broker.worlds.search.world  # noqa: F401
     from dome_agents.search.strategies import STRATEGIES
     from dome_agents.search.warm_up import warm_up

@@ -5,6 +5,8 @@ import math
 import numpy as np
 
 from dome_broker.plan import Plan
+from dome_broker.worlds.tracking.obstacles import shapes_of
+from dome_broker.worlds.tracking.target import TargetPath
 from dome_orchestrator.files.text import metres
 from dome_orchestrator.metrics.curves import BINS, Bins, beside, plain
 from dome_orchestrator.metrics.errors import Errors
@@ -16,6 +18,18 @@ from dome_orchestrator.tracking.words import SOURCES, gain_of
 MOST_TRUSTED = 50
 """The side of the matrix of who trusts whom."""
 CURVE_POINTS = 100_000
+MOST_OBSTACLES = 20_000
+MOST_VIEWS = 12
+"""In a larger team they would hide everything else."""
+
+
+def _views(plan: Plan, robots: int) -> list[list[float] | None]:
+    """For each robot whose sensor has limits: its reach, and its whole angle."""
+    sensors = map(plan.scenario.sensors.of_robot, range(robots * (robots <= MOST_VIEWS)))
+    return [
+        [one.reach(plan.scale), one.view] if one.range or one.field_of_view else None
+        for one in sensors
+    ]
 
 
 class TrackingCharts(Charts):
@@ -24,6 +38,9 @@ class TrackingCharts(Charts):
         self._robots, self._decimals = drawing
         ahead = {name: [f"{name}_ahead_{axis}" for axis in self._axes] for name in SOURCES}
         self.replayed = [*ahead["onboard"], *ahead["social"], "radius"]
+        self._plan = plan
+        self._views = _views(plan, self._robots)
+        self.replayed += ["heading", "onboard_age"] * any(self._views)
         self.columns = [*self.replayed, *ahead["local"], "own_weight", "weights"]
         self._truth = np.full((1, plan.dimensions), np.nan)
         self._known = 0
@@ -33,6 +50,13 @@ class TrackingCharts(Charts):
         self._robot_means = {source: Means(self._robots) for source in SOURCES}
         self._trusted = min(self._robots, MOST_TRUSTED)
         self._trust = Means(self._trusted**2)
+
+    def setting(self) -> Data:
+        plan, shapes = self._plan, np.empty((0, 5))
+        if plan.scenario.obstacles.exist:
+            path = TargetPath(plan, np.array([plan.scenario.seed])).positions[:, :2, 0, 0]
+            shapes = shapes_of(plan, plan.scenario.seed, path)[:MOST_OBSTACLES]
+        return {"obstacles": plain(shapes, self._decimals), "views": self._views}
 
     def add_world(self, rows: Columns, known: int, every: int) -> Data:
         """Where the target was. A row's ``ahead`` is null until that step is known too."""

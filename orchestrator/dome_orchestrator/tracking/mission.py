@@ -22,6 +22,7 @@ from dome_orchestrator.scenario.mission import FindPlugin, Laws, Measured, Measu
 from dome_orchestrator.scenario.parts import check_part
 from dome_orchestrator.scenario.results import Outcome, Recorded
 from dome_orchestrator.tracking import rounding
+from dome_orchestrator.tracking.preload import preload
 from dome_orchestrator.tracking.recovery import slowest_recovery
 from dome_orchestrator.tracking.sensor_checks import check_overrides, check_sensors, why_not
 from dome_orchestrator.tracking.view import TrackingView
@@ -73,6 +74,7 @@ class Tracking(QuickMission):
         team_notes=rounding.rounded_down,
     )
     view = TrackingView()
+    preload = staticmethod(preload)
 
     def built_in_methods(self) -> Sequence[str]:
         return list(RULES)

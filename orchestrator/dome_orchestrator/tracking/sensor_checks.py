@@ -67,8 +67,8 @@ def why_not(scenario: Scenario, method: str, rule: type) -> str | None:
     if has_truth or kinds - set(SENSOR_KINDS) or kinds & set(FIXES):
         return None
     return (
-        f"such a rule fuses the robots' own predictions, and a {' or a '.join(sorted(kinds))} alone does "
-        "not place the target; dome-plus, icf, alone and central take any sighting"
+        f"such a rule fuses the robots' own predictions, and a {' or a '.join(sorted(kinds))} "
+        "alone does not place the target; dome-plus, icf, alone and central take any sighting"
     )
 
 

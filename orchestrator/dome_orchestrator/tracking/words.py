@@ -42,7 +42,7 @@ def error_lines(summary: Data) -> list[str]:
 def _sight_lines(summary: Data) -> Iterator[str]:
     if (seen := summary.get("seen")) is not None and seen < 1:
         error = metres(summary["contact_error"])
-        yield f"Seen          {percent(seen)} of steps; the error within 1 s of a sighting is {error}"
+        yield f"Seen          {percent(seen)} of steps; mean error in contact {error}"
     if words := cooperation(summary):
         yield f"Alone         {words[0]}"
         yield f"Central       {words[1]}"

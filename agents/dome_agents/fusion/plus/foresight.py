@@ -66,6 +66,8 @@ class Foresight:
         made = self._corrected(step, reports, fresh)
         if some(fresh):
             self._waiting.append(made)
+        # A prediction that came ready-made states its own noise. Any other must first be judged.
+        fresh = fresh & ((self._counts > 0) | (reports[:, KIND] == NEXT_POINT))
         reach = np.square(self._plausible + np.sqrt(variance))
         fresh = fresh & (dot(made.corrected - forecast, made.corrected - forecast) < reach)
 
@@ -83,7 +85,12 @@ class Foresight:
         is_recent = step - self.track.seen_at <= (self._horizon + 1) // 2
         is_plausible = dot(position - forecast, position - forecast) < reach
         counts = self.track.exists & self._near.exists & is_recent & is_plausible
-        return Foreseen(position, self.track.outlook.variance, counts)
+        # A predictor's errors persist, so they don't average out as the track takes them to.
+        noises = np.square(self._reports[:, NOISE] * self._scale)
+        is_current = (self._reports[:, KIND] > 0) & (step - self._reports[:, TIME] <= self._horizon)
+        best = np.minimum.reduce(np.where(is_current, noises, np.inf))
+        variance = np.maximum(self.track.outlook.variance, np.where(counts, best, 0.0))
+        return Foreseen(position, variance, counts)
 
     def _corrected(self, step: int, reports: Floats, fresh: Any) -> _Made:
         base, offset, foresight = (reports[:, one] for one in self._columns)

@@ -162,7 +162,9 @@ def _learn(
     counted = is_judged & made.present[FILTER]
     radius = learned.radius.after(missed, counted, tuning.steady_rate, setting.horizon)
 
-    judged = made.present & (is_judged & is_unbroken & made.present[REGRESSION])
+    # The first two are judged on the same steps, or a new track's errors would count against one.
+    both = made.present[REGRESSION]
+    judged = np.stack([both, both, made.present[PREDICTORS]]) & (is_judged & is_unbroken)
     misses, counts = position - made.candidates, learned.counts + judged
     sizes = np.sqrt(dot(misses, misses))
     rate = np.maximum(slow_rate, 1.0 / np.maximum(counts, 1.0)) * judged

@@ -102,9 +102,8 @@ class News:
 
     def _take_best(self, rows: Floats, cells: Any, merits: Any) -> None:
         """For each source, the row with the most merit. A merit's remainder tells its row."""
-        best = np.full(self.fresh.size, -1)
-        np.maximum.at(best, cells.ravel(), merits.ravel())
-        best = best.reshape(self.fresh.shape)
+        best = np.full(self.fresh.shape, -1)
+        np.maximum.at(best.reshape(-1), cells.ravel(), merits.ravel())
         chosen = rows.take((-1 - best)[:, None] % len(rows) * self._cells.size + self._cells)
         is_new = best >= 0
         self.fresh |= is_new

@@ -32,7 +32,7 @@ def learn(
     counts: Any,
     rate: float,
 ) -> Floats:
-    """The sums with one more sample. Weights are in units of the ``usual`` error, so they have none."""
+    """The sums with one more sample. The ``usual`` error takes their unit away."""
     weight = counts / ((error + usual * _EXACT) * usual + TINY)
     products = dot(features[:, None], np.concatenate([features, outcome[None]]))
     learned: Floats = sums * (1.0 - rate * counts) + products * weight

@@ -21,9 +21,9 @@ from dome_agents.mission import Neighbour
 from dome_agents.predictors import has_black_box
 from dome_agents.sensing.reports import Reporter, falsified
 from dome_bus.settings.briefing import Briefing
-from dome_bus.vectors import Number
+from dome_bus.vectors import Number, Vec
 from dome_bus.wire.reports import FORESEES, KIND, Reports
-from dome_bus.wire.tick import Lie
+from dome_bus.wire.tick import Lie, Truth
 
 
 class DomePlus(SightingRule[Reports]):
@@ -46,6 +46,14 @@ class DomePlus(SightingRule[Reports]):
     def sources(briefing: Briefing) -> int:
         """The most robots that it follows at a time."""
         return min(briefing.robots, MOST_SOURCES)
+
+    @classmethod
+    def warm_up(cls, briefing: Briefing) -> None:
+        """Unroll its code now. That takes a tenth of a second, which a first step cannot spare."""
+        rule, here = cls(briefing), Vec([0.0] * briefing.dimensions)
+        for step in range(briefing.horizon + 2):
+            rule.observe(Observation(step, (), Truth(step, here), None, False))
+            rule.fuse(())
 
     def observe(self, observation: Observation) -> Reports | None:
         step, sightings, truth, onboard, is_recent = self._observation = observation
@@ -102,11 +110,13 @@ class DomePlus(SightingRule[Reports]):
         track.update(step, news.reports, news.fresh)
         if self._foresight is None and some(news.reports[:, FORESEES]):
             self._foresight = Foresight(self.tuning, self.briefing, track)
-        foreseen = self._foresight and self._foresight.update(step, news.reports, news.fresh)
+        foreseen = (
+            self._foresight.update(step, news.reports, news.fresh) if self._foresight else None
+        )
         return self._horizon.forecast(step, foreseen)
 
     def _weights(self, senders: Any, counts: Any) -> list[Number]:
-        """The credit of the robot's own sightings, and of each neighbour's, as parts of the whole."""
+        """The credit of the robot's own sightings and of each neighbour's, summing to 1."""
         credit = self._track.credit()
         weights = np.concatenate([credit[:1] + TINY, credit.take(senders) * counts])
         return list(self._lanes.vector(weights / total(weights)))

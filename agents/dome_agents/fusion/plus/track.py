@@ -24,10 +24,14 @@ from dome_agents.lanes import NEVER
 from dome_agents.sensing.onboard import lifetime
 from dome_bus.draws import Floats
 from dome_bus.settings.briefing import Briefing
-from dome_bus.wire.reports import KIND, NEXT_POINT, RAY, TIME
+from dome_bus.wire.reports import KIND, NEXT_POINT, RAY, TIME, vectors
 
 DEEPEST = 50
 """Steps. Later news would take too long to filter again."""
+_FARTHEST_FIRST_FIX = 30.0
+"""In S."""
+_VELOCITY_DOUBT = 0.1
+"""In S a second. It keeps an exact report from between two steps from feeding back on itself."""
 _MOST_PROPOSALS = 8
 """In a lane. It keeps a vote's cost in proportion to the sources."""
 
@@ -57,11 +61,11 @@ def _assess(
     record: tuple[Course, Standing],
 ) -> _Assessment:
     before, standing = record
-    misfit = _compare(reports, steps, expected, trust.scale)
+    misfit = _compare(reports, steps, expected, trust)
     course = trust.follow(before, misfit, reports[:, TIME], now, fresh)
     misfit = with_real_noise(misfit, course)
     standing, weights = trust.judge(standing, course, misfit, now, fresh, exists)
-    evidence = misfit.noisier(trust.jolt(before, misfit)).evidence(expected[:, 0], weights)
+    evidence = _evidence(misfit.noisier(trust.jolt(before, misfit)), reports, expected, weights)
 
     voice = trust.voice(course, standing, now)
     # Any few ranges or bearings cross somewhere.
@@ -113,7 +117,7 @@ class Track:
         self.outlook = outlook((self._imm, self._horizon), window.belief)
 
     def _take(self, steps: Any, reports: Floats, evidence: Floats, counts: Any) -> None:
-        self.window.add(steps, evidence, counts)
+        self.window.add(steps + (reports[:, KIND] == NEXT_POINT), evidence, counts)
         newest = np.maximum.reduce(np.where(counts, reports[:, TIME], NEVER))
         self.seen_at = np.maximum(self.seen_at, newest)
 
@@ -125,6 +129,7 @@ class Track:
         lanes, proposer = np.nonzero((proposers & first_few).T)
         voice, exists = trust.voice(course, standing, step), self.exists[lanes]
         votes = (voice.votes * (step - reports[:, TIME] <= self.window.depth))[:, lanes]
+        votes[TRUTH] *= exists | self._is_truth_credible(reports, voice.votes > 0)[lanes]
         velocity, times = self._likely_velocity(step)[:, lanes], _times_described(reports)[:, lanes]
         ballot = Ballot(
             proposer, velocity, reports[..., lanes], times, course.noise[:, lanes], votes > 0
@@ -134,7 +139,11 @@ class Track:
             standing.agreement[:, lanes] * exists,
             voice.seconds[:, lanes] | ~exists,
         )
-        leads = total(votes * np.where(proposal.fits, (1.0 - agreement) * seconds, -agreement))
+        # A sensor's wide gate may take in an exact truth that fits the present track far better.
+        allowed = dot(course.residual, course.residual) + trust.tuning.gate * course.noise
+        fits = proposal.fits.copy()
+        fits[TRUTH] &= (proposal.misses[TRUTH] <= allowed[TRUTH, lanes]) | ~exists
+        leads = total(votes * np.where(fits, (1.0 - agreement) * seconds, -agreement))
 
         # Each lane's best proposal. Of equal ones it is the truth's, or else the first.
         order = np.lexsort((proposer != len(reports) - 1, -leads, lanes))
@@ -143,8 +152,15 @@ class Track:
             winner = Proposal(*(one[..., best] for one in proposal))
             self._restart(lanes[best], winner, velocity[:, best], reports, steps)
 
+    def _is_truth_credible(self, reports: Floats, present: Any) -> Any:
+        """A first fix that is far from every sighting may be a receiver's zero, so must wait."""
+        base = reports[:, vectors(self._imm.dimensions).base]
+        apart = base[:TRUTH] - base[TRUTH]
+        is_near = dot(apart, apart) < (_FARTHEST_FIRST_FIX * self.trust.scale) ** 2
+        return anywhere(is_near & present[:TRUTH]) | ~anywhere(present[:TRUTH])
+
     def _likely_velocity(self, step: int) -> Floats:
-        """A track that is wrong about the place is probably right about this, once it has settled."""
+        """A settled track that is wrong about the place is probably right about this."""
         velocity = self.window.expected(np.full((1, len(self.exists)), step))[0, 1]
         is_settled = self.exists & (step - self.started_at > self._lifetime // 5)
         is_sane = dot(velocity, velocity) < self.trust.tuning.gate * self.trust.swerve
@@ -165,8 +181,10 @@ class Track:
         backers, restarted = np.zeros(steps.shape, bool), np.zeros(len(self.exists), bool)
         backers[:, lanes], restarted[lanes] = winner.fits, True
         expected = window.expected(steps)
-        misfit = _compare(reports, steps, expected, self.trust.scale)
-        evidence = with_real_noise(misfit, self._record[0]).evidence(expected[:, 0], backers * 1.0)
+        misfit = _compare(reports, steps, expected, self.trust)
+        evidence = _evidence(
+            with_real_noise(misfit, self._record[0]), reports, expected, backers * 1.0
+        )
         self._take(steps, reports, evidence, backers)
         self._record = started_over(self._record, restarted, backers, misfit)
 
@@ -179,10 +197,18 @@ class Track:
         self.window.restart(lanes, steps, motion, np.zeros(len(lanes)))
 
 
-def _compare(reports: Floats, steps: Any, expected: Floats, scale: float) -> Misfit:
-    """With what was ``expected`` of the step that each is filed under, moved to its very time."""
+def _compare(reports: Floats, steps: Any, expected: Floats, trust: Trust) -> Misfit:
+    """With what was ``expected`` of the step nearest to each, moved to its very time."""
     lead = np.maximum(_times_described(reports) - steps, -1.0)
-    return compare(reports, expected[:, 0] + expected[:, 1] * lead[:, None], expected[:, 2:], scale)
+    position = expected[:, 0] + expected[:, 1] * lead[:, None]
+    moved = np.maximum(reports[:, TIME] - steps, -1.0) * (_VELOCITY_DOUBT * trust.scale * trust.dt)
+    return compare(reports, position, expected[:, 2:], trust.scale).noisier(moved * moved)
+
+
+def _evidence(misfit: Misfit, reports: Floats, expected: Floats, weights: Floats) -> Floats:
+    """About the step that each is filed under: for a prediction, the one after its own."""
+    is_next = reports[:, KIND, None] == NEXT_POINT
+    return misfit.evidence(expected[:, 0] + expected[:, 1] * is_next, weights)
 
 
 def _times_described(reports: Floats) -> Floats:

@@ -91,7 +91,7 @@ class Trust(NamedTuple):
         return Course(*map(either, course, record[0])), Standing(*map(either, standing, record[1]))
 
     def follow(self, course: Course, misfit: Misfit, times: Floats, now: Any, fresh: Any) -> Course:
-        """Learn from the change in the residual, which neither a bias nor a lagging track affects."""
+        """Learn from the change in the residual, which a bias or a lagging track leaves alone."""
         tuning, gap, follows = self.tuning, times - course.time, fresh & (course.heard > 0)
         squared, doubt = _jitter(course, misfit)
         noise = np.maximum(misfit.mean_of(misfit.noise), course.noise)

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from dome_agents.filtering.arrays import some, total
+from dome_agents.filtering.arrays import dot, some, total
 from dome_agents.filtering.imm import START_SPREADS
 from dome_agents.filtering.kalman import condition, triangle
 from dome_agents.filtering.misfit import Misfit, compare
@@ -36,7 +36,8 @@ class Proposal(NamedTuple):
     time: Floats
     variance: Floats
     fits: Any
-    """By source."""
+    misses: Floats
+    """By source: whether it fits, and its squared distance."""
 
 
 def propose(ballot: Ballot, scale: float, swerve: float, gate: float) -> Proposal:
@@ -71,5 +72,6 @@ def propose(ballot: Ballot, scale: float, swerve: float, gate: float) -> Proposa
         position = np.where(is_guess, guess, position)
         covariance = np.where(is_guess, within[0, places], covariance)
         variance = np.where(is_guess, swerve, variance)
-    fits = misfit_at(position, covariance).distance(allowance) < gate
-    return Proposal(position, time, variance, fits & ballot.present)
+    misfit = misfit_at(position, covariance)
+    fits = ballot.present & (misfit.distance(allowance) < gate)
+    return Proposal(position, time, variance, fits, dot(misfit.residual, misfit.residual))

@@ -50,7 +50,8 @@ def shapes_of(plan: Plan, seed: int, path: Floats) -> Floats:
 def _forest(plan: Plan, seed: int, places: Floats) -> Floats:
     """One pillar at a random place in each cell of a grid, but none in the way of ``places``."""
     size, radius, origin = _cell_size(plan), plan.scenario.obstacles.radius, places[0]
-    clear = radius + _CLEARING * plan.scale
+    # The margin leaves a way between any two.
+    clear, margin = radius + _CLEARING * plan.scale, 1.25 * radius
     own_cells = np.floor((places - origin) / size).astype(np.int64) + (1 << 30)
     own = own_cells[:, 0] << 32 | own_cells[:, 1]
 
@@ -61,7 +62,7 @@ def _forest(plan: Plan, seed: int, places: Floats) -> Floats:
     def centres(cells: Any) -> Floats:
         corners = np.stack([cells >> 32, cells & 0xFFFFFFFF], axis=-1) - (1 << 30)
         within = Draws(seed, "pillars", cells[..., None]).uniform(np.arange(2))
-        found: Floats = origin + corners * size + radius + within * (size - 2 * radius)
+        found: Floats = origin + corners * size + margin + within * (size - 2 * margin)
         return found
 
     cells = np.unique(around(np.unique(own), _FOREST * plan.scale))
@@ -112,7 +113,7 @@ class Obstacles:
         reach = np.hypot(*(poses[:2] - middle[:, None])).max(axis=0) + self._step_reach
         near = self._near("motion", middle, reach)
         runs, (x1, y1, x2, y2, radii) = self._runs[near], self._shapes[:, near]
-        x, y = _to_segment(*poses[:2, :, runs], x1, y1, x2, y2)
+        x, y = _to_segment(poses[0][:, runs], poses[1][:, runs], x1, y1, x2, y2)
         lengths = np.sqrt(_squared(x, y))
         gaps = lengths - radii
         # A robot that starts inside an obstacle may leave it.

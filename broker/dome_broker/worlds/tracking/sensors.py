@@ -102,7 +102,7 @@ class Sensors:
         errors = self._errors.at(step)
         if self._is_plain and believed is poses and trouble.silent is False:
             self.seen = True
-            read = self._position(step, target, errors, self._noise)
+            read: Any = self._position(step, target, errors, self._noise)
             read = self._schedule.repeated(step, POSITION, read)
             return {POSITION: [Sighting(POSITION, step, read, self._variance, Pose.of(poses))]}
 

@@ -73,7 +73,7 @@ class TrackingWorld(World):
 
 
 def _by_robot(stacked: Any, poses: Sequence[Pose]) -> Any:
-    """Each robot's sightings, from those of a stack of one run. A user's sensor's are so already."""
+    """Each robot's sightings, from those of a stack of one run. A user's class gives them so."""
     if isinstance(stacked, dict):
         return stacked
     found: list[list[Sighting]] = [[] for _ in poses]

@@ -1,6 +1,7 @@
 """A local run's processes by role: it starts them, signals them, and knows their addresses."""
 
 import signal
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
@@ -21,7 +22,7 @@ class Supervisor:
     def start_all(self) -> None:
         plan, scenario = self._job.plan, self._job.scenario
         preload = self._job.mission.preload
-        self.launcher.prepare(preload and partial(preload, scenario))
+        self.launcher.prepare(preload and partial(preload, replace(plan, world=None, sensors={})))
         self.start_broker()
         late = never_started(plan.faults, scenario.dt)
         for robot in range(scenario.swarm.robots):

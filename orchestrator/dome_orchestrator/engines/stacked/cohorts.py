@@ -1,7 +1,8 @@
 """A cohort is the robots of a stack that do the same things in the same steps.
 
 A rule cannot branch by lane, so robots that crash, pause, miss a truth or have another kind of
-predictor or sensor each get trackers of their own. So do those with many more neighbours than the rest.
+predictor or sensor each get trackers of their own. So do those with many more neighbours than the
+rest.
 """
 
 from collections.abc import Sequence

@@ -61,8 +61,8 @@ class Tally:
                 now[rows] = where(lanes, errors, 0.0)
                 self._ahead_steps[rows] += lanes
                 if type(fused.radius) is np.ndarray or np.isfinite(fused.radius):
-                    self._covered[rows] += errors <= fused.radius
-                    self._with_radius[rows] += np.isfinite(fused.radius)
+                    self._covered[rows] += (errors <= fused.radius) & lanes
+                    self._with_radius[rows] += np.isfinite(fused.radius) & lanes
             self._ahead_errors += now
             self._errors[step] = _over_robots(now)
             self._losses[step] = _over_robots(np.minimum(now, self._scale, out=now))
