@@ -12,6 +12,7 @@ from stonesoup.mixturereducer.gaussianmixture import CovarianceIntersection
 from stonesoup.types.state import GaussianState
 
 from dome_agents.fusion import RULES
+from dome_agents.fusion.base import SightingRule
 from dome_agents.fusion.estimates import intersection, kalman
 from dome_agents.mission import Neighbour
 from dome_orchestrator.engines.batch import run_seeds
@@ -88,7 +89,9 @@ def main():
     print(f"{'':16}{'stacked, robot-steps':>22}{'one robot, us a step':>32}")
     print(f"{'':16}{'a second':>22}{'2-D, variances':>16}{'3-D, matrices':>16}")
     for method in RULES:
-        steps = "".join(f"{one_step(method, world) * 1e6:16.1f}" for world in worlds)
+        # A rule that fuses sightings has no such phases. filtering.py times the default one.
+        phased = () if issubclass(RULES[method], SightingRule) else worlds
+        steps = "".join(f"{one_step(method, world) * 1e6:16.1f}" for world in phased)
         print(f"{method:16}{stacked_rate(method):22,.0f}{steps}", flush=True)
     against_stone_soup()
 

@@ -122,6 +122,7 @@ def harm(options):
         )
         print(f"{name:26}mean {ours.mean() / alone.mean():.2f}, worst {(ours / alone).max():.2f}")
     ours, alone = (fresh_errors(method, options.runs // 8) for method in ("dome-plus", "alone"))
+    ours, alone = (one[np.isfinite(ours + alone)] for one in (ours, alone))
     print(f"{'pursuit':26}mean {ours.mean() / alone.mean():.2f}, worst {(ours / alone).max():.2f}")
 
 
@@ -137,7 +138,8 @@ def fresh_errors(method, runs):
                 *(rows[f"social_ahead_{a}"] - run.world_columns()[a][later] for a in "xy")
             )
             counts = (rows["onboard_age"] == 0) & (rows["step"] + 10 < run.steps)
-            errors += [np.nanmean(miss[counts & (rows["robot"] == n)]) for n in (0, 2, 3, 5)]
+            of_robots = (miss[counts & (rows["robot"] == n)] for n in (0, 2, 3, 5))
+            errors += [np.nanmean(one) if len(one) > 50 else np.nan for one in of_robots]
     return np.array(errors)
 
 

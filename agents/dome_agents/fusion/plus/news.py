@@ -10,7 +10,7 @@ from typing import Any
 
 import numpy as np
 
-from dome_agents.filtering.arrays import some, total
+from dome_agents.filtering.arrays import anywhere, some, total
 from dome_agents.fusion.plus.trust import OWN, TRUTH
 from dome_agents.lanes import NEVER
 from dome_agents.sensing.onboard import lifetime
@@ -20,6 +20,8 @@ from dome_bus.wire.reports import KIND, NOISE, ORIGIN, TIME, TIME_PARTS, columns
 
 MOST_SOURCES = 31
 """Robots whose reports one robot follows at a time. A prime, so that a grid's rows don't clash."""
+_GRUDGE = 12
+"""A forger that passes on nothing more to check is shunned for this many lifetimes: a minute."""
 _REMEMBERED = 16
 """Steps for which a first-hand report can be held against a copy."""
 
@@ -36,12 +38,12 @@ class News:
         self.reports[:, ORIGIN], self.reports[:, TIME] = -1, NEVER
         self.reports[OWN, ORIGIN] = robot
         self.fresh, self.strangers = np.zeros((2, places + 1, len(robot)), bool)
-        """The sources with a new report in this step, and those that are another robot now."""
+        """The sources with a new report in this step, and those to learn about afresh."""
         self._cells = np.arange(self.reports[0].size).reshape(-1, len(robot))
         self._known_times, self._known_sums = np.full((2, _REMEMBERED * places * len(robot)), -1.0)
         # Uneven weights keep a change of two numbers from cancelling in their sum.
         self._uneven = np.sqrt(np.arange(2.0, len(self._cells) - NOISE + 2))[:, None, None]
-        self._caught_at = np.full(places * len(robot), NEVER)
+        self._caught_at, self._checked_at = np.full((2, places * len(robot)), NEVER)
 
     def open_step(self) -> None:
         self.fresh, self.strangers = np.zeros((2, *self.fresh.shape), bool)
@@ -52,8 +54,10 @@ class News:
         is_new = (report[KIND] > 0) & (report[TIME] > newest)
         np.copyto(self.reports[source], report, where=is_new)
         self.fresh[source] |= is_new
-        if source == OWN and self._places > 1:
-            self._remember(*self._fingerprints(report[None], self._lanes), is_new[None])
+
+    def note_sent(self, report: Floats) -> None:
+        """Its own, as it went out. That is how it should come back."""
+        self._remember(*self._fingerprints(report[None], self._lanes), report[None, KIND] > 0)
 
     def to_share(self, step: int) -> Floats:
         """Its own report, and then the others'. If they don't all fit, the newest."""
@@ -81,11 +85,15 @@ class News:
 
         # A robot hears its own reports passed on, and its neighbours', so it can check those.
         marks, who, what = self._fingerprints(rows, cells)
-        is_changed = (self._known_times.take(marks) == who) & (self._known_sums.take(marks) != what)
-        senders = cells[firsts]
-        if some(forged := offered & is_changed & ~first_hand):
-            self._caught_at[senders[share_of][forged]] = step
-        is_believed = heard & (self._caught_at.take(senders) < step - self._lifetime)
+        is_checked = offered & ~first_hand & (self._known_times.take(marks) == who)
+        senders, sender_of = cells[firsts], cells[firsts[share_of]]
+        self._checked_at[sender_of[is_checked]] = step
+        if some(forged := is_checked & (self._known_sums.take(marks) != what)):
+            # What came through it before may have won the track, and must lose its vote at once.
+            is_new = anywhere(forged & self._is_forgiven(sender_of, step))
+            self.strangers[OWN + 1 : TRUTH] |= is_new
+            self._caught_at[sender_of[forged]] = step
+        is_believed = heard & self._is_forgiven(senders, step)
 
         held_origins, held_times = (self.reports[:, one].take(cells) for one in (ORIGIN, TIME))
         is_free = (origins == held_origins) | (times - held_times > _REMEMBERED)
@@ -96,6 +104,12 @@ class News:
             rows, cells, np.where(offered, self._youth(times, step) * len(rows) * 2 + rank, -1)
         )
         return senders, is_believed & (self.reports[:, ORIGIN].take(senders) == origins[firsts])
+
+    def _is_forgiven(self, senders: Any, step: int) -> Any:
+        """An honest robot may pass on another's forgery, so none is shunned for ever."""
+        caught_at = self._caught_at.take(senders)
+        has_mended = self._checked_at.take(senders) > caught_at
+        return step - caught_at > np.where(has_mended, self._lifetime, self._lifetime * _GRUDGE)
 
     def _youth(self, times: Floats, step: int) -> Any:
         return ((times - (step - self._depth - 1)) * TIME_PARTS).astype(np.int64)

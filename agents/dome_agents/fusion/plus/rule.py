@@ -71,6 +71,7 @@ class DomePlus(SightingRule[Reports]):
 
     def _share(self, step: int) -> Reports | None:
         rows = self._news.to_share(step)
+        self._news.note_sent(rows[0])
         has_news = anywhere(rows[:, KIND] > 0)
         self.is_sharing = self._lanes.number(has_news)
         return (
@@ -78,7 +79,9 @@ class DomePlus(SightingRule[Reports]):
         )
 
     def falsify(self, share: Reports, lie: Lie) -> Reports:
-        return falsified(share, lie, self._lanes)
+        false = falsified(share, lie, self._lanes)
+        self._news.note_sent(false.rows[0].reshape(false.rows.shape[1], -1))
+        return false
 
     def fuse(self, neighbours: Sequence[Neighbour[Reports]]) -> Fused | None:
         step, news, track, lanes = self._observation.step, self._news, self._track, self._lanes

@@ -54,7 +54,7 @@ class Standing(NamedTuple):
     """Its mean residual of late, in standard deviations."""
     weight: Floats
     defected: Floats
-    """1 if it has just left a track that others kept to. It fades while it agrees again."""
+    """1 if it has just jumped off a track that others kept to. It fades while it agrees again."""
 
 
 class Voice(NamedTuple):
@@ -139,13 +139,18 @@ class Trust(NamedTuple):
         clipped = np.sqrt(tuning.gate / np.maximum(dot(whitened, whitened), tuning.gate))
         pull = whitened * clipped[:, None] - standing.bias
         bias = standing.bias + pull * (tuning.quick_rate * (fresh & exists))[:, None]
+        # Between two that disagree a little, the track leans to the robot's own.
         tolerated = tuning.tolerated_bias * misfit.numbers
+        tolerated[OWN] *= 2.0
         weight = tolerated / (tolerated + dot(bias, bias) * ~is_truth)
 
         rate = np.maximum(tuning.quick_rate, 1.0 / np.maximum(course.heard, 1.0)) * fresh
         agreement = standing.agreement + (fits - standing.agreement) * rate
         backs = self.witnesses(course, now) & fits
-        has_left = (standing.agreement > 0.5) & (agreement <= 0.5) & anywhere(backs) & ~is_truth
+        # When two drift apart, it cannot be said which one left.
+        has_jumped = (course.streak < course.heard) & (course.streak <= 1.0 / tuning.quick_rate)
+        has_left = (standing.agreement > 0.5) & (agreement <= 0.5) & has_jumped
+        has_left = has_left & anywhere(backs) & ~is_truth
         forgiven = standing.defected * (1.0 - tuning.slow_rate * (fresh & fits))
         # If all sources are off alike, it is the track that lags.
         weights = weight / (np.maximum.reduce(weight * backs) + TINY) * (fresh & fits)

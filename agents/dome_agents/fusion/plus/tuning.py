@@ -20,8 +20,8 @@ class Tuning(NamedTuple):
     """The squared offset on an axis, in variances, that halves a source's weight."""
     own_vote: float = 1.25
     """Between one other robot's vote and two."""
-    defector_vote: float = 0.7
-    """For a source that left the others. Two such beat one robot, and the robot's own does not."""
+    defector_vote: float = 0.55
+    """For a source that jumped. The robot's own then loses to one other, and two such lose to it."""
     slow_rate: float = 0.005
     """For what lasts: how the target moves, which forecast is best, and a defector's name."""
     steady_rate: float = 0.05
