@@ -1,3 +1,3 @@
 """The messages, the plain settings types, and the transports."""
 
-VERSION = "0.2.0"
+VERSION = "0.3.0"

@@ -101,7 +101,7 @@ class Foresight:
         error = (base + offset - after[:, 0] + after[:, 1] * is_earlier) * fresh[:, None]
         carried = self._products / (self._squares + 1.0)
         unsure = dot(error, error) / (self._squares + 1.0) / width
-        excuse = unsure + carried * carried * self._near.outlook.variance
+        excuse = unsure + carried * carried * self._near.outlook.variance / width
         ahead = base + offset + foresight
         corrected = ahead - error * carried[:, None]
         return _Made(step + self._horizon, ages, ahead, error, corrected, excuse, fresh)

@@ -121,7 +121,11 @@ def _forecast(
     errors = np.where(counts > 0, errors, np.stack([spread, spread, one])) * units
     # Where they part by more than the predictors usually err, those have seen a manoeuvre coming.
     apart = candidates - foreseen.position
-    errors = np.maximum(errors, (np.sqrt(dot(apart, apart)) - errors[PREDICTORS]) * foreseen.counts)
+    errors = np.maximum(
+        errors,
+        (np.sqrt(dot(apart, apart)) - errors[PREDICTORS] * setting.tuning.warning)
+        * foreseen.counts,
+    )
 
     errors = np.where(present, errors + TINY, 1.0 / TINY)
     weights = np.minimum.reduce(errors) / errors

@@ -18,6 +18,11 @@ _CONVINCING = 3
 """Reports that follow on from each other. Two can be chance."""
 _NEW_LEVEL = 3.0
 """The logarithm of a ratio of variances that is seldom chance twice in a row."""
+_ARITHMETIC = 1.6
+"""A squared Gaussian's mean over its geometric mean: 1.8 in 2-D, 1.45 in 3-D. A sensor's stated
+noise stands until it is clearly wrong, so only the truth's is scaled by it."""
+_EVIDENT = 0.1
+"""Of a swerve's variance: more jitter than an ordinary manoeuvre gives an exact truth."""
 _TRUTHS_VOTE = 1e4
 """More than any team's."""
 
@@ -100,12 +105,18 @@ class Trust(NamedTuple):
 
         # The track's own error may be in the change, so the noise is only known to lie in a span.
         # The mean is geometric, so that one jump counts for little.
-        most = squared / (2.0 * misfit.numbers) + (LEAST_NOISE * self.scale) ** 2
+        most = (
+            squared * np.where(_is_truth(gap), _ARITHMETIC, 1.0) / (2.0 * misfit.numbers)
+            + (LEAST_NOISE * self.scale) ** 2
+        )
         sample = np.minimum(np.maximum(course.noise, most - doubt - course.doubt), most)
         surprise = np.log(sample / course.noise)
         is_new_level = np.minimum(np.abs(surprise), np.abs(course.surprise)) > _NEW_LEVEL
         pace = np.where(is_new_level, tuning.quick_rate, tuning.steady_rate)
         rate = np.maximum(pace, 1.0 / np.maximum(course.heard, 1.0)) * follows
+        # The truth is taken for exact until shown otherwise, so at first one sample is enough.
+        is_shown = (course.heard < 1.0 / tuning.steady_rate) & (sample > self.swerve * _EVIDENT)
+        is_refuted = follows & is_shown & (surprise > _NEW_LEVEL) & _is_truth(gap)
         return Course(
             heard=course.heard + fresh,
             time=np.where(fresh, times, course.time),
@@ -115,7 +126,7 @@ class Trust(NamedTuple):
             doubt=np.where(fresh, doubt, course.doubt),
             streak=np.where(has_jumped, 1.0, course.streak + fresh),
             steady_since=np.where(has_jumped, times, course.steady_since),
-            noise=course.noise * np.exp(surprise * rate),
+            noise=course.noise * np.exp(surprise * np.where(is_refuted, 1.0, rate)),
             surprise=np.where(follows, surprise, course.surprise),
         )
 

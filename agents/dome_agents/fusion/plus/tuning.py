@@ -26,6 +26,9 @@ class Tuning(NamedTuple):
     """For what lasts: how the target moves, which forecast is best, and a defector's name."""
     steady_rate: float = 0.05
     """For a source's usual noise, a predictor's usual error, and the radius."""
+    warning: float = 3.0
+    """Predictors that part from the filter by this many of their usual errors foresee something."""
     ridge: float = 0.1
-    squarings: int = 3
+    """Of the regression, in squared usual errors."""
+    squarings: int = 2
     """A forecast's weight is the best one's mean error over its own, squared this many times."""
