@@ -32,7 +32,7 @@ def path_at(seconds):
     return np.column_stack([seconds, 3 * np.sin(seconds**2 / 60), np.cos(seconds / 3)])
 
 
-def record(folder, links, options=None, carry=lambda step, share: [share]):
+def record(folder, links, options=None, carry=lambda step, share: [share], told=True):
     """Robot 1's sensor is a metre off and a step late. ``links`` says who hears whom."""
     keys = {"target.speed": 1.0, "swarm.robots": 2, "field.dimensions": 3, "fusion.method": "kcf"}
     keys["fusion.options"] = options or {}
@@ -45,7 +45,7 @@ def record(folder, links, options=None, carry=lambda step, share: [share]):
         shares = []
         for n, log in enumerate(logs):
             sighting = Sighting(POSITION, step - n, [*truth[step - n] + n], 0.01)
-            tick = Tick(step, Truth(step, truth[step]), [sighting])
+            tick = Tick(step, Truth(step, truth[step]) if told else None, [sighting])
             shares.append(log.open_step(step, tick.to_wire(in_full=True))[1])
         for n, log in enumerate(logs):
             log.deliver(step, carry(step, shares[1 - n]) if (1 - n, n) in links else [])
@@ -78,6 +78,15 @@ def test_a_rerun_keeps_to_the_recorded_deliveries_on_one_core_or_several(tmp_pat
 def test_a_rerun_keeps_the_scale_of_the_loss(tmp_path, vary):
     with pytest.raises(dome.BadInput, match="loss_scale cannot change"):
         dome.compare(record(tmp_path, links=()).folder, vary=vary)
+
+
+def test_a_rerun_gives_central_every_robots_sightings_though_no_link_was_up(tmp_path):
+    run = record(tmp_path, links=(), told=False)
+    found = dome.compare(run.folder, methods="dome-plus,alone,central")["methods"]
+    errors = {method: one["mean_error"] for method, one in found.items()}
+    assert errors["dome-plus"] == errors["alone"] == pytest.approx(run["alone_error"])
+    assert errors["alone"] != errors["central"] == pytest.approx(run["central_error"])
+    assert run["seen"] == (STEPS - 1) / STEPS
 
 
 def test_a_late_reading_is_predicted_from_its_own_step(tmp_path):

@@ -1,5 +1,6 @@
 """What goes into a real robot's step and what comes out, on a clock that the test moves."""
 
+import math
 import time
 from contextlib import asynccontextmanager
 from types import SimpleNamespace
@@ -25,10 +26,10 @@ ORIGIN, UNIX_ORIGIN = 1000.0, 1.7e9
 class Rover:
     """It drives east at 1 m/s. Its sensor takes 0.2 s to say that the target is 5 m to its left."""
 
-    def __init__(self, outputs):
+    def __init__(self, outputs, frame):
         told, self.now, self._calls = briefing("default", fusion__method="onboard"), ORIGIN, []
         pose = FeedSettings(address="pose", frame="world", latency=0.0)
-        sensor = FeedSettings(address="sensor", frame="body", latency=0.2)
+        sensor = FeedSettings(address="sensor", frame=frame, latency=0.2)
         self._feeds = open_feeds(InputSettings(pose=pose, sensor=sensor))
         senses = Senses(self._feeds, told)
         outputs.brief(told, senses.poses)
@@ -47,7 +48,7 @@ class Rover:
         self.now = ORIGIN + tick.step / 10
         self._feeds["pose"].receive({"x": tick.step / 10, "y": 0, "heading": 0})
         if tick.step >= 2:
-            self._feeds["sensor"].receive({"x": 0, "y": 5})
+            self._feeds["sensor"].receive({"x": 0, "y": 5, "range": 5, "bearing": math.pi / 2})
         self._timer.on_frame(tick.step, None, tick.to_wire())
         self._calls.pop()()
         self._timer.on_frame(tick.step + 1, [], None)
@@ -63,7 +64,7 @@ def sent():
 
 
 @pytest.fixture
-async def rover(monkeypatch, sent):
+async def rover(monkeypatch, sent, request):
     @asynccontextmanager
     async def open_sink():
         yield sent.append
@@ -71,7 +72,7 @@ async def rover(monkeypatch, sent):
     monkeypatch.setattr(outputs_module, "sink_at", lambda port: SimpleNamespace(open=open_sink))
     outputs = Outputs(RobotSettings(outputs=OutputSettings(prediction=Port(address="out"))))
     async with outputs.open():
-        rover = Rover(outputs)
+        rover = Rover(outputs, getattr(request, "param", "body"))
         with monkeypatch.context() as patch:
             patch.setattr(time, "monotonic", lambda: rover.now)
             patch.setattr(time, "time", lambda: rover.now - ORIGIN + UNIX_ORIGIN)
@@ -82,6 +83,14 @@ def test_a_late_sighting_has_its_own_step_and_the_pose_of_that_step(rover):
     *_, (_, [(kind, step, seen, _, seen_from)], *_, pose) = map(rover.step, map(Tick, range(6)))
     assert (kind, step) == ("position", 3)
     assert [*seen, *seen_from, *pose] == pytest.approx([0.3, 5, 0.3, 0, 0, 0.5, 0, 0])
+
+
+@pytest.mark.parametrize("rover", ["range-bearing"], indirect=True)
+def test_a_range_and_a_bearing_reach_the_robot_as_they_were_measured(rover, sent):
+    *_, (_, [(kind, step, seen, _, seen_from)], *_) = map(rover.step, map(Tick, range(6)))
+    assert kind == "range-bearing"
+    assert [step, *seen, *seen_from] == pytest.approx([3, 5, math.pi / 2, 0.3, 0, 0])
+    assert sent[-1]["next"] == pytest.approx([0.6, 5], abs=0.1)
 
 
 def test_a_late_truth_reaches_the_robot_once(rover):

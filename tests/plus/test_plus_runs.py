@@ -125,3 +125,40 @@ def test_changing_the_future_changes_no_earlier_prediction(tmp_path):
     )
     assert np.array_equal(first[steps <= 80], second[steps <= 80])
     assert (first[steps == 81] != second[steps == 81]).any()
+
+
+def test_with_no_truth_it_comes_close_to_a_central_filter():
+    keys = {"truth.source": "none", "steps": 700}
+    ours, central = figures(None, keys, ("dome-plus", "central"))
+    assert central["mean_error"].mean() < 1.05
+    assert ours["mean_error"].mean() < 1.25
+    assert 0.87 < ours["radius_coverage"].mean() < 0.93
+
+
+@pytest.mark.parametrize("kind", ["range-bearing", "bearing", "range"])
+def test_pursuit(kind):
+    found = figures(
+        "pursuit", {"sensors.kind": kind, "steps": 400}, ("dome-plus", "central", "alone")
+    )
+    ours, central, alone = (one["mean_error"].mean() for one in found)
+    assert ours < min(1.25 * central, alone / 2)
+
+
+def test_with_a_clean_truth_it_is_no_worse_than_dead_reckoning():
+    ours, reckoned = figures(None, {"steps": 500}, ("dome-plus", "dead-reckoning"))
+    assert ours["mean_error"].mean() <= reckoned["mean_error"].mean()
+
+
+@pytest.mark.parametrize(
+    "fault",
+    [
+        {"kind": "liar", "robots": [1]},
+        {"kind": "sensor-drift", "robots": [1], "at": 3.0},
+        {"kind": "delay", "delay": 1.0},
+    ],
+    ids=lambda fault: fault["kind"],
+)
+def test_a_robot_with_a_sound_sensor_loses_little_by_a_bad_neighbour(fault):
+    keys = {"truth.source": "none", "sensors.biased": 0, "steps": 400, "faults": [fault]}
+    ours, alone = figures(None, keys, ("dome-plus", "alone"))
+    assert ours["robot_errors"][:, 0].mean() < 1.1 * alone["robot_errors"][:, 0].mean()

@@ -61,6 +61,19 @@ def test_the_replay_plays_and_seeks(page, faulty_run):
     expect(page.locator("#play")).to_have_text("Play")
 
 
+def test_the_replay_draws_the_obstacles_and_the_views(page, tmp_path):
+    show(page, dome.run("pursuit", set={"steps": 30}, engine="batch", out=tmp_path))
+    page.fill("#slider", "20")
+    assert page.evaluate("view.setting.views[0]") == [40, 1.5708]
+    pictures = [pixels(page)]
+    for name in ("obstacles", "views"):
+        page.evaluate(f"view.setting.{name} = []")
+        for step in ("19", "20"):
+            page.fill("#slider", step)
+        pictures.append(pixels(page))
+    assert len(set(pictures)) == 3
+
+
 def test_charts_save_as_svg_and_png(page, faulty_run):
     show(page, faulty_run)
     saved = {}

@@ -9,7 +9,7 @@ import pytest
 import dome
 from dome_bus.errors import BadInput
 from dome_orchestrator.missions import load_job
-from support import command, run, telemetry, world, write_helix
+from support import ROOT, assert_same_telemetry, command, run, telemetry, world, write_helix
 
 SOUND = {"steps": 400, "sensors.biased": 0, "fusion.method": "onboard", "swarm.robots": 4}
 CAMERA = SOUND | {"sensors.kind": "range-bearing"}
@@ -191,7 +191,8 @@ def test_bad_keys_are_named(keys, words):
 
 
 def test_lengths_in_s_follow_a_track(tmp_path):
-    plan = load_job("pursuit", write_helix(tmp_path / "helix.csv", 3, seconds=70)).plan
+    plan = load_job("pursuit", write_helix(tmp_path / "helix.csv", 3)).plan
+    assert plan.scenario.steps == 200, "the track is shorter than the file's steps"
     assert plan.scenario.sensors.range == 4 * plan.scale == pytest.approx(12, rel=0.01)
     assert plan.scenario.control.avoid_gain == plan.scale**2
 
@@ -223,3 +224,44 @@ def test_a_lost_part_of_the_sightings_is_noticed(tmp_path):
     min((finished.folder / "sightings").iterdir()).unlink()
     with pytest.raises(BadInput, match="sightings"):
         dome.open_run(finished.folder)
+
+
+def test_a_real_time_run_is_replayed(tmp_path):
+    keys = {"steps": 40, "clock": "realtime", "dt": 0.05, "swarm.robots": 3}
+    finished = run(tmp_path, "pursuit", "processes", **keys)
+    assert dome.replay(finished.folder)["same"]
+    assert finished["central_error"] < finished["alone_error"]
+
+
+def test_a_users_rule_on_raw_sightings_runs_under_a_liar_on_both_engines(tmp_path, monkeypatch):
+    monkeypatch.chdir(ROOT)
+    keys = {"steps": 60, "fusion.method": "examples.my_filter:MedianFix"}
+    keys["faults"] = [{"kind": "liar", "robots": [1]}]
+    runs = [run(tmp_path, "pursuit", engine, **keys) for engine in ("processes", "batch")]
+    assert_same_telemetry(*runs)
+    assert runs[0]["mean_error"] < 8
+
+
+class Prophet:
+    """It knows the route of ``write_helix``."""
+
+    def __init__(self, briefing, wrong_by=0.0):
+        self._wrong_by = wrong_by
+
+    def predict(self, step, reading):
+        angles = 0.04 * (step + np.array([0, 1, 10]))
+        now, *later = 20 * np.column_stack([np.cos(angles), np.sin(angles)])
+        return later[0], later[1] + self._wrong_by * now / 20
+
+
+@pytest.mark.parametrize(("wrong_by", "ratios"), [(0.0, (0, 0.4)), (5.0, (0.9, 1.1))])
+def test_one_robots_black_box_helps_the_whole_line_or_does_no_harm(wrong_by, ratios, tmp_path):
+    track = write_helix(tmp_path / "circle.csv", 10, dimensions=2)
+    keys = {"truth.source": "none", "sensors.biased": 0, "swarm.robots": 4, "sensors.noise": 1.0}
+    own = [{"robots": [0], "model": Prophet, "options": {"wrong_by": wrong_by}}]
+    without, found = (
+        run(tmp_path, keys | {"predictors.overrides": some}, track=track).outcome
+        for some in ([], own)
+    )
+    ratio = found.curves["error"][40:190].mean() / without.curves["error"][40:190].mean()
+    assert ratios[0] < ratio < ratios[1]

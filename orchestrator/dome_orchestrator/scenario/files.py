@@ -77,9 +77,8 @@ def read_scenario(
             if isinstance(target, dict) and isinstance(target.get(name), str):
                 target[name] = str(path.parent.absolute() / Path(target[name]).expanduser())
     settings = parse_settings(settings)
+    settings |= {} if track is None else {"target.track": str(track)}
     keys = with_settings(keys, settings)
-    if track is not None:
-        keys = with_settings(keys, {"target.track": str(track)})
     return Given(keys, path, tuple(settings), Path(track or path or "run").stem)
 
 

@@ -90,6 +90,9 @@ def make_job(
     with errors_from(origin):
         if (resolved := in_metres(named, recording.scale)) != named:
             scenario = validate(Scenario, resolved)
+        if recording.positions is not None and "target.track" in changed and "steps" not in changed:
+            # The file's length was not meant for this track.
+            scenario = replace(scenario, steps=min(scenario.steps, len(recording.positions)))
         scenario = with_scale(_fitted_to(scenario, recording, "steps" in keys), recording.scale)
         _check_swarm(scenario)
         if len(scenario.faults) > MAX_FAULTS:

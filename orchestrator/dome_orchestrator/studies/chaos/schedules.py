@@ -23,7 +23,7 @@ WIDEST = 1 / 3
 """Of the robots, for one fault."""
 BLACKOUT_EVERY = 4
 """Schedules."""
-_HARSHEST = {"truth-outage", "sensor-stuck"}
+_HARSHEST = {"truth-outage", "sensor-stuck", "sensor-outage"}
 RECOVERY_TIME = 10.0
 """Seconds that a swarm has after a blackout, unless its scenario says."""
 RARE_TRUTHS = (5, 10, 20)
@@ -36,15 +36,16 @@ def usable_kinds(scenario: Scenario, wanted: Sequence[str] | None = None) -> lis
         if kind not in kinds:
             raise BadInput(f"{kind!r} is no fault of this mission; {suggestion(kind, kinds)}")
     # Losing the broker blinds every robot at once, which no method could make up for.
-    return list(wanted or (kind for kind in kinds if kind != "broker-crash"))
+    idle = ("broker-crash", "truth-") if scenario.truth.source == "none" else ("broker-crash",)
+    return list(wanted or (kind for kind in kinds if not kind.startswith(idle)))
 
 
 def truth_rates(job: Job, wanted: Sequence[int] | None) -> list[int]:
     """The values of ``truth.every`` to try. Unless some are wanted: its own, then rarer ones."""
     own = job.scenario.truth.every
-    if not job.mission.reads("truth"):
+    if not job.mission.reads("truth") or job.scenario.truth.source == "none":
         if wanted:
-            raise BadInput(f"a {job.mission.name} mission has no truth broadcast to vary")
+            raise BadInput(f"this {job.mission.name} mission has no truth broadcast to vary")
         return [own]
     if not wanted:
         return [own, *(every for every in RARE_TRUTHS if every > own)]
