@@ -6,9 +6,10 @@ from operator import index
 from typing import Any
 
 from dome_agents.fusion import RULES
-from dome_agents.fusion.base import Fused
+from dome_agents.fusion.base import Fused, SightingRule
 from dome_agents.predictors import PREDICTORS
 from dome_agents.robot import Robot
+from dome_agents.sensing.geometry import FIXES
 from dome_agents.sensing.onboard import Onboard
 from dome_agents.tracking.tracker import Tracker
 from dome_bus.errors import BadInput, BadMessage
@@ -130,6 +131,8 @@ class Fuser:
         if isinstance(given, Mapping):
             given = without_numpy(given)
             time, pose = given.pop("time", None), given.pop("pose", pose)
+            for name in given.keys() & {"t", "stamp", "timestamp", "step"}:
+                raise BadMessage(f"a sighting has no {name!r}; give its time, in seconds")
             if time is not None:
                 if not isinstance(time, int | float) or not 0 <= time / briefing.dt < step + 1:
                     raise BadMessage(
@@ -144,7 +147,11 @@ class Fuser:
                 axes = ", ".join("xyz"[: briefing.dimensions])
                 raise BadMessage(f"pose must be finite numbers: {axes}, heading") from None
             pose = Pose.of([*map(float, pose)])
-        return sighting_from(given, made_at, pose, briefing.sensor, briefing.dimensions)
+        sighting = sighting_from(given, made_at, pose, briefing.sensor, briefing.dimensions)
+        method = briefing.fusion.method
+        if sighting.kind not in FIXES and not issubclass(RULES[method], SightingRule):
+            raise BadMessage(f"{method} cannot use a {sighting.kind} alone; dome-plus and icf can")
+        return sighting
 
     def fuse(self, shares: Iterable[bytes]) -> Fused | None:
         """The prediction's ``next`` and ``ahead``, or None with no recent news of the target.

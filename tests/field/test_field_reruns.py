@@ -32,7 +32,7 @@ def path_at(seconds):
     return np.column_stack([seconds, 3 * np.sin(seconds**2 / 60), np.cos(seconds / 3)])
 
 
-def record(folder, links, options=None, carry=lambda step, share: [share], told=True):
+def record(folder, links, options=None, carry=lambda step, share: [share], told=True, off=1):
     """Robot 1's sensor is a metre off and a step late. ``links`` says who hears whom."""
     keys = {"target.speed": 1.0, "swarm.robots": 2, "field.dimensions": 3, "fusion.method": "kcf"}
     keys["fusion.options"] = options or {}
@@ -44,7 +44,7 @@ def record(folder, links, options=None, carry=lambda step, share: [share], told=
     for step in range(1, STEPS):
         shares = []
         for n, log in enumerate(logs):
-            sighting = Sighting(POSITION, step - n, [*truth[step - n] + n], 0.01)
+            sighting = Sighting(POSITION, step - n, [*truth[step - n] + n * off], 0.01)
             tick = Tick(step, Truth(step, truth[step]) if told else None, [sighting])
             shares.append(log.open_step(step, tick.to_wire(in_full=True))[1])
         for n, log in enumerate(logs):
@@ -81,7 +81,7 @@ def test_a_rerun_keeps_the_scale_of_the_loss(tmp_path, vary):
 
 
 def test_a_rerun_gives_central_every_robots_sightings_though_no_link_was_up(tmp_path):
-    run = record(tmp_path, links=(), told=False)
+    run = record(tmp_path, links=(), told=False, off=0.05)
     found = dome.compare(run.folder, methods="dome-plus,alone,central")["methods"]
     errors = {method: one["mean_error"] for method, one in found.items()}
     assert errors["dome-plus"] == errors["alone"] == pytest.approx(run["alone_error"])

@@ -31,7 +31,7 @@ def filtered(path, delays, steps):
     for step in range(steps):
         window.open(step)
         if step == 0:
-            motion = np.tile([[25.0], [0], [0], [0]], lanes)
+            motion = np.tile([[25.0], [0], [0], [0], [1]], lanes)
             window.restart(np.arange(lanes), np.zeros(lanes, int), motion, np.ones(lanes))
         for made_at in range(min(step + 1, len(delays))):
             comes = (made_at + delays[made_at] == step)[None]

@@ -246,3 +246,11 @@ def test_a_bad_sighting_is_named_and_loses_nothing(given, words):
         robot.share(5, **given)
     robot.share(5, [1.0, 2.0])
     assert robot.fuse([]).next == pytest.approx([1.0, 2.0])
+
+
+@pytest.mark.parametrize("speed", [0.5, 1.0, 100.0])
+def test_a_speed_that_is_far_too_low_or_too_high_still_tracks(speed):
+    """The target goes at 10 m/s. Standing still would be 10 m off."""
+    team = Team(3)
+    team.robots = [Fuser(n, 3, speed=speed, noise=0.3) for n in range(3)]
+    assert team.fly(range(200)).errors(range(100, 200)).max() < 3.0

@@ -144,6 +144,12 @@ def test_pursuit(kind):
     assert ours < min(1.25 * central, alone / 2)
 
 
+def test_a_robot_that_was_lied_to_while_blind_goes_by_its_own_sight_again():
+    faults = [{"kind": "liar", "robots": [4]}, {"kind": "sensor-outage", "robots": [5], "until": 2}]
+    keys = {"truth.source": "none", "sensors.biased": 0, "steps": 500, "faults": faults}
+    assert figures(None, keys)[0]["robot_errors"][:, 5].max() < 8, "the lie is 50 m"
+
+
 def test_with_a_clean_truth_it_is_no_worse_than_dead_reckoning():
     ours, reckoned = figures(None, {"steps": 500}, ("dome-plus", "dead-reckoning"))
     assert ours["mean_error"].mean() <= reckoned["mean_error"].mean()

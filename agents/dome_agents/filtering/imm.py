@@ -94,12 +94,16 @@ class Imm:
         ]
         self._identity = np.eye(width)[:, :, None]
 
-    def start(self, motion: Floats) -> Belief:
-        """``motion`` is a position and then a velocity, with the axes (number, lane)."""
+    def start(self, motion: Floats, doubt: Any = 1.0) -> Belief:
+        """``motion`` is a position and then a velocity, with the axes (number, lane).
+
+        ``doubt`` scales the usual variance of that velocity.
+        """
         modes, lanes = len(self._picked), motion.shape[-1]
         mean = np.zeros((modes, 3 * self.dimensions, lanes))
         mean[:, : len(motion)] = motion
         covariance = np.tile(self._start_covariance, (modes, 1, lanes))
+        covariance[:, self._places[self._v, self._v].diagonal()] *= doubt
         return Belief(mean, covariance, np.full((modes, lanes), 1 / modes))
 
     def predict(self, belief: Belief) -> Belief:

@@ -108,6 +108,8 @@ def compare(reports: Floats, position: Floats, covariance: Floats, scale: float)
     of_length, angle = np.square(reports[:, NOISE] * scale), reports[:, ANGLE_NOISE]
     reach_squared = reach * reach + doubt[:, 0] * is_ray
     noise[:, 1] = np.where(is_polar, angle * angle * reach_squared, of_length)
+    # Seen from the sensor, a place that is unsure along the ray is unsure across it too.
+    noise[:, 1] += doubt[:, 0] * doubt[:, 1] / (reach_squared + TINY) * is_ray
     # A range is a circle, which parts from its tangent by half the square of the way along it.
     sideways = np.where(is_ring, doubt[:, 1], noise[:, 1]) * is_polar
     noise[:, 0] = of_length + sideways * sideways / (2.0 * (reach_squared + sideways) + TINY)

@@ -26,7 +26,7 @@ class Window:
         self._evidence = np.zeros((self._size, width, width + 1, lanes))
         self._expected = np.zeros((self._size, width + 2, width, lanes))
         self._starts: dict[int, tuple[Any, Floats]] = {}
-        """By step: the lanes whose track starts then, and their position and velocity."""
+        """By step: the lanes whose track starts then, and their motion."""
         self._beliefs: dict[int, Belief] = {}
         self.step = -1
         self._changed_from = np.zeros(lanes, np.int64)
@@ -63,12 +63,12 @@ class Window:
     def restart(self, lanes: Any, steps: Any, motion: Floats, variance: Floats) -> None:
         """Forget all evidence in these lanes, by number, and start a track in each at its step.
 
-        ``motion`` has its position then, and its velocity. ``variance`` is the position's.
+        ``motion`` has what ``Imm.start`` takes, end to end. ``variance`` is the position's.
         """
         width = self._imm.dimensions
         self._evidence[..., lanes] = 0.0
         ring_steps = self.step + 1 - (self.step + 1 - np.arange(self._size)) % self._size
-        position, velocity = motion[:width], motion[width:]
+        position, velocity = motion[:width], motion[width:-1]
         self._expected[:, 0][..., lanes] = (
             position + velocity * (ring_steps[:, None] - steps)[:, None]
         )
@@ -78,7 +78,7 @@ class Window:
             starting[lanes] = False
         count = len(self._changed_from)
         for step in np.unique(steps).tolist():
-            fresh = np.zeros(count, bool), np.zeros((2 * width, count))
+            fresh = np.zeros(count, bool), np.zeros((2 * width + 1, count))
             starting, motions = self._starts.setdefault(step, fresh)
             starting[lanes], motions[:, lanes] = steps == step, motion
         self._changed_from[lanes] = steps
@@ -107,7 +107,8 @@ class Window:
     def _stepped(self, belief: Belief, step: int, lanes: Any) -> Belief:
         imm, evidence = self._imm, self._evidence[step % self._size][..., lanes]
         if step in self._starts and some(starting := self._starts[step][0][lanes]):
-            belief, fresh = imm.predict(belief), imm.start(self._starts[step][1][:, lanes])
+            motion = self._starts[step][1][:, lanes]
+            belief, fresh = imm.predict(belief), imm.start(motion[:-1], motion[-1])
             belief = imm.update(where(starting, fresh, belief), evidence)
             expected = imm.expectation(belief)
         else:

@@ -83,7 +83,9 @@ def _explain(kind: type[Any], problem: Any, where: str) -> str:
     if problem["type"] == "missing":
         return f"{path} is missing"
     reason = _PLAIN_WORDS.get(problem["type"]) or problem["msg"].removeprefix("Input ")
-    return f"{path} = {repr(problem['input'])[:80]}: it {reason}"
+    units = {item.name: item.metadata.get("unit") for item in fields(owner)}
+    hint = ", in radians" if units.get(path.rpartition(".")[2]) == "rad" else ""
+    return f"{path} = {repr(problem['input'])[:80]}: it {reason}{hint}"
 
 
 def _locate(kind: type[Any], location: Sequence[int | str], path: str) -> tuple[str, type[Any]]:

@@ -136,7 +136,8 @@ class Tracking(QuickMission):
         if figures["mean_error"] is None:
             return "no robot had a prediction in a step that could be scored"
         kinds = {sensor.kind for sensor in scenario.sensors.in_use(scenario.swarm.robots)}
-        needs_none = not kinds & set(FIXES)  # A range or a bearing alone feeds no predictor.
+        # No predictor is fed by a range or a bearing alone, nor by a sensor that never sees.
+        needs_none = not kinds & set(FIXES) or figures.get("seen") == 0
         if figures.get("onboard_error", 0.0) is None and not needs_none:
             return "no robot's own predictor gave a prediction; check the sensors and the predictor"
         return None

@@ -47,7 +47,7 @@ def check_sensors(plan: Plan, find_plugin: FindPlugin) -> None:
     if _all_drift(scenario) and not all(map(is_plain, scenario.sensors.in_use(1))):
         raise BadInput(
             'predictors.model = "drift" reads no sensor, so [sensors] would change nothing; '
-            "choose a real predictor, or start from the scenario `default` or `pursuit`"
+            "choose a real predictor, such as constant-velocity"
         )
     _check_obstacles(plan)
     method = scenario.fusion.method

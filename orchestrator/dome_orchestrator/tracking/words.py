@@ -41,7 +41,7 @@ def error_lines(summary: Data) -> list[str]:
 
 def _sight_lines(summary: Data) -> Iterator[str]:
     if (seen := summary.get("seen")) is not None and seen < 1:
-        error = metres(summary["contact_error"])
+        error = metres(summary["contact_error"]) or "-"
         yield f"Seen          {percent(seen)} of steps; mean error in contact {error}"
     if words := cooperation(summary):
         yield f"Alone         {words[0]}"

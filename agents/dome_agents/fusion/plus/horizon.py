@@ -120,12 +120,9 @@ def _forecast(
     units = np.stack([one, one, np.sqrt(foreseen.variance) + TINY])
     errors = np.where(counts > 0, errors, np.stack([spread, spread, one])) * units
     # Where they part by more than the predictors usually err, those have seen a manoeuvre coming.
-    apart = candidates - foreseen.position
-    errors = np.maximum(
-        errors,
-        (np.sqrt(dot(apart, apart)) - errors[PREDICTORS] * setting.tuning.warning)
-        * foreseen.counts,
-    )
+    apart, usual = candidates - foreseen.position, errors[PREDICTORS] * setting.tuning.warning
+    is_credible = foreseen.counts & (errors[PREDICTORS] < errors[FILTER] * setting.tuning.warning)
+    errors = np.maximum(errors, (np.sqrt(dot(apart, apart)) - usual) * is_credible)
 
     errors = np.where(present, errors + TINY, 1.0 / TINY)
     weights = np.minimum.reduce(errors) / errors

@@ -32,6 +32,8 @@ _FARTHEST_FIRST_FIX = 30.0
 """In S."""
 _VELOCITY_DOUBT = 0.1
 """In S a second. It keeps an exact report from between two steps from feeding back on itself."""
+_SETTLED_DOUBT = 0.1
+"""Of a new track's variance in velocity, where an old one hands that on."""
 _MOST_PROPOSALS = 8
 """In a lane. It keeps a vote's cost in proportion to the sources."""
 
@@ -60,9 +62,11 @@ def _assess(
     now: Floats,
     record: tuple[Course, Standing],
 ) -> _Assessment:
-    before, standing = record
+    (before, standing), (base, offset, _) = record, vectors(expected.shape[2])
     misfit = _compare(reports, steps, expected, trust)
-    course = trust.follow(before, misfit, reports[:, TIME], now, fresh)
+    course = trust.follow(
+        before, misfit, reports[:, base] + reports[:, offset], reports[:, TIME], now, fresh
+    )
     misfit = with_real_noise(misfit, course)
     standing, weights = trust.judge(standing, course, misfit, now, fresh, exists)
     evidence = _evidence(misfit.noisier(trust.jolt(before, misfit)), reports, expected, weights)
@@ -130,7 +134,8 @@ class Track:
         voice, exists = trust.voice(course, standing, step), self.exists[lanes]
         votes = (voice.votes * (step - reports[:, TIME] <= self.window.depth))[:, lanes]
         votes[TRUTH] *= exists | self._is_truth_credible(reports, voice.votes > 0)[lanes]
-        velocity, times = self._likely_velocity(step)[:, lanes], _times_described(reports)[:, lanes]
+        velocity, doubt = self._likely_velocity(reports, proposer, lanes)
+        times = _times_described(reports)[:, lanes]
         ballot = Ballot(
             proposer, velocity, reports[..., lanes], times, course.noise[:, lanes], votes > 0
         )
@@ -149,8 +154,9 @@ class Track:
         order = np.lexsort((proposer != len(reports) - 1, -leads, lanes))
         best = order[np.diff(lanes[order], prepend=-1) > 0]
         if len(best := best[leads[best] > CLEAR_LEAD]):
+            motion = np.concatenate([velocity, [doubt]])
             winner = Proposal(*(one[..., best] for one in proposal))
-            self._restart(lanes[best], winner, velocity[:, best], reports, steps)
+            self._restart(lanes[best], winner, motion[:, best], reports, steps)
 
     def _is_truth_credible(self, reports: Floats, present: Any) -> Any:
         """A first fix that is far from every sighting may be a receiver's zero, so must wait."""
@@ -159,22 +165,31 @@ class Track:
         is_near = dot(apart, apart) < (_FARTHEST_FIRST_FIX * self.trust.scale) ** 2
         return anywhere(is_near & present[:TRUTH]) | ~anywhere(present[:TRUTH])
 
-    def _likely_velocity(self, step: int) -> Floats:
-        """A settled track that is wrong about the place is probably right about this."""
-        velocity = self.window.expected(np.full((1, len(self.exists)), step))[0, 1]
-        is_settled = self.exists & (step - self.started_at > self._lifetime // 5)
-        is_sane = dot(velocity, velocity) < self.trust.tuning.gate * self.trust.swerve
-        likely: Floats = velocity * (is_settled & is_sane)
-        return likely
+    def _likely_velocity(self, reports: Floats, proposer: Any, lanes: Any) -> tuple[Floats, Floats]:
+        """For each proposal's track, with the ``doubt`` of ``Imm.start``."""
+        window, (course, _), trust = self.window, self._record, self.trust
+        # A settled track that is wrong about the place is probably right about the velocity.
+        kept = window.expected(np.full((1, len(self.exists)), window.step))[0, 1][:, lanes]
+        is_settled = (self.exists & (window.step - self.started_at > self._lifetime // 5))[lanes]
+        is_settled &= dot(kept, kept) < trust.tuning.gate * trust.swerve
+
+        # A new track's velocity could not catch up with a target that is far faster than S.
+        shown = course.velocity[proposer, :, lanes].T
+        usual = trust.swerve + course.noise[proposer, lanes] * trust.tuning.quick_rate**2
+        is_fast = (dot(shown, shown) > trust.tuning.gate * usual) & (
+            reports[proposer, KIND, lanes] < RAY
+        )
+        doubt = np.where(is_settled & ~is_fast, _SETTLED_DOUBT, 1.0)
+        return np.where(is_fast, shown, kept * is_settled), doubt
 
     def _restart(
-        self, lanes: Any, winner: Proposal, velocity: Floats, reports: Floats, steps: Any
+        self, lanes: Any, winner: Proposal, motion: Floats, reports: Floats, steps: Any
     ) -> None:
         """From the oldest report that backs the winner."""
         window = self.window
         first = np.minimum.reduce(np.where(winner.fits, steps[:, lanes], window.step))
-        position = winner.position + velocity * (first - winner.time)
-        window.restart(lanes, first, np.concatenate([position, velocity]), winner.variance)
+        position = winner.position + motion[:-1] * (first - winner.time)
+        window.restart(lanes, first, np.concatenate([position, motion]), winner.variance)
         self.exists, self.started_at = self.exists.copy(), self.started_at.copy()
         self.exists[lanes], self.started_at[lanes], self.seen_at[lanes] = True, window.step, NEVER
 
@@ -193,7 +208,7 @@ class Track:
         self.exists = self.exists.copy()
         self.exists[lanes] = False
         position, steps = self.outlook.state[0][:, lanes], np.full(len(lanes), self.window.step)
-        motion = np.concatenate([position, position * 0.0])
+        motion = np.concatenate([position, position * 0.0, np.ones((1, len(lanes)))])
         self.window.restart(lanes, steps, motion, np.zeros(len(lanes)))
 
 

@@ -23,6 +23,8 @@ _ARITHMETIC = 1.6
 noise stands until it is clearly wrong, so only the truth's is scaled by it."""
 _EVIDENT = 0.1
 """Of a swerve's variance: more jitter than an ordinary manoeuvre gives an exact truth."""
+_STRAY = 12.0
+"""A change of this many variances halves a sensor's say in what the target did."""
 _TRUTHS_VOTE = 1e4
 """More than any team's."""
 
@@ -37,6 +39,11 @@ class Course(NamedTuple):
     gap: Floats
     """Its usual one."""
     residual: Floats
+    slip: Floats
+    """How far that moved in a step."""
+    place: Floats
+    velocity: Floats
+    """By its own reports alone, for a target that is far faster than S."""
     doubt: Floats
     """The track's variance at its last report."""
     streak: Floats
@@ -85,7 +92,9 @@ class Trust(NamedTuple):
         zero, nowhere = np.zeros((sources, lanes)), np.zeros((sources, dimensions, lanes))
         # A stranger's claim to be precise waits for its second report. The truth's does not.
         noise = zero + np.where(_is_truth(zero), (LEAST_NOISE * self.scale) ** 2, self.swerve)
-        course = Course(zero, zero + NEVER, zero, zero, nowhere, zero, zero, zero, noise, zero)
+        vectors = dict.fromkeys(("residual", "slip", "place", "velocity"), nowhere)
+        course = Course._make([zero] * len(Course._fields))
+        course = course._replace(time=zero + NEVER, noise=noise, **vectors)
         return course, Standing(zero > 0, zero, nowhere, zero + 1.0, zero)
 
     def forgotten(self, record: tuple[Course, Standing], strangers: Any) -> tuple[Course, Standing]:
@@ -95,13 +104,19 @@ class Trust(NamedTuple):
         course, standing = self.of_strangers(*record[0].residual.shape)
         return Course(*map(either, course, record[0])), Standing(*map(either, standing, record[1]))
 
-    def follow(self, course: Course, misfit: Misfit, times: Floats, now: Any, fresh: Any) -> Course:
+    def follow(
+        self, course: Course, misfit: Misfit, place: Floats, times: Floats, now: Any, fresh: Any
+    ) -> Course:
         """Learn from the change in the residual, which a bias or a lagging track leaves alone."""
         tuning, gap, follows = self.tuning, times - course.time, fresh & (course.heard > 0)
         squared, doubt = _jitter(course, misfit)
         noise = np.maximum(misfit.mean_of(misfit.noise), course.noise)
         allowed = noise * 2.0 + doubt + course.doubt + self.swerve * gap * gap
-        has_jumped = fresh & ~(follows & (squared < allowed * tuning.gate))
+        change = misfit.residual - course.residual
+        bend = change - course.slip * gap[:, None]
+        # A steady slip, however large, is the track's fault.
+        is_racing = (squared >= allowed * tuning.gate) & (dot(bend, bend) * 9.0 < squared)
+        has_jumped = fresh & ~(follows & ((squared < allowed * tuning.gate) | is_racing))
 
         # The track's own error may be in the change, so the noise is only known to lie in a span.
         # The mean is geometric, so that one jump counts for little.
@@ -109,7 +124,9 @@ class Trust(NamedTuple):
             squared * np.where(_is_truth(gap), _ARITHMETIC, 1.0) / (2.0 * misfit.numbers)
             + (LEAST_NOISE * self.scale) ** 2
         )
-        sample = np.minimum(np.maximum(course.noise, most - doubt - course.doubt), most)
+        least = most - doubt - course.doubt
+        least[TRUTH] = np.minimum(least[TRUTH], _unshared(change, noise, gap, follows))
+        sample = np.minimum(np.maximum(course.noise, least * ~is_racing), most)
         surprise = np.log(sample / course.noise)
         is_new_level = np.minimum(np.abs(surprise), np.abs(course.surprise)) > _NEW_LEVEL
         pace = np.where(is_new_level, tuning.quick_rate, tuning.steady_rate)
@@ -117,12 +134,17 @@ class Trust(NamedTuple):
         # The truth is taken for exact until shown otherwise, so at first one sample is enough.
         is_shown = (course.heard < 1.0 / tuning.steady_rate) & (sample > self.swerve * _EVIDENT)
         is_refuted = follows & is_shown & (surprise > _NEW_LEVEL) & _is_truth(gap)
+        moved = (place - course.place) / np.maximum(gap, TINY)[:, None]
+        trend = (fresh & ~has_jumped) * tuning.quick_rate
         return Course(
             heard=course.heard + fresh,
             time=np.where(fresh, times, course.time),
             delay=np.where(fresh, now - times, course.delay),
             gap=course.gap + (gap - course.gap) * rate,
             residual=np.where(fresh[:, None], misfit.residual, course.residual),
+            slip=np.where(follows[:, None], change / np.maximum(gap, TINY)[:, None], course.slip),
+            place=np.where(fresh[:, None], place, course.place),
+            velocity=course.velocity + (moved - course.velocity) * trend[:, None],
             doubt=np.where(fresh, doubt, course.doubt),
             streak=np.where(has_jumped, 1.0, course.streak + fresh),
             steady_since=np.where(has_jumped, times, course.steady_since),
@@ -210,6 +232,18 @@ def started_over(
     )
     either: tuple[Course, Standing] = where(lanes, fresh, record)
     return either
+
+
+def _unshared(change: Floats, noise: Floats, gap: Floats, follows: Any) -> Floats:
+    """The truth's jitter beyond that of the sensors. What they show too is the target's doing."""
+    weights = (follows & (gap == gap[TRUTH]) & ~_is_truth(gap)) / (
+        noise + dot(change, change) / _STRAY
+    )
+    weight = total(weights) + TINY
+    apart = change[TRUTH] - total(change * weights[:, None]) / weight
+    variance = total(noise * weights * weights) / (weight * weight)
+    unshared: Floats = dot(apart, apart) * (_ARITHMETIC / (2.0 * len(apart))) - variance * 4.0
+    return unshared
 
 
 def _jitter(course: Course, misfit: Misfit) -> tuple[Floats, Floats]:
