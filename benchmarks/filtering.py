@@ -87,7 +87,7 @@ def ours(scans, lanes, with_horizon=False):
         rows = [reporter.report([one], robot) for robot, one in enumerate(scan)]
         steps.append(np.array([*rows, rows[0] * 0]))
     track, spent = Track(Tuning(), BRIEFING, CAMERAS + 1, lanes), 0.0
-    horizon, fresh = Horizon(Tuning(), 10, track), np.ones((CAMERAS + 1, lanes), bool)
+    horizon, fresh = Horizon(track), np.ones((CAMERAS + 1, lanes), bool)
     fresh[-1] = False
     for step, reports in enumerate(steps):
         reports, started = np.tile(reports, lanes), time.perf_counter()
@@ -112,7 +112,7 @@ def main():
     for name, seconds, (_, position) in zip(contenders, medians, rounds[0], strict=True):
         error = np.linalg.norm(position - target(STEPS - 1))
         print(
-            f"{name:30}{seconds * 1e6:8.1f} us{medians[0] / seconds:7.1f} times; off by {error:.2f} m"
+            f"{name:30}{seconds * 1e6:8.1f} us{medians[0] / seconds:7.1f} times; {error:.2f} m off"
         )
     thousand = dome.compare("pursuit", methods="dome-plus", runs=1000, workers=2)
     print(f"1,000 runs of pursuit on two cores: {thousand.seconds:.1f} s")

@@ -36,7 +36,7 @@ RIVALS = {
         for name in ("kcf", "cicf", "freshest")
     },
 }
-"""`sbkcf`, `gl` and `dmd` learn only from a truth, and without one are `kcf`, `onboard` or worse."""
+"""`sbkcf`, `gl` and `dmd` learn only from a truth, so they are left out."""
 
 
 def compare(scenario, keys, methods, runs, track=None):

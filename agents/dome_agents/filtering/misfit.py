@@ -13,10 +13,12 @@ from dome_bus.draws import Floats
 from dome_bus.wire.reports import (
     ANGLE_NOISE,
     KIND,
+    NEXT_POINT,
     NOISE,
     RANGE_AND_BEARING,
     RAY,
     RING,
+    TIME,
     vectors,
 )
 
@@ -115,3 +117,8 @@ def compare(reports: Floats, position: Floats, covariance: Floats, scale: float)
     noise[:, 0] = of_length + sideways * sideways / (2.0 * (reach_squared + sideways) + TINY)
     np.maximum(noise, (LEAST_NOISE * scale) ** 2, out=noise)
     return Misfit(residual, direction, along, across, measured, noise, doubt)
+
+
+def times_described(reports: Floats) -> Floats:
+    times: Floats = reports[:, TIME] + (reports[:, KIND] == NEXT_POINT)
+    return times

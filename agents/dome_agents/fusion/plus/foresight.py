@@ -43,7 +43,7 @@ class Foresight:
     def __init__(self, tuning: Tuning, briefing: Briefing, near: Track) -> None:
         self._near, self._horizon, self._scale = near, briefing.horizon, briefing.scale
         self._columns, self._rate = vectors(briefing.dimensions), tuning.steady_rate
-        self._plausible = (tuning.gate * near.trust.swerve) ** 0.5 * briefing.horizon
+        self._plausible = (tuning.gate * near.setting.swerve) ** 0.5 * briefing.horizon
         self._least = (LEAST_NOISE * briefing.scale) ** 2
         sources, lanes = near.credit().shape
         self.track = Track(tuning, briefing, sources, lanes)

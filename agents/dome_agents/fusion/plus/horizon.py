@@ -16,7 +16,7 @@ from dome_agents.fusion.plus import regression
 from dome_agents.fusion.plus.foresight import Foreseen
 from dome_agents.fusion.plus.radius import Radius
 from dome_agents.fusion.plus.track import Track
-from dome_agents.fusion.plus.tuning import Tuning
+from dome_agents.fusion.plus.tuning import Setting
 from dome_bus.draws import Floats
 
 LAGS = (2, 5, 10, 18)
@@ -43,19 +43,9 @@ class _Learned(NamedTuple):
     radius: Radius
 
 
-class _Setting(NamedTuple):
-    tuning: Tuning
-    horizon: int
-
-    @property
-    def stride(self) -> int:
-        """Steps. A longer look ahead needs a longer look back."""
-        return max(round(self.horizon / 10), 1)
-
-
 class Horizon:
-    def __init__(self, tuning: Tuning, horizon: int, track: Track) -> None:
-        self._setting, self._track = _Setting(tuning, horizon), track
+    def __init__(self, track: Track) -> None:
+        self._setting, self._track = track.setting, track
         self._lags = [lag * self._setting.stride for lag in LAGS]
         self._trail: deque[Floats] = deque(maxlen=self._lags[-1] + 1)
         size, zero = len(LAGS) + 3, np.zeros(len(track.exists))
@@ -98,7 +88,7 @@ class Horizon:
 
 @unrolled
 def _forecast(
-    setting: _Setting,
+    setting: Setting,
     outlook: Outlook,
     past: tuple[Floats, ...],
     foreseen: Foreseen,
@@ -133,7 +123,7 @@ def _forecast(
     return Forecast(ahead, radius.around(spread), weights, candidates, present, units, features)
 
 
-def _features(setting: _Setting, outlook: Outlook, past: tuple[Floats, ...]) -> Floats:
+def _features(setting: Setting, outlook: Outlook, past: tuple[Floats, ...]) -> Floats:
     """The filter's motion, and how the velocity differed over ever older spans."""
     (position, velocity, acceleration), steps = outlook.state, setting.horizon
     straight = velocity * steps
@@ -148,7 +138,7 @@ def _features(setting: _Setting, outlook: Outlook, past: tuple[Floats, ...]) -> 
 
 @unrolled
 def _learn(
-    setting: _Setting,
+    setting: Setting,
     made: Forecast,
     learned: _Learned,
     position: Floats,

@@ -10,7 +10,7 @@ from typing import Any
 
 import numpy as np
 
-from dome_agents.fusion.plus.trust import OWN, TRUTH
+from dome_agents.fusion.plus.course import OWN, TRUTH
 from dome_agents.fusion.plus.watchdog import Watchdog
 from dome_agents.lanes import NEVER
 from dome_bus.draws import Floats

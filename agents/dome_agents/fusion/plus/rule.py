@@ -11,11 +11,11 @@ import numpy as np
 
 from dome_agents.filtering.arrays import TINY, Lanes, anywhere, some, total
 from dome_agents.fusion.base import Fused, Observation, SightingRule
+from dome_agents.fusion.plus.course import OWN, TRUTH
 from dome_agents.fusion.plus.foresight import Foresight
 from dome_agents.fusion.plus.horizon import PREDICTORS, Forecast, Horizon
 from dome_agents.fusion.plus.news import MOST_SOURCES, News
 from dome_agents.fusion.plus.track import Track, depth_of
-from dome_agents.fusion.plus.trust import OWN, TRUTH
 from dome_agents.fusion.plus.tuning import Tuning
 from dome_agents.mission import Neighbour
 from dome_agents.predictors import has_black_box
@@ -40,7 +40,7 @@ class DomePlus(SightingRule[Reports]):
         self._track = Track(self.tuning, briefing, places + 1, self._lanes.count)
         self._foresight: Foresight | None = None
         self._has_black_box = has_black_box(briefing)
-        self._horizon = Horizon(self.tuning, briefing.horizon, self._track)
+        self._horizon = Horizon(self._track)
 
     @staticmethod
     def sources(briefing: Briefing) -> int:
@@ -62,9 +62,8 @@ class DomePlus(SightingRule[Reports]):
         if truth:
             news.note(TRUTH, self._reporter.of_truth(truth), step)
         foreseen = (step, onboard, is_recent) if onboard and self._has_black_box else None
-        own = self._reporter.report(
-            [one for one in sightings if one.robot is None], self.briefing.robot, foreseen
-        )
+        own_sightings = [one for one in sightings if one.robot is None]
+        own = self._reporter.report(own_sightings, self.briefing.robot, foreseen)
         if own is not None:
             news.note(OWN, own, step)
         return self._share(step)
@@ -74,9 +73,9 @@ class DomePlus(SightingRule[Reports]):
         self._news.note_sent(rows[0])
         has_news = anywhere(rows[:, KIND] > 0)
         self.is_sharing = self._lanes.number(has_news)
-        return (
-            Reports(rows.reshape(*rows.shape[:2], *self._lanes.shape)) if some(has_news) else None
-        )
+        if not some(has_news):
+            return None
+        return Reports(rows.reshape(*rows.shape[:2], *self._lanes.shape))
 
     def falsify(self, share: Reports, lie: Lie) -> Reports:
         false = falsified(share, lie, self._lanes)
@@ -113,10 +112,9 @@ class DomePlus(SightingRule[Reports]):
         track.update(step, news.reports, news.fresh)
         if self._foresight is None and some(news.reports[:, FORESEES]):
             self._foresight = Foresight(self.tuning, self.briefing, track)
-        foreseen = (
-            self._foresight.update(step, news.reports, news.fresh) if self._foresight else None
-        )
-        return self._horizon.forecast(step, foreseen)
+        if self._foresight is None:
+            return self._horizon.forecast(step, None)
+        return self._horizon.forecast(step, self._foresight.update(step, news.reports, news.fresh))
 
     def _weights(self, senders: Any, counts: Any) -> list[Number]:
         """The credit of the robot's own sightings and of each neighbour's, summing to 1."""

@@ -1,4 +1,4 @@
-"""The constants of ``dome-plus``, besides its filter's modes. docs/dome-plus.md tries each one.
+"""The constants that ``dome-plus`` was fitted with. docs/dome-plus.md tries each one.
 
 A *rate* is the weight of the newest sample in a running mean.
 """
@@ -21,7 +21,7 @@ class Tuning(NamedTuple):
     own_vote: float = 1.25
     """Between one other robot's vote and two."""
     defector_vote: float = 0.55
-    """For a source that jumped. The robot's own then loses to one other, and two such lose to it."""
+    """For one that jumped. The robot's own then loses to one other, and two such lose to it."""
     slow_rate: float = 0.005
     """For what lasts: how the target moves, which forecast is best, and a defector's name."""
     steady_rate: float = 0.05
@@ -32,3 +32,22 @@ class Tuning(NamedTuple):
     """Of the regression, in squared usual errors."""
     squarings: int = 2
     """A forecast's weight is the best one's mean error over its own, squared this many times."""
+
+
+class Setting(NamedTuple):
+    """All that the rule's arithmetic depends on besides its arrays."""
+
+    tuning: Tuning
+    dt: float
+    scale: float
+    horizon: int
+
+    @property
+    def swerve(self) -> float:
+        """The variance that a sudden manoeuvre may add in a step."""
+        return (self.tuning.swerve * self.scale * self.dt) ** 2
+
+    @property
+    def stride(self) -> int:
+        """A tenth of the horizon, in whole steps."""
+        return max(round(self.horizon / 10), 1)

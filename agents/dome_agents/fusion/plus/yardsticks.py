@@ -8,8 +8,8 @@ import numpy as np
 
 from dome_agents.filtering.arrays import Lanes
 from dome_agents.fusion.base import Observation
+from dome_agents.fusion.plus.course import OWN, TRUTH
 from dome_agents.fusion.plus.rule import DomePlus
-from dome_agents.fusion.plus.trust import OWN, TRUTH
 from dome_agents.sensing.reports import Reporter
 from dome_bus.draws import Floats
 from dome_bus.settings.briefing import Briefing
