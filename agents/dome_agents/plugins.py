@@ -52,7 +52,13 @@ def find_class(name: str, built_in: Plugins, plugins: Plugins) -> type[Any]:
 
 def is_stackable(found: type[Any]) -> bool:
     """The promise is not inherited: a subclass may well branch on a value."""
-    return bool(vars(found).get("stackable"))
+    return bool(vars(found).get("stackable") or vars(found).get("_promised_by"))
+
+
+def keep_promise(found: type[Any]) -> None:
+    """Call it before pickling by value: cloudpickle leaves out a flag that a base class has too."""
+    if is_stackable(found):
+        found._promised_by = [found.__qualname__]
 
 
 class Guard:

@@ -1,5 +1,8 @@
 """The stacked path against robots one by one, which the process engine is held to."""
 
+import subprocess
+import sys
+from types import SimpleNamespace
 from typing import NamedTuple
 
 import numpy as np
@@ -16,6 +19,7 @@ from dome_orchestrator.engines.stacked.stack import Stack, can_stack, score_stac
 from dome_orchestrator.engines.stacked.telemetry import record_stacked
 from dome_orchestrator.missions import load_job
 from dome_orchestrator.runs.writer import RunWriter
+from dome_orchestrator.studies.workers import pack
 
 
 class Pair(NamedTuple):
@@ -214,3 +218,13 @@ def test_a_hanging_predictor_is_named():
     job = job_of({"predictors.model": Hangs, "timeouts.step": 0.2})
     with pytest.raises(RunFailed, match=r"timeouts\.step"):
         run_seeds([job], [1, 2])
+
+
+@pytest.mark.parametrize("promise", [{"stackable": True}, {}])
+def test_a_subclass_from_a_script_stacks_on_a_worker_if_it_says_so(promise):
+    job = job_of({"fusion.method": type("Mine", (RULES["dome"],), promise)})
+    worker = "import pickle, sys; from dome_orchestrator.engines.stacked.stack import can_stack\n"
+    worker += "print(can_stack(pickle.load(sys.stdin.buffer).jobs[0]))"
+    packed = pack(SimpleNamespace(jobs=[job]), [])
+    said = subprocess.check_output([sys.executable, "-c", worker], input=packed)
+    assert said.split() == [b"True" if promise else b"False"]

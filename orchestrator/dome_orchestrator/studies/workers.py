@@ -10,6 +10,7 @@ from importlib.machinery import PathFinder
 from types import ModuleType
 from typing import Any, Self, TypeAlias
 
+from dome_agents.plugins import keep_promise
 from dome_bus.errors import BadInput, RunFailed
 from dome_orchestrator.files.interrupts import starting_workers, uninterrupted
 from dome_orchestrator.studies.tasks import Result, Task, run_task
@@ -134,6 +135,8 @@ def pack(task: Task, by_value: Sequence[ModuleType]) -> bytes:
     """Classes from a script or a notebook always go by value."""
     import cloudpickle
 
+    for found in {found for job in task.jobs for found in job.plugins.values()}:
+        keep_promise(found)
     for module in by_value:
         cloudpickle.register_pickle_by_value(module)
     try:
