@@ -99,14 +99,21 @@ def test_a_track_in_the_air_is_followed_on_the_ground(namespace, tmp_path):
     assert summary["collisions"] == 0 and any("height" in note for note in summary["notes"])
 
 
-def test_a_robot_whose_predictor_falls_silent_stands_still(namespace, tmp_path):
+@pytest.mark.parametrize(
+    "keys",
+    [
+        ['predictors.overrides=[{robots=[0], model="fading:Fading"}]', "fusion.method=dome"],
+        ['faults=[{kind="sensor-outage", robots=[0], at=2.0}]'],
+    ],
+)
+def test_a_robot_whose_source_falls_silent_stands_still(namespace, tmp_path, keys):
     (tmp_path / "fading.py").write_text(
         "class Fading:\n"
         "    def __init__(self, briefing): pass\n"
         "    def predict(self, step, reading): return (reading, reading) if step < 20 else None\n"
     )
-    choice = '--set=predictors.overrides=[{robots=[0], model="fading:Fading"}]'
-    run(namespace, "run", "--no-report", "--set=steps=60", choice, cwd=tmp_path)
+    choices = [f"--set={key}" for key in keys]
+    run(namespace, "run", "--no-report", "--set=steps=60", *choices, cwd=tmp_path)
     silent, sound = (places(tmp_path / "run", robot).to_numpy() for robot in (0, 3))
     assert math.dist(silent[20], silent[30]) > 0.5 and math.dist(silent[40], silent[59]) < 1e-3
     assert math.dist(sound[40], sound[59]) > 1
