@@ -29,7 +29,8 @@ class Plan:
             return int(self.track.shape[1])
         return self.scenario.field.dimensions if self.scenario.field else 2
 
-    def briefing(self, robot: int, pose: Sequence[Any]) -> Briefing:
+    def briefing(self, robot: int, pose: Sequence[Any] | None = None) -> Briefing:
+        """Without a pose, the robot stands at the origin."""
         scenario = self.scenario
         predictor, options = scenario.predictors.of_robot(robot)
         sensor = scenario.sensors.of_robot(robot)
@@ -43,7 +44,7 @@ class Plan:
             horizon=scenario.horizon,
             clock=scenario.clock,
             dimensions=self.dimensions,
-            pose=list(pose),
+            pose=[0.0] * (self.dimensions + 1) if pose is None else list(pose),
             scale=self.scale,
             sensor_noise=sensor.noise,
             sensor=sensor.data_sheet(),

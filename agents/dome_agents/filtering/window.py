@@ -77,7 +77,7 @@ class Window:
         for starting, _ in self._starts.values():
             starting[lanes] = False
         count = len(self._changed_from)
-        for step in set(steps.tolist()):  # np.unique would import a megabyte of numpy.ma.
+        for step in set(steps.tolist()):  # np.unique would import numpy.ma.
             fresh = np.zeros(count, bool), np.zeros((2 * width + 1, count))
             starting, motions = self._starts.setdefault(step, fresh)
             starting[lanes], motions[:, lanes] = steps == step, motion

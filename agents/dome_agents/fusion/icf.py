@@ -12,7 +12,7 @@ import numpy as np
 
 from dome_agents.filtering.arrays import Lanes, solved, some, total
 from dome_agents.filtering.imm import START_SPREADS
-from dome_agents.filtering.misfit import compare
+from dome_agents.filtering.misfit import compare, times_described
 from dome_agents.fusion.base import Fused, Observation, SightingRule
 from dome_agents.lanes import NEVER, where
 from dome_agents.mission import Neighbour
@@ -22,7 +22,7 @@ from dome_bus.draws import Floats
 from dome_bus.errors import BadInput
 from dome_bus.settings.briefing import Briefing
 from dome_bus.vectors import Matrix, Number, Vec
-from dome_bus.wire.reports import KIND, NEXT_POINT, TIME, vectors
+from dome_bus.wire.reports import KIND, TIME, vectors
 from dome_bus.wire.tick import Lie
 
 PROCESS_NOISE = 0.2
@@ -138,7 +138,7 @@ class Icf(SightingRule[InformationShare]):
         self._mean = np.where(
             is_seen & ~self._exists, np.concatenate([guess, guess * 0.0]), self._mean
         )
-        lead = report[TIME] + (report[KIND] == NEXT_POINT) - step
+        lead = times_described(report[None])[0] - step
         lead = np.maximum(lead, -lifetime(self.briefing.dt))
         then = self._mean[p] + self._mean[v] * lead
         misfit = compare(

@@ -15,6 +15,11 @@ from dome_bus.wire.sighting import PREDICTION, Sighting
 _USABLE = (*FIXES, PREDICTION)
 
 
+def recent_steps(dt: float) -> int:
+    """A fifth of the ``lifetime``: about a second."""
+    return lifetime(dt) // 5
+
+
 def lifetime(dt: float) -> int:
     """The steps for which a prediction outlives its sighting."""
     return max(round(FORGET_AFTER / dt), 5)

@@ -7,7 +7,7 @@ from dome_agents.fusion.base import Fused, Observation, SightingRule
 from dome_agents.lanes import NEVER, maximum, where
 from dome_agents.mission import Neighbour
 from dome_agents.predictors.base import Prediction
-from dome_agents.sensing.onboard import Onboard, lifetime
+from dome_agents.sensing.onboard import Onboard, recent_steps
 from dome_bus.settings.briefing import Briefing
 from dome_bus.wire.tick import Tick, Truth
 
@@ -20,7 +20,7 @@ class FusionOfSightings:
 
     def __init__(self, briefing: Briefing, rule: SightingRule[Any], onboard: Onboard) -> None:
         self._rule, self._onboard = rule, onboard
-        self._recent = lifetime(briefing.dt) // 5
+        self._recent = recent_steps(briefing.dt)
         self._sighted_at: Any = NEVER
         self.Share, self.max_age = rule.Share, rule.max_age
         self.sight_age: Any = -NEVER

@@ -15,7 +15,7 @@ import numpy as np
 from dome_agents.lanes import NEVER, add_scaled, any_lane, maximum, minimum, negated, where
 from dome_agents.mission import Neighbour
 from dome_agents.predictors.base import Prediction
-from dome_agents.sensing.onboard import Onboard, coasted, lifetime
+from dome_agents.sensing.onboard import Onboard, coasted, lifetime, recent_steps
 from dome_bus.settings.briefing import Briefing
 from dome_bus.vectors import Number, Vec
 from dome_bus.wire.tick import Truth
@@ -30,7 +30,7 @@ class Relay:
 
     def __init__(self, briefing: Briefing, is_last_resort: bool) -> None:
         self._horizon, self._is_last_resort = briefing.horizon, is_last_resort
-        self._recent = lifetime(briefing.dt) // 5
+        self._recent = recent_steps(briefing.dt)
         """Steps for which a reading counts as recent."""
         self._longest_period = lifetime(briefing.dt) // 2
         self._stalest = lifetime(briefing.dt) - self._recent

@@ -87,7 +87,7 @@ class Tracking(QuickMission):
         named = [robot for choice in predictors.overrides for robot in choice.robots]
         check_robots(named, scenario.swarm.robots, "predictors.overrides")
         check_overrides(scenario)
-        briefing = plan.briefing(0, [0.0] * (plan.dimensions + 1))
+        briefing = plan.briefing(0)
 
         check = partial(check_part, briefing=briefing, find_plugin=find_plugin)
         choices = (predictors.of_robot(robot) for robot in range(scenario.swarm.robots))

@@ -5,4 +5,4 @@ from dome_broker.plan import Plan
 
 
 def preload(plan: Plan) -> None:
-    warm_up(plan.briefing(0, [0.0] * (plan.dimensions + 1)))
+    warm_up(plan.briefing(0))

@@ -31,7 +31,7 @@ def check_overrides(scenario: Scenario) -> None:
 
 def check_sensors(plan: Plan, find_plugin: FindPlugin) -> None:
     scenario = plan.scenario
-    briefing = plan.briefing(0, [0.0] * (plan.dimensions + 1))
+    briefing = plan.briefing(0)
     for sensor in scenario.sensors.in_use(scenario.swarm.robots):
         if sensor.kind in SENSOR_KINDS and sensor.options:
             raise BadInput(f"sensors.options is for a class of your own, not for {sensor.kind}")

@@ -1,7 +1,6 @@
 """What ``alone`` and ``central`` would have made of a run's own sightings, open loop."""
 
 from collections.abc import Iterator
-from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -36,8 +35,8 @@ def yardsticks(run: Recorded) -> dict[str, Any]:
     is_present = np.zeros((run.steps, robots), bool)
     for part in run.telemetry_parts("received"):
         is_present[part["step"], part["robot"]] = True
-    briefings = [run.plan.briefing(robot, [0.0] * (width + 1)) for robot in range(robots)]
-    both = AloneAndCentral([replace(one, predictor="imm") for one in briefings])
+    briefings = [run.plan.briefing(robot) for robot in range(robots)]
+    both = AloneAndCentral(briefings)
     totals, scored, predicted = np.zeros((3, 2, robots))
     for step, given in enumerate(_by_step(rows, run.steps, robots, width)):
         ahead, exists = both.step(step, given)

@@ -14,7 +14,7 @@ from dome_agents.fusion.plus.trust import Standing, judge, voice_of
 from dome_agents.fusion.plus.tuning import Setting, Tuning
 from dome_agents.fusion.plus.vote import Incumbent, Proposal, elect, may_win
 from dome_agents.lanes import NEVER, where
-from dome_agents.sensing.onboard import lifetime
+from dome_agents.sensing.onboard import lifetime, recent_steps
 from dome_bus.draws import Floats
 from dome_bus.settings.briefing import Briefing
 from dome_bus.wire.reports import KIND, NEXT_POINT, TIME, vectors
@@ -125,7 +125,7 @@ class Track:
 
     def _vote(self, step: int, reports: Floats, steps: Any, proposers: Any) -> None:
         velocity = self.window.expected(np.full((1, len(self.exists)), step))[0, 1]
-        is_settled = self.exists & (step - self.started_at > self._lifetime // 5)
+        is_settled = self.exists & (step - self.started_at > recent_steps(self.setting.dt))
         incumbent = Incumbent(self.exists, is_settled, velocity)
         counted = range(step - self.window.depth, step + 1)
         lanes, winners = elect(self.setting, self._record, reports, proposers, incumbent, counted)

@@ -13,6 +13,7 @@ import numpy as np
 
 from dome_agents.fusion import RULES
 from dome_agents.fusion.base import SightingRule
+from dome_agents.fusion.plus.news import MOST_SOURCES
 from dome_agents.lanes import LanesDiffer
 from dome_agents.mission import Neighbour
 from dome_agents.motion.bodies import BODIES
@@ -327,7 +328,7 @@ def stack_size(job: Job) -> int:
     swarm = job.scenario.swarm
     lanes = _PLAIN_LANES if has_plain_predictor(job) else _LANES
     if fuses_sightings(job):
-        lanes = min(lanes, _SOURCE_LANES // min(swarm.robots, 32))
+        lanes = min(lanes, _SOURCE_LANES // min(swarm.robots, MOST_SOURCES + 1))
     slots = {"complete": swarm.robots, "radio": swarm.robots, "random": swarm.degree}
     lanes = min(lanes, int(_LINKS / (slots.get(swarm.topology, 1) + 1)))
     return max(1, min(lanes // swarm.robots, _RUN_STEPS // job.scenario.steps))
