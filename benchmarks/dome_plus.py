@@ -181,7 +181,7 @@ def changed_tunings():
             f"no {name} mode",
             usual._replace(modes=usual.modes[:index] + usual.modes[index + 1 :]),
         )
-    for name, value in list(usual._asdict().items())[1:]:
+    for name, value in list(usual._asdict().items())[2:]:
         for other in OTHER_VALUES.get(name) or [value * factor for factor in FACTORS]:
             yield f"{name} = {other:g}", usual._replace(**{name: other})
 
@@ -196,6 +196,7 @@ def constants(options):
     worlds = {
         "no truth": (None, no_truth, None),
         "2 robots": (None, no_truth | {"swarm.robots": 2}, None),
+        "coarse": (None, no_truth | {"swarm.robots": 2, "sensors.noise": "1 S"}, None),
         "clean truth": (None, {}, None),
         "pursuit": ("pursuit", {}, None),
         "track": (None, {"swarm.robots": 1}, options.tracks[0]),

@@ -170,7 +170,7 @@ def _sensor(keys: dict[str, Any]) -> Sensor:
     for name, value in keys.items():
         if name not in known:
             raise BadInput(f"sensor has no key {name!r:.40}; choose from {', '.join(known)}")
-        if name != "kind" and value is not None:
+        if name not in ("kind", "calibrate") and value is not None:
             is_number = isinstance(value, int | float)
             if wanted := out_of_bounds(known[name], value) if is_number else "a number":
                 raise BadInput(f"sensor's {name} should be {wanted}")

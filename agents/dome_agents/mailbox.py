@@ -1,6 +1,7 @@
 """Checks the shares that reach a robot, counts them, and keeps each neighbour's newest."""
 
 import logging
+from functools import lru_cache
 from typing import Any
 
 from dome_agents.mission import Neighbour
@@ -16,6 +17,12 @@ _WINDOW = (1 << OLDEST) - 1
 log = logging.getLogger("dome.mailbox")
 
 
+@lru_cache(maxsize=32)
+def _unpacked(layout: ShareLayout | ReportLayout, data: bytes) -> tuple[int, int, Any, int]:
+    """Cached, as the robots of a batch run get the very same shares."""
+    return layout.unpack(data)
+
+
 class Mailbox:
     def __init__(self, layout: ShareLayout | ReportLayout, robot: int, robots: int) -> None:
         self._layout = layout
@@ -29,8 +36,9 @@ class Mailbox:
     def deliver(self, inbox: list[Any], now: int) -> None:
         for data in inbox:
             try:
-                sender, step, share, staleness = self._layout.unpack(data)
-                self._take(sender, step, share, staleness, now)
+                if type(data) is not bytes:
+                    raise BadMessage("malformed")
+                self._take(*_unpacked(self._layout, data), now)
             except BadMessage as error:
                 self._rejected += 1
                 self._rejections.note(str(error), log)

@@ -101,7 +101,7 @@ class Broker:
         self.step += 1
         if in_force := self.schedule.active(step):
             if any(isinstance(active.fault, BrokerCrash) for active in in_force):
-                return [Tick(step)] * len(ticks)
+                return [Tick(step, pose=tick.pose) for tick in ticks]
             self._add_misbehaviour(step, ticks)
         return ticks
 

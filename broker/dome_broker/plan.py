@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from dome_broker.faults.base import Fault
+from dome_broker.playback import Playback
 from dome_bus.draws import Floats
 from dome_bus.settings.briefing import Briefing
 from dome_bus.settings.scenario import Scenario
@@ -22,6 +23,8 @@ class Plan:
     """A ``World`` class in place of the mission's. No scenario can name one."""
     sensors: Mapping[str, type[Any]] = field(default_factory=dict)
     """The users' sensor classes, which the broker runs."""
+    playback: Playback | None = None
+    """A recording's robots. Its true path is the ``track``, all NaN if it has none."""
 
     @property
     def dimensions(self) -> int:
@@ -54,4 +57,5 @@ class Plan:
             control=scenario.control,
             search=scenario.search,
             timeouts=scenario.timeouts,
+            has_truth=scenario.truth.source != "none",
         )

@@ -15,6 +15,10 @@ RunArgument = Annotated[Path, typer.Argument(metavar="RUN", help="A run folder."
 TrackOption = Annotated[
     Path | None, typer.Option("--track", metavar="FILE", help="A recorded track to follow.")
 ]
+RecordingOption = Annotated[
+    Path | None,
+    typer.Option("--recording", metavar="PATH", help="Real robots' poses and sightings to run on."),
+]
 SetOption = Annotated[
     list[str] | None,
     typer.Option("--set", metavar="KEY=VALUE", help="Change a scenario key. May be repeated."),

@@ -44,6 +44,8 @@ MODES = (
     Mode(lasts=80.0, odds=0.01, wander=1.0, fades_in=0.6),
 )
 """A steady arc; an arc that has only just begun; and Singer's model of an agile target."""
+COARSE_MODES = (Mode(lasts=80.0, odds=1.0, wander=0.4, fades_in=0.6), MODES[-1])
+"""Singer's model of a calm target, and of an agile one. A coarse sensor's errors look like arcs."""
 
 START_SPREADS = (2.0, 0.7, 0.3)
 """Of a new track's position, velocity and acceleration, on each axis, in S and seconds."""

@@ -6,13 +6,16 @@ one round of messages that a step has, and N times the average is the posterior.
 """
 
 from collections.abc import Sequence
-from typing import NamedTuple
+from functools import cache
+from itertools import chain
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from dome_agents.filtering.arrays import Lanes, solved, some, total
 from dome_agents.filtering.imm import START_SPREADS
 from dome_agents.filtering.misfit import compare, times_described
+from dome_agents.filtering.unrolling import unrolled
 from dome_agents.fusion.base import Fused, Observation, SightingRule
 from dome_agents.lanes import NEVER, where
 from dome_agents.mission import Neighbour
@@ -154,15 +157,25 @@ class Icf(SightingRule[InformationShare]):
         return misfit.evidence(then[None] * 0.0, counts[None] * 1.0)[0], lead
 
     def _unpacked(self, share: InformationShare) -> tuple[Floats, Floats]:
-        stacked = self._lanes.stacked
-        upper_left, both, lower_right = (np.array(list(map(stacked, one))) for one in share[2:5])
-        rows = (upper_left, both), (both.swapaxes(0, 1), lower_right)
-        information = np.concatenate([np.concatenate(row, axis=1) for row in rows])
-        return stacked([*share.position, *share.velocity]), information
+        width, blocks = self.briefing.dimensions, (row for one in share[2:5] for row in one)
+        numbers = self._lanes.stacked([*share.position, *share.velocity, *chain(*blocks)])
+        return numbers[: 2 * width], numbers[2 * width :][_places(width)]
 
     def _inverse(self, matrix: Floats) -> Floats:
-        inverse = solved(np.concatenate([matrix, self._identity], axis=1))
+        (inverse,) = _solved(None, np.concatenate([matrix, self._identity], axis=1))
         return (inverse + inverse.swapaxes(0, 1)) * 0.5
 
     def _solve(self, matrix: Floats, right: Floats) -> Floats:
-        return solved(np.concatenate([matrix, right[:, None]], axis=1))[:, 0]
+        return _solved(None, np.concatenate([matrix, right[:, None]], axis=1))[0][:, 0]
+
+
+@cache
+def _places(width: int) -> Any:
+    """Where each number of the information matrix is, among those of its three blocks."""
+    upper_left, both, lower_right = np.arange(3 * width * width).reshape(3, width, width)
+    return np.block([[upper_left, both], [both.T, lower_right]])
+
+
+@unrolled
+def _solved(_: None, rows: Floats) -> tuple[Floats]:
+    return (solved(rows.copy()),)

@@ -50,7 +50,7 @@ class Body:
 
 
 class Carried(Body):
-    """A real robot's body in a replay. It goes where it went, whatever it is told."""
+    """A real robot's, in a replay or a recording. It goes where it went, whatever it is told."""
 
     is_real = True
 

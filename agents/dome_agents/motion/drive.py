@@ -10,7 +10,7 @@ from typing import Any
 
 from dome_agents.fusion.base import Fused
 from dome_agents.lanes import where
-from dome_agents.motion.bodies import Body, Status
+from dome_agents.motion.bodies import Body, Carried, Status
 from dome_agents.motion.command import Command
 from dome_agents.motion.control import ControlLaw
 from dome_agents.motion.obstacles import slide
@@ -23,6 +23,8 @@ from dome_bus.vectors import Pose, Vec
 class Drive:
     def __init__(self, briefing: Briefing, body: Body) -> None:
         self._briefing, self._body = briefing, body
+        self.obeys = not isinstance(body, Carried)
+        """Whether its commands have any effect."""
         self._law = ControlLaw(briefing)
         self._safety = body.limits and Safety(body.limits, briefing.dimensions)
         self._still = self._wish = Command.still(briefing.dimensions)

@@ -27,8 +27,11 @@ def lifetime(dt: float) -> int:
 
 def coasted(prediction: Prediction, steps: Number, horizon: int) -> Prediction:
     """Moved on at its own velocity. With a horizon of 1 it shows none."""
-    shift = (prediction.ahead - prediction.next) * (steps / max(horizon - 1, 1))
-    return prediction._replace(next=prediction.next + shift, ahead=prediction.ahead + shift)
+    if type(steps) is int and not steps:
+        return prediction
+    next_, ahead, *covariances = prediction
+    shift = (ahead - next_) * (steps / max(horizon - 1, 1))
+    return Prediction(next_ + shift, ahead + shift, *covariances)
 
 
 class Answer(NamedTuple):

@@ -102,6 +102,8 @@ class Relay:
             its_date = step - one.age - one.staleness
             is_nearer = one.heard & (one.staleness < self.staleness)
             counts = is_nearer & (step - its_date <= self._stalest)
+            if counts is False:
+                continue
             weight = maximum(trusted, _LEAST_WEIGHT) * counts
             share = coasted(Prediction(one.share.next, one.share.ahead), one.age, self._horizon)
             next_ = add_scaled(next_, share.next, weight)

@@ -10,11 +10,12 @@ from dataclasses import replace
 from functools import partial
 from typing import Any
 
+from dome_agents.filtering.arrays import Lanes
 from dome_agents.fusion import RULES
 from dome_agents.fusion.base import Fused, SightingRule
 from dome_agents.lanes import where
 from dome_agents.mission import Neighbour
-from dome_agents.motion.bodies import BODIES, Body
+from dome_agents.motion.bodies import BODIES, Body, Carried
 from dome_agents.motion.drive import Drive
 from dome_agents.plugins import (
     GuardedBody,
@@ -28,12 +29,15 @@ from dome_agents.plugins import (
 from dome_agents.predictors import PREDICTORS
 from dome_agents.predictors.base import NoPredictor, Prediction
 from dome_agents.sensing.background import BackgroundOnboard
+from dome_agents.sensing.calibration import Calibration
 from dome_agents.sensing.onboard import Answer, Onboard, RecordedOnboard
 from dome_agents.telemetry import Row
+from dome_agents.tracking.holding import Holding
 from dome_agents.tracking.of_predictions import FusionOfPredictions
 from dome_agents.tracking.of_sightings import FusionOfSightings
 from dome_bus.errors import RunFailed
 from dome_bus.settings.briefing import Briefing
+from dome_bus.settings.recording import RECORDED
 from dome_bus.settings.sensors import POSITION
 from dome_bus.settings.tracking import DRIFT
 from dome_bus.vectors import Pose, Vec
@@ -70,7 +74,10 @@ class Tracker:
         robots: Any = None,
     ) -> None:
         self._method, self._stacked = briefing.fusion.method, robots is not None
-        self.fusion = _build_fusion(briefing, plugins, onboard, robots)
+        fusion = _build_fusion(briefing, plugins, onboard, robots)
+        self._holds = briefing.fusion.hold
+        self.fusion = Holding(briefing, fusion) if self._holds else fusion
+        self._calibration = Calibration(briefing, Lanes(robots if self._stacked else 0))
         self.Share = self.fusion.Share
         self.columns = tracker_columns(briefing.dimensions)
         self._has_sensor = briefing.predictor != DRIFT
@@ -82,6 +89,7 @@ class Tracker:
         self.is_predicting: Any = False
         self._start = Pose.of(briefing.pose)
         self._blank = Prediction(*[Vec([math.nan] * briefing.dimensions)] * 2)
+        self._own: Prediction | None = None
         self._newest_truth = -1
 
     @property
@@ -101,18 +109,21 @@ class Tracker:
         return self.onboard.timed_answer
 
     def sense(self, tick: Tick) -> Any:
-        self._tick = tick
         if self.drive:
             self.drive.open_step(tick.pose, tick.obstacles)
         truth = tick.truth if tick.truth and tick.truth.step > self._newest_truth else None
         if truth:
             self._newest_truth = truth.step
-        self._own = self.onboard.at(tick.step, tick.sightings)
-        return self.fusion.share(tick, truth, self._own)
+        self._tick = tick = self._calibration.corrected(tick, truth)
+        own = self.onboard.at(tick.step, tick.sightings)
+        self._own = own or (self._own if self._holds else None)
+        return self.fusion.share(tick, truth, own)
 
     def sightings_to_keep(self) -> Iterable[tuple[Sequence[Any], Any]]:
         """The drift model has no sensor, and its predictions are in the telemetry."""
-        return sighting_rows(self._tick, len(self._blank.next)) if self._has_sensor else ()
+        tick = self._tick
+        has_any = self._has_sensor and (tick.sightings or tick.truth)
+        return sighting_rows(tick, len(self._blank.next)) if has_any else ()
 
     def act(self, neighbours: Sequence[Neighbour[Any]]) -> Row:
         fusion = self.fusion
@@ -121,7 +132,7 @@ class Tracker:
         self.fused, self.is_predicting = fusion.fused, fusion.is_predicting
         if self.fused and not self._stacked:
             self._require_finite(self.fused)
-        if self.drive:
+        if self.drive and self.drive.obeys:
             self._steer(self.drive, earlier, had_predicted)
         return self._row(len(neighbours))
 
@@ -163,7 +174,7 @@ class Tracker:
             return Row(values, (weights[1:],))
         values = (
             *pose.numbers,
-            *_blanked((*own.next, *own.ahead), onboard.is_valid),
+            *_blanked((*own.next, *own.ahead), self._holds or onboard.is_valid),
             *_blanked((*local.next, *local.ahead), fusion.has_local),
             *_blanked((*fused.next, *fused.ahead), self.is_predicting),
             *_blanked(learned, fusion.has_learned),
@@ -185,11 +196,15 @@ def _build_fusion(
 
 
 def _blanked(numbers: Sequence[Any], kept: Any) -> Sequence[Any]:
+    if type(kept) is bool:
+        return numbers if kept else [math.nan] * len(numbers)
     return [where(kept, number, math.nan) for number in numbers]
 
 
 def build_body(briefing: Briefing, plugins: Plugins, stacked: bool = False) -> Body:
     name, options = briefing.control.body, briefing.control.options
+    if name == RECORDED:
+        return Carried()
     body: Body = build(name, options, BODIES, GuardedBody, briefing, plugins, stacked)
     return body
 

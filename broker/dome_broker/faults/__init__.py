@@ -47,7 +47,7 @@ def parse_fault(table: dict[str, Any], scenario: Scenario, scale: float, where: 
     if kind not in KINDS:
         problem = f"= {kind[:80]!r} is unknown" if kind else "is missing"
         raise BadInput(f"{where}.kind {problem}; {suggestion(kind, KINDS)}")
-    fault: Fault = with_scale(validate(KINDS[kind], table, where), scale)
+    fault: Fault = with_scale(validate(KINDS[kind], table, where), scenario.unit_length(scale))
     try:
         fault.check(scenario)
     except BadInput as error:

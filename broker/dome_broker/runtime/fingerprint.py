@@ -12,15 +12,18 @@ from dome_broker.faults.processes import BrokerCrash
 from dome_broker.plan import Plan
 from dome_bus.errors import BadInput
 
-_FREE_TO_DIFFER = ("expect.", "timeouts.join", "target.track", "target.times")
+_RECORDED = "recording.path", "recording.landmarks"
+_FREE_TO_DIFFER = ("expect.", "timeouts.join", "target.track", "target.times", *_RECORDED)
 _LONGEST_SHOWN = 40
 
 
 def fingerprint(plan: Plan) -> list[list[str]]:
     """Pairs of a key and its value. Machines may differ in the last bits, so those are left out."""
-    keys: dict[str, Any] = {"the track": None}
+    keys: dict[str, Any] = {"the track": None, "the recording": None}
     if plan.track is not None:
-        keys["the track"] = _digest(np.nan_to_num(plan.track).round(4).tobytes())
+        keys["the track"] = _digest(_rounded(plan.track))
+    if plan.playback:
+        keys["the recording"] = _digest(b"".join(map(_rounded, plan.playback)))
     for name, value in asdict(plan.scenario).items():
         is_table = isinstance(value, dict)
         keys |= {f"{name}.{k}": v for k, v in value.items()} if is_table else {name: value}
@@ -50,6 +53,10 @@ def refuse_process_fault(kind: object) -> None:
             f"a {kind} fault signals processes, and this swarm's are started elsewhere; use "
             "`dome run`, or stop the process yourself, as with `docker kill` or `systemctl stop`"
         )
+
+
+def _rounded(numbers: Any) -> bytes:
+    return bytes(np.nan_to_num(numbers).round(4).tobytes())
 
 
 def _shown(value: Any) -> str:

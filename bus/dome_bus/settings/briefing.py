@@ -36,6 +36,8 @@ class Briefing:
     control: Control
     search: Search
     timeouts: Timeouts
+    has_truth: bool = True
+    """False if it will never be told where the target is."""
 
     @classmethod
     def from_wire(cls, plain: dict[str, Any]) -> "Briefing":

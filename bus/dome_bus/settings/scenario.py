@@ -5,8 +5,9 @@ from typing import Any, Literal
 
 from dome_bus.settings.field import Field
 from dome_bus.settings.keys import Section, key
+from dome_bus.settings.recording import RecordingSettings
 from dome_bus.settings.search import Search
-from dome_bus.settings.sensors import ObstacleSettings, SensorSettings
+from dome_bus.settings.sensors import USUAL_RANGE, ObstacleSettings, SensorSettings
 from dome_bus.settings.swarm import NetworkSettings, SwarmSettings, Timeouts
 from dome_bus.settings.target import Target
 from dome_bus.settings.tracking import Control, Fusion, Predictors, TruthBroadcast
@@ -44,6 +45,7 @@ class Scenario(Section):
         "lockstep", "Step as fast as all robots answer, or keep to the wall clock."
     )
     target: Target = field(default_factory=Target)
+    recording: RecordingSettings = field(default_factory=RecordingSettings)
     swarm: SwarmSettings = field(default_factory=SwarmSettings)
     network: NetworkSettings = field(default_factory=NetworkSettings)
     fusion: Fusion = field(default_factory=Fusion)
@@ -57,3 +59,8 @@ class Scenario(Section):
     expect: Expect = field(default_factory=Expect)
     faults: tuple[dict[str, Any], ...] = key((), "Faults to inject, each a [[faults]] table.")
     field: Field | None = key(None, "For real robots: a table that `dome init --field` writes.")
+
+    def unit_length(self, scale: float) -> float:
+        """What unset lengths follow: S, unless recorded sensors see much further than usual."""
+        reach = self.sensors.range if self.recording.path else None
+        return max(scale, (reach or 0.0) / USUAL_RANGE)

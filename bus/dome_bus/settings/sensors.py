@@ -34,9 +34,16 @@ class Sensor(Section):
     angle_noise: float = key(0.01745, "The standard deviation of a bearing.", "rad", ge=0, le=0.5)
     outliers: float = probability(0.0, "The share of sightings that are wild.")
     false_sightings: float = key(0.0, "Their mean number in a scan.", ge=0, le=10)
+    calibrate: bool = key(True, "Learn its systematic error, from landmarks or the truth.")
 
     def reach(self, scale: float) -> float:
         return self.range or USUAL_RANGE * scale
+
+    def spread(self, scale: float) -> float:
+        """The larger standard deviation of a sighting at half its reach, as a length."""
+        distance = self.reach(scale) / 2
+        along = (self.noise + self.noise_growth * distance) * (self.kind != BEARING)
+        return max(along, self.angle_noise * distance * (self.kind in (RANGE_BEARING, BEARING)))
 
     @property
     def view(self) -> float:

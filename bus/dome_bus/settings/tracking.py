@@ -29,6 +29,7 @@ class Fusion(Section):
         None, "Fixes DOME's alpha; unset, it is learned.", ge=0, le=1
     )
     social: Literal["learned", "equal", "none"] = key("learned", "How DOME weighs neighbours.")
+    hold: bool = key(False, "Once the target is lost, go on giving where it last was.")
 
 
 @dataclass(frozen=True, kw_only=True)

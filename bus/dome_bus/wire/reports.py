@@ -5,7 +5,7 @@ In memory a report is a row of numbers with the columns below. docs/protocol.md 
 
 import struct
 import zlib
-from functools import cache
+from functools import cache, lru_cache
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -99,9 +99,12 @@ class ReportLayout:
         check_numbers(numbers)
         if numbers[ORIGIN] != sender:
             raise BadMessage("wrongly attributed")
-        return sender, step, Reports(np.array(numbers, float).reshape(count, -1)), 0
+        rows = np.array(numbers, float).reshape(count, -1)
+        rows.flags.writeable = False
+        return sender, step, Reports(rows), 0
 
 
+@lru_cache(maxsize=16)
 def layout_of(share_type: type[Any], dimensions: int) -> ShareLayout | ReportLayout:
     if share_type is Reports:
         return ReportLayout(dimensions)

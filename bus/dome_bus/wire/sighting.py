@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 from dome_bus.errors import BadMessage
 from dome_bus.settings.keys import LARGEST
 from dome_bus.settings.sensors import BEARING, POSITION, RANGE, RANGE_BEARING, Sensor
-from dome_bus.vectors import Number, Pose
+from dome_bus.vectors import Number, Pose, Vec
 
 PREDICTION = "prediction"
 """Where the target will be one step on, then at the horizon: the work of a predictor elsewhere."""
@@ -34,6 +34,13 @@ class Sighting(NamedTuple):
     """Whose it is, if not this robot's. Only ``central`` is given others'."""
 
 
+class Landmark(NamedTuple):
+    """A sighting of something whose place is known. It shows the sensor's own error."""
+
+    sighting: Sighting
+    position: Vec
+
+
 def size_of(kind: str, dimensions: int) -> int:
     """The number of values in a sighting."""
     return {PREDICTION: 2 * dimensions, BEARING: dimensions - 1, RANGE: 1}.get(kind, dimensions)
@@ -51,6 +58,17 @@ def usual_noise(sensor: Sensor, kind: str, values: Sequence[float], pose: Pose |
     if kind == POSITION and pose and sensor.noise_growth:
         distance = math.dist(values, pose.position)
     return sensor.noise + sensor.noise_growth * distance
+
+
+def with_usual_noise(sighting: Sighting, sensor: Sensor) -> Sighting:
+    """Each variance that is None or NaN becomes the data sheet's."""
+    kind, step, values, noise, pose, *rest = sighting
+    usual = noise_of(kind, usual_noise(sensor, kind, values, pose), sensor.angle_noise)
+    if noise is not None and kind == RANGE_BEARING:
+        noise = [usual[n] if math.isnan(noise[n]) else noise[n] for n in (0, 1)]
+    elif noise is None or math.isnan(noise):
+        noise = usual
+    return Sighting(kind, step, values, noise, pose, *rest)
 
 
 def sighting_from(

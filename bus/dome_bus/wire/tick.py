@@ -15,10 +15,10 @@ from dome_bus.wire.sighting import (
     FROM_THE_ROBOT,
     OFFSET,
     PREDICTION,
+    Landmark,
     Sighting,
-    noise_of,
     size_of,
-    usual_noise,
+    with_usual_noise,
 )
 
 
@@ -55,16 +55,20 @@ class Tick(NamedTuple):
     """As the robot measures it. A simulated one works out its own, and has this if it is wrong."""
     obstacles: Sequence[Vec] = ()
     """The level ways to the obstacles within a step's reach, nearest first."""
+    landmarks: Sequence[Landmark] = ()
 
     def to_wire(self, in_full: bool = False) -> list[Any]:
         """A reading is only its numbers, unless the sightings and the pose are wanted in full."""
-        _, truth, sightings, nearest, lie, stall, pose, obstacles = self
+        _, truth, sightings, nearest, lie, stall, pose, obstacles, landmarks = self
         reading = None if sightings is None else (_in_full if in_full else _numbers)(sightings)
         told = truth and [truth.step, *truth.position]
         lying = lie and [*lie.next, *lie.ahead, int(lie.boast), *[0] * (not lie.relays)]
         items: list[Any] = [told, reading, nearest, lying, stall]
-        if in_full or pose or obstacles:
+        if in_full or pose or obstacles or landmarks:
             items.append(pose and pose.numbers)
+        if landmarks:
+            marks = [[*_in_full([sighting]), position] for sighting, position in landmarks]
+            return [*items, obstacles, marks]
         return [*items, obstacles] if obstacles else items
 
 
@@ -98,7 +102,7 @@ class TickReader:
         self._sizes = {kind: size_of(kind, self._width) for kind in kinds}
 
     def read(self, step: int, items: list[Any], own_pose: Pose) -> Tick:
-        if not 5 <= len(items) <= 7 or not 0 <= step < self._steps:
+        if not 5 <= len(items) <= 8 or not 0 <= step < self._steps:
             raise BadMessage("malformed")
         truth, reading, nearest, lie, stall, *more = items
         width, sightings = self._width, None
@@ -119,8 +123,21 @@ class TickReader:
         lie = None if lie is None else self._lie(lie)
         if not more:
             return Tick(step, truth, sightings, nearest, lie, stall)
-        obstacles = _ways(*more[1:])
-        return Tick(step, truth, sightings, nearest, lie, stall, self._pose(more[0]), obstacles)
+        rest = self._pose(more[0]), _ways(*more[1:2]), self._landmarks(step, *more[2:])
+        return Tick(step, truth, sightings, nearest, lie, stall, *rest)
+
+    def _landmarks(self, step: int, pairs: Any = ()) -> Sequence[Landmark]:
+        if not isinstance(pairs, list | tuple):
+            raise BadMessage("malformed")
+        landmarks = []
+        for pair in pairs:
+            match pair:
+                case [[str(kind), *_] as fields, position] if kind in SENSOR_KINDS:
+                    check_numbers(position, self._width)
+                    landmarks.append(Landmark(self._sighting(step, fields), Vec(position)))
+                case _:
+                    raise BadMessage("malformed")
+        return tuple(landmarks)
 
     def _lie(self, numbers: Any) -> Lie:
         check_numbers(numbers)
@@ -149,8 +166,8 @@ class TickReader:
                 check_numbers(values, self._sizes[kind])
                 pose, made_at = self._pose(pose), _checked_step(made_at, step, int, float)
                 if noise is None and kind in SENSOR_KINDS:
-                    of_length = usual_noise(self._sensor, kind, values, pose)
-                    noise = noise_of(kind, of_length, self._sensor.angle_noise)
+                    unstated = Sighting(kind, made_at, values, None, pose)
+                    noise = with_usual_noise(unstated, self._sensor).noise
                 _variances(*((noise, 2) if kind in (PREDICTION, RANGE_BEARING) else ([noise], 1)))
                 is_known = all(type(robot) is int and 0 <= robot < self._robots for robot in whose)
                 if is_known and len(whose) < 2 and (pose or kind not in FROM_THE_ROBOT):

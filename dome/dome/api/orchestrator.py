@@ -10,7 +10,7 @@ from dome_orchestrator.deploy.field.job import load_role_job
 from dome_orchestrator.deploy.roles import run_orchestrator
 from dome_orchestrator.deploy.running import running_swarm
 from dome_orchestrator.engines.processes.operator import FaultControls
-from dome_orchestrator.scenario.files import Settings, Source
+from dome_orchestrator.scenario.files import Settings, Source, with_recording
 
 if TYPE_CHECKING:
     from dome_orchestrator.runs.folder import Run
@@ -20,6 +20,7 @@ def orchestrator(
     scenario: Source = None,
     *,
     track: str | PathLike[str] | None = None,
+    recording: str | PathLike[str] | None = None,
     set: Settings = None,
     address: str = DEFAULT_ADDRESS,
     keys: str | PathLike[str] | None = None,
@@ -35,7 +36,7 @@ def orchestrator(
     Standard error shows who has joined and who is missing. The rest is as in ``dome.run``.
     """
     transport = transport_at(address, "orchestrator", keys)
-    job = load_role_job(scenario, track, set)
+    job = load_role_job(scenario, track, with_recording(set, recording))
     view = None
     if live:
         from dome_orchestrator.report.live.server import LiveServer

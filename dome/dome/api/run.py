@@ -7,7 +7,13 @@ from dome.console import Progress
 from dome.watching import conclude, watch
 from dome_bus.errors import BadInput
 from dome_orchestrator.files.disk import DiskError
-from dome_orchestrator.scenario.files import Settings, Source, parse_settings, read_scenario
+from dome_orchestrator.scenario.files import (
+    Settings,
+    Source,
+    parse_settings,
+    read_scenario,
+    with_recording,
+)
 
 if TYPE_CHECKING:
     from dome_orchestrator.runs.folder import Run
@@ -17,6 +23,7 @@ def run(
     scenario: Source = None,
     *,
     track: str | PathLike[str] | None = None,
+    recording: str | PathLike[str] | None = None,
     set: Settings = None,
     engine: str = "processes",
     transport: str = "zmq",
@@ -36,6 +43,7 @@ def run(
     ``live`` serves the view on ``port``, or any free one, and prints its address. ``report`` writes
     ``report.html`` into the folder afterwards.
     """
+    set = with_recording(set, recording)
     tell = progress or (lambda done, total: None)
     if live and engine != "processes":
         raise BadInput("the live view needs the processes engine")

@@ -4,7 +4,7 @@ from typing import TYPE_CHECKING
 
 from dome_orchestrator.engines.processes.launcher import Launcher
 from dome_orchestrator.files.interrupts import uninterrupted
-from dome_orchestrator.scenario.files import Settings, Source
+from dome_orchestrator.scenario.files import Settings, Source, with_recording
 
 if TYPE_CHECKING:
     from dome_orchestrator.engines.processes.swarm import Swarm
@@ -14,6 +14,7 @@ def start(
     scenario: Source = None,
     *,
     track: str | PathLike[str] | None = None,
+    recording: str | PathLike[str] | None = None,
     set: Settings = None,
     transport: str = "zmq",
     out: str | PathLike[str] | None = None,
@@ -28,7 +29,7 @@ def start(
         from dome_orchestrator.engines.processes.swarm import Swarm
         from dome_orchestrator.missions import load_job
 
-        job = load_job(scenario, track, set)
+        job = load_job(scenario, track, with_recording(set, recording))
     except BaseException:
         launcher.close()
         raise

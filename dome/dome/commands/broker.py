@@ -1,12 +1,13 @@
 import dome
 from dome.deploy_options import BrokerOption, KeysOption
-from dome.options import ScenarioArgument, SetOption, TrackOption
+from dome.options import RecordingOption, ScenarioArgument, SetOption, TrackOption
 from dome_bus.transport import DEFAULT_ADDRESS
 
 
 def command(
     scenario: ScenarioArgument = None,
     track: TrackOption = None,
+    recording: RecordingOption = None,
     settings: SetOption = None,
     address: BrokerOption = DEFAULT_ADDRESS,
     keys: KeysOption = None,
@@ -18,4 +19,6 @@ def command(
     from dome_bus.runtime.process import log_to_stderr
 
     log_to_stderr("broker")
-    dome.broker(scenario, track=track, set=settings, address=address, keys=keys)
+    dome.broker(
+        scenario, track=track, recording=recording, set=settings, address=address, keys=keys
+    )

@@ -5,12 +5,20 @@ import typer
 
 import dome
 from dome import console
-from dome.options import JsonOption, OutOption, ScenarioArgument, SetOption, TrackOption
+from dome.options import (
+    JsonOption,
+    OutOption,
+    RecordingOption,
+    ScenarioArgument,
+    SetOption,
+    TrackOption,
+)
 
 
 def command(
     scenario: ScenarioArgument = None,
     track: TrackOption = None,
+    recording: RecordingOption = None,
     settings: SetOption = None,
     tries: Annotated[int, typer.Option(help="How many schedules to try.")] = 100,
     seed: Annotated[int, typer.Option(help="Decides the schedules.")] = 1,
@@ -32,6 +40,7 @@ def command(
         result = dome.chaos(
             scenario,
             track=track,
+            recording=recording,
             set=settings,
             tries=tries,
             seed=seed,

@@ -6,13 +6,21 @@ import typer
 import dome
 from dome import console
 from dome.field_text import print_rerun
-from dome.options import JsonOption, ScenarioArgument, SetOption, TrackOption, WorkersOption
+from dome.options import (
+    JsonOption,
+    RecordingOption,
+    ScenarioArgument,
+    SetOption,
+    TrackOption,
+    WorkersOption,
+)
 from dome_orchestrator.files.text import number
 
 
 def command(
     scenario: ScenarioArgument = None,
     track: TrackOption = None,
+    recording: RecordingOption = None,
     settings: SetOption = None,
     methods: Annotated[
         list[str] | None,
@@ -32,7 +40,10 @@ def command(
             help="Any other key's values. Methods are compared within each. May be repeated.",
         ),
     ] = None,
-    runs: Annotated[int, typer.Option(help="How many seeds each method gets.")] = 20,
+    runs: Annotated[
+        int | None,
+        typer.Option(help="How many seeds each method gets. Unset, 20; or 1 if nothing is random."),
+    ] = None,
     out: Annotated[
         Path | None, typer.Option(metavar="DIR", help="Save a page, figures and the results here.")
     ] = None,
@@ -57,6 +68,7 @@ def command(
         comparison = dome.compare(
             scenario,
             track=track,
+            recording=recording,
             set=settings,
             methods=",".join(methods) if methods else None,
             predictors=",".join(predictors) if predictors else None,

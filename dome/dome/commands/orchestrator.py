@@ -13,6 +13,7 @@ from dome_bus.transport import DEFAULT_ADDRESS
 def command(
     scenario: options.ScenarioArgument = None,
     track: options.TrackOption = None,
+    recording: options.RecordingOption = None,
     settings: options.SetOption = None,
     address: BrokerOption = DEFAULT_ADDRESS,
     keys: KeysOption = None,
@@ -33,6 +34,7 @@ def command(
     run = dome.orchestrator(
         scenario,
         track=track,
+        recording=recording,
         set=settings,
         address=address,
         keys=keys,

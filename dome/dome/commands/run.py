@@ -11,6 +11,7 @@ from dome.run_text import finish_run, summary_with_report
 def command(
     scenario: options.ScenarioArgument = None,
     track: options.TrackOption = None,
+    recording: options.RecordingOption = None,
     settings: options.SetOption = None,
     engine: Annotated[str, typer.Option(help="processes or batch.")] = "processes",
     transport: options.TransportOption = "zmq",
@@ -30,6 +31,7 @@ def command(
         run = dome.run(
             scenario,
             track=track,
+            recording=recording,
             set=settings,
             engine=engine,
             transport=transport,

@@ -67,7 +67,7 @@ def _read_sweep(sweep: Sweep) -> Trials:
     varied = [key for key in sweep.varied if key != CASE]
     # The sweep resolved its first point. For a varied key we want the scenario's own value.
     base = validate(Scenario, sweep.keys)
-    scale = sweep.scale if base.target.track else base.target.speed
+    scale = sweep.scale if base.target.track or base.recording.path else base.target.speed
     own = dotted(plain_keys(with_scale(base, scale)))
     defaults = {key: value for key, value in dotted(sweep.resolved).items() if key not in varied}
     if any(key.startswith("target.") for key in varied):
@@ -87,7 +87,7 @@ def _read_sweep(sweep: Sweep) -> Trials:
     @cache
     def steps_of(point: str) -> int:
         settings = json.loads(point)
-        if "steps" in settings or not ({"target.track"} & {*defaults, *settings}):
+        if "steps" in settings or not ({"target.track", "recording.path"} & {*defaults, *settings}):
             return int(settings.get("steps", defaults["steps"]))
         return sweep.job(settings).scenario.steps  # a track decides
 

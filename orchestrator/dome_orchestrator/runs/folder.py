@@ -8,9 +8,10 @@ from typing import Any
 from dome_orchestrator.runs.completeness import check_tables
 from dome_orchestrator.runs.stored import StoredRun
 from dome_orchestrator.runs.summary import outcome_of, summarise
-from dome_orchestrator.scenario.job import Job, Recording, make_job
+from dome_orchestrator.scenario.job import Job, make_job
 from dome_orchestrator.scenario.mission import Missions
 from dome_orchestrator.scenario.results import Outcome
+from dome_orchestrator.scenario.world_data import WorldData
 
 
 class Run(StoredRun):
@@ -32,9 +33,9 @@ class Run(StoredRun):
 
     def job(self) -> Job:
         """For running it again. This does import the plug-ins that the scenario names."""
-        recording = Recording(self.plan.track, self.plan.scale)
+        world = WorldData(self.plan.track, self.plan.scale, playback=self.plan.playback)
         origin, beside = str(self.folder / "scenario.toml"), Path(self.record["scenario_folder"])
-        return make_job(self.keys, self._missions, origin, beside, recording, stored=True)
+        return make_job(self.keys, self._missions, origin, beside, world, stored=True)
 
     @cached_property
     def outcome(self) -> Outcome:

@@ -18,6 +18,7 @@ from dome_bus.settings.validation import validate
 from dome_orchestrator.files.disk import Shape, check_shape, damaged, read_record, read_versioned
 from dome_orchestrator.runs import FORMAT_VERSION
 from dome_orchestrator.runs.parquet import Columns, concatenate, read_columns
+from dome_orchestrator.runs.playback import read_playback
 from dome_orchestrator.scenario.mission import Mission, Missions
 
 _RECORD: Shape = {
@@ -65,9 +66,12 @@ class StoredRun:
     def plan(self) -> Plan:
         scenario, scale, path = self.scenario, self.record["scale"], self.folder / "track.parquet"
         faults = tuple(parse_fault(table, scenario, scale, "fault") for table in scenario.faults)
-        has_track = scenario.target.track is not None
-        track = np.column_stack(list(read_columns(path).values())) if has_track else None
-        return Plan(scenario, faults, scale, track)
+        if scenario.target.track is None and scenario.recording.path is None:
+            return Plan(scenario, faults, scale)
+        track, playback = np.column_stack(list(read_columns(path).values())), None
+        if scenario.recording.path is not None:
+            playback = read_playback(self.folder, len(track), scenario.swarm.robots, track.shape[1])
+        return Plan(scenario, faults, scale, track, playback=playback)
 
     @property
     def mission(self) -> Mission:

@@ -34,6 +34,7 @@ from dome_orchestrator.runs import FORMAT_VERSION
 from dome_orchestrator.runs.folder import Run
 from dome_orchestrator.runs.inputs import inputs_path
 from dome_orchestrator.runs.parquet import Columns, Ragged, concatenate, part_name, write_columns
+from dome_orchestrator.runs.playback import write_playback
 from dome_orchestrator.scenario.job import Job
 from dome_orchestrator.scenario.writing import plain_keys
 
@@ -51,7 +52,15 @@ _WHOLE_NUMBERS = {
     "is_truth",
 }
 _MOST_FAILURES = 100
-_FIRST_NAMES = {"logs", "scenario.toml", "telemetry", "world", "sightings", "track.parquet"}
+_FIRST_NAMES = {
+    "logs",
+    "scenario.toml",
+    "telemetry",
+    "world",
+    "sightings",
+    "track.parquet",
+    "recording",
+}
 
 
 def claim_folder(out: str | PathLike[str] | None, name: str) -> Path:
@@ -127,6 +136,8 @@ class RunWriter:
             write_columns(
                 folder / "track.parquet", dict(zip("xyz", job.plan.track.T, strict=False))
             )
+        if job.plan.playback:
+            write_playback(folder, job.plan.playback)
         reserve_room(folder)
         self._write_record()  # Last, as readers take it to mean that the folder is whole.
 

@@ -14,8 +14,13 @@ from dome_bus.errors import BadInput
 CONFIGS = Path(__file__).parent.parent / "configs"
 MAX_FILE_BYTES = 1 << 20
 MAX_DEPTH = 16
-TRACK_FILES = "track", "times"
-"""The keys of ``[target]`` that name a file."""
+FILE_KEYS = (
+    ("target", "track"),
+    ("target", "times"),
+    ("recording", "path"),
+    ("recording", "landmarks"),
+)
+"""The tables and keys that may name a file."""
 
 Source: TypeAlias = str | PathLike[str] | Mapping[str, Any] | None
 """A file, the name of a shipped one, or the keys themselves."""
@@ -72,14 +77,35 @@ def read_scenario(
     else:
         path = find_file(source or "default")
         keys = read_toml(path)
-        target = keys.get("target")
-        for name in TRACK_FILES:
-            if isinstance(target, dict) and isinstance(target.get(name), str):
-                target[name] = str(path.parent.absolute() / Path(target[name]).expanduser())
+        for table, name, file in files_named(keys):
+            keys[table][name] = str(path.parent.absolute() / file.expanduser())
     settings = parse_settings(settings)
     settings |= {} if track is None else {"target.track": str(track)}
     keys = with_settings(keys, settings)
-    return Given(keys, path, tuple(settings), Path(track or path or "run").stem)
+    name = Path(str(settings.get("recording.path") or track or path or "run")).stem
+    return Given(keys, path, tuple(settings), name or "run")
+
+
+def files_named(keys: Mapping[str, Any]) -> Iterator[tuple[str, str, Path]]:
+    for table, name in FILE_KEYS:
+        if isinstance(keys.get(table), dict) and isinstance(keys[table].get(name), str | Path):
+            yield table, name, Path(keys[table][name])
+
+
+def version_of(path: Path) -> object:
+    """Differs once the file has changed, or any in the folder."""
+    try:
+        files = sorted(path.iterdir()) if path.is_dir() else [path]
+        return [(stat.st_size, stat.st_ctime_ns) for stat in map(Path.stat, files)]
+    except (OSError, ValueError):
+        return None
+
+
+def with_recording(settings: Settings, recording: str | PathLike[str] | None) -> Settings:
+    """As ``--recording`` adds to ``--set``."""
+    if recording is None:
+        return settings
+    return parse_settings(settings) | {"recording.path": str(recording)}
 
 
 def parse_settings(settings: Settings) -> dict[str, Any]:

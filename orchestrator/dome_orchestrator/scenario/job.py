@@ -23,6 +23,7 @@ from dome_orchestrator.scenario.files import errors_from, name_of
 from dome_orchestrator.scenario.ignored import refuse_ignored_keys
 from dome_orchestrator.scenario.lengths import in_metres
 from dome_orchestrator.scenario.mission import Mission, Missions
+from dome_orchestrator.scenario.world_data import WorldData, with_defaults
 
 
 class LiveRun(NamedTuple):
@@ -49,6 +50,8 @@ class Job:
     """In place of a simulated world."""
     wants_yardsticks: bool = True
     """Whether its summary is for a reader, and so worth comparing with other methods."""
+    world: WorldData | None = None
+    """As it was read, for making other jobs from."""
 
     @property
     def scenario(self) -> Scenario:
@@ -59,25 +62,18 @@ class Job:
         return replace(self, plan=replace(self.plan, scenario=replace(self.scenario, **keys)))
 
 
-@dataclass(frozen=True)
-class Recording:
-    positions: Floats | None
-    scale: float
-    notes: tuple[str, ...] = ()
-
-
 def make_job(
     keys: Mapping[str, Any],
     missions: Missions,
     origin: str = "the scenario",
     folder: Path = Path(),
-    recording: Recording | None = None,
+    world: WorldData | None = None,
     changed: Collection[str] = (),
     stored: bool = False,
 ) -> Job:
     """``folder`` is searched for plug-ins. ``changed`` names the keys set on top of the file.
 
-    A ``recording`` stands in for reading the track. A ``stored`` scenario has run before, and must
+    A ``world`` stands in for reading files. A ``stored`` scenario has run before, and must
     do so again whatever ignored or extreme keys it holds.
     """
     plugins: dict[str, type[Any]] = {}
@@ -86,26 +82,27 @@ def make_job(
         # S is known only once the track is read, and the scenario says how to read it.
         scenario = validate(Scenario, in_metres(named, 1.0))
     mission = missions[scenario.mission]
-    recording = recording or _recording(scenario, mission)
+    world = world or _world_of(scenario, mission)
     with errors_from(origin):
-        if (resolved := in_metres(named, recording.scale)) != named:
+        if (resolved := with_defaults(in_metres(named, world.scale), world)) != named:
             scenario = validate(Scenario, resolved)
-        if recording.positions is not None and "target.track" in changed and "steps" not in changed:
+        if world.positions is not None and "target.track" in changed and "steps" not in changed:
             # The file's length was not meant for this track.
-            scenario = replace(scenario, steps=min(scenario.steps, len(recording.positions)))
-        scenario = with_scale(_fitted_to(scenario, recording, "steps" in keys), recording.scale)
+            scenario = replace(scenario, steps=min(scenario.steps, len(world.positions)))
+        scenario = _fitted_to(scenario, world, "steps" in keys)
+        scenario = with_scale(scenario, length := scenario.unit_length(world.scale))
         _check_swarm(scenario)
         if len(scenario.faults) > MAX_FAULTS:
             raise BadInput(f"faults: there are more than the limit of {MAX_FAULTS}")
         faults = tuple(
-            parse_fault(table, scenario, recording.scale, f"faults[{index}]")
+            parse_fault(table, scenario, world.scale, f"faults[{index}]")
             for index, table in enumerate(scenario.faults)
         )
         scenario = replace(scenario, faults=tuple(fault.as_table() for fault in faults))
         if not stored:
             refuse_extremes(scenario, faults)
-            refuse_ignored_keys(scenario, missions, recording.scale, changed)
-        plan = Plan(scenario, faults, recording.scale, recording.positions)
+            refuse_ignored_keys(scenario, missions, length, changed)
+        plan = Plan(scenario, faults, world.scale, world.positions, playback=world.playback)
 
         def find_plugin(name: str) -> type[Any]:
             look_for_plugins_in(folder)
@@ -114,7 +111,7 @@ def make_job(
         mission.check(plan, find_plugin)
     kinds = {sensor.kind for sensor in scenario.sensors.in_use(scenario.swarm.robots)}
     plan = replace(plan, sensors={name: plugins[name] for name in kinds & plugins.keys()})
-    return Job(plan, mission, plugins, notes=recording.notes, folder=folder.absolute())
+    return Job(plan, mission, plugins, notes=world.notes, folder=folder.absolute(), world=world)
 
 
 def look_for_plugins_in(folder: Path) -> None:
@@ -136,25 +133,29 @@ def _with_class_names(value: Any, plugins: dict[str, type[Any]]) -> Any:
     return value
 
 
-def _recording(scenario: Scenario, mission: Mission) -> Recording:
+def _world_of(scenario: Scenario, mission: Mission) -> WorldData:
     if scenario.field:
         raise BadInput(
             "a scenario with [field] is for real robots: start it with `dome broker`, "
             "`dome orchestrator` and `dome agent --settings`, as docs/field.md shows"
         )
     target = scenario.target
+    if scenario.recording.path is not None:
+        if target.track is not None:
+            raise BadInput("a recording has its own target, so it takes no track")
+        return mission.recorded_world(scenario)
     if target.track is None:
-        return Recording(None, target.speed)
+        return WorldData(None, target.speed)
     if not mission.reads("target"):
         raise BadInput(
             f"target.track = {target.track}: a {scenario.mission} mission follows no track"
         )
     path = Path(target.track).absolute()
-    return _read_recording(target, scenario.dt, (path, path.exists() and path.stat().st_mtime_ns))
+    return _read_track(target, scenario.dt, (path, path.exists() and path.stat().st_mtime_ns))
 
 
 @lru_cache(maxsize=8)
-def _read_recording(target: Target, dt: float, version: object) -> Recording:
+def _read_track(target: Target, dt: float, version: object) -> WorldData:
     """Cached, for sweeps. ``version`` tells a changed file from the one that was read."""
     from dome_orchestrator.tracks import read_track
 
@@ -162,25 +163,32 @@ def _read_recording(target: Target, dt: float, version: object) -> Recording:
     # The median says little about a target that is parked most of the time.
     parked = track.median_speed < 0.2 * track.moving_speed
     speed = track.moving_speed if parked else track.median_speed
-    return Recording(track.resample(dt), speed if speed > 0 else 1.0, tuple(track.notes))
+    return WorldData(track.resample(dt), speed if speed > 0 else 1.0, tuple(track.notes))
 
 
-def _fitted_to(scenario: Scenario, recording: Recording, has_steps: bool) -> Scenario:
-    if recording.positions is None:
+def _fitted_to(scenario: Scenario, world: WorldData, has_steps: bool) -> Scenario:
+    if world.positions is None:
         return scenario
-    available = len(recording.positions)
+    available, source = len(world.positions), scenario.recording.path or scenario.target.track
     if available <= scenario.horizon:
         raise BadInput(
-            f"{scenario.target.track} lasts {available} steps of dt = {scenario.dt:g} s, too few "
+            f"{source} lasts {available} steps of dt = {scenario.dt:g} s, too few "
             f"to score a prediction at horizon = {scenario.horizon}"
         )
     if has_steps and scenario.steps > available:
         raise BadInput(
-            f"steps = {scenario.steps}, but {scenario.target.track} lasts only {available}; "
+            f"steps = {scenario.steps}, but {source} lasts only {available}; "
             "leave steps out to use all of it"
         )
-    target = replace(scenario.target, track=str(Path(str(scenario.target.track)).absolute()))
-    return replace(scenario, steps=scenario.steps if has_steps else available, target=target)
+    scenario = replace(scenario, steps=scenario.steps if has_steps else available)
+    if not world.playback:
+        return replace(scenario, target=replace(scenario.target, track=_absolute(source)))
+    path, landmarks = map(_absolute, (source, scenario.recording.landmarks))
+    return replace(scenario, recording=replace(scenario.recording, path=path, landmarks=landmarks))
+
+
+def _absolute(path: Any) -> Any:
+    return str(Path(path).expanduser().absolute()) if isinstance(path, str) else path
 
 
 def _check_swarm(scenario: Scenario) -> None:

@@ -10,9 +10,11 @@ from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
 from dome_broker.plan import Plan
+from dome_bus.errors import BadInput
 from dome_bus.settings.scenario import Scenario
 from dome_orchestrator.scenario.results import Outcome, Recorded
 from dome_orchestrator.scenario.view import View
+from dome_orchestrator.scenario.world_data import WorldData
 
 FindPlugin = Callable[[str], type[Any]]
 Measured = dict[str, tuple[float | None, str]]
@@ -102,6 +104,10 @@ class Mission(ABC):
     @abstractmethod
     def score(self, run: Recorded) -> Outcome:
         """From a run folder, read part by part."""
+
+    def recorded_world(self, scenario: Scenario) -> WorldData:
+        """Read the scenario's recording."""
+        raise BadInput(f"a {self.name} mission runs on no recording")
 
     def yardsticks(self, run: Recorded, are_wanted: bool) -> dict[str, Any]:
         """Figures for a run's summary, of what other methods make of its inputs."""

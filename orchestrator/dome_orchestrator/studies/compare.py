@@ -11,6 +11,7 @@ from typing import Any
 
 import numpy as np
 
+from dome_broker.plan import Plan
 from dome_bus.draws import Floats
 from dome_bus.errors import BadInput
 from dome_bus.settings.scenario import Scenario
@@ -27,6 +28,7 @@ from dome_orchestrator.studies.study import seeds_of
 from dome_orchestrator.studies.variants import Choices, Varied, parse_varied, variants_of
 from dome_orchestrator.studies.workers import Workers
 
+USUAL_RUNS = 20
 MAX_RUNS = 1_000_000
 """Of all methods together, as a comparison keeps its figures in memory."""
 _CURVE_POINTS = 300
@@ -79,6 +81,12 @@ class Comparison:
     def measures(self) -> Measures:
         return self.jobs[self.reference].mission.measures
 
+    @property
+    def ranked(self) -> list[str]:
+        """On a recording, the steps in which nobody sees would hide what the methods do."""
+        is_recorded = self.jobs[self.reference].plan.playback is not None
+        return self.measures.ranked + ["contact_error"] * is_recorded
+
     def values(self, figure: str) -> dict[str, Floats]:
         """By method: the figure for each seed, NaN where it is undefined."""
         if figure not in self.measures.figures:
@@ -112,7 +120,7 @@ class Comparison:
             values = self.values(figure)
             for name, entry in methods.items():
                 entry |= spread(figure, values[name])
-            for name, other in self.references.items() if figure in self.measures.ranked else ():
+            for name, other in self.references.items() if figure in self.ranked else ():
                 unlike = self.unlike(figure, [name, other])
                 paired = (np.empty(0), np.empty(0)) if unlike else (values[name], values[other])
                 found = paired_difference(*paired)
@@ -172,7 +180,7 @@ class Comparison:
                 rows.setdefault(note, []).append(name)
         for note, names in rows.items():
             notes.append(note if len(names) == len(jobs) else f"{note} for {'; '.join(names)}")
-        for figure in self.measures.ranked:
+        for figure in self.ranked:
             if unlike := self.unlike(figure, self.jobs):
                 notes.append(f"{figure} is not compared across values of {', '.join(unlike)}")
         return list(dict.fromkeys(notes))
@@ -215,10 +223,19 @@ def jobs_to_compare(
     return jobs, settings
 
 
-def seeds_to_compare(jobs: dict[str, Job], runs: int) -> Sequence[int]:
+def seeds_to_compare(jobs: dict[str, Job], runs: int | None) -> Sequence[int]:
+    if runs is None:
+        runs = USUAL_RUNS if any(_has_draws(job.plan) for job in jobs.values()) else 1
     if not isinstance(runs, Integral) or not 1 <= runs <= MAX_RUNS // len(jobs):
         raise BadInput(f"runs should be a whole number from 1 to {MAX_RUNS // len(jobs):,}")
     return seeds_of(int(runs), next(iter(jobs.values())))
+
+
+def _has_draws(plan: Plan) -> bool:
+    """Whether the seed may matter. A recording's world has nothing random of its own."""
+    scenario = plan.scenario
+    is_wired_by_chance = scenario.network.drop or scenario.swarm.topology == "random"
+    return bool(not plan.playback or plan.faults or is_wired_by_chance or scenario.truth.noise)
 
 
 def compare_jobs(

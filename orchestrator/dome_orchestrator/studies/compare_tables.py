@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterator, Sequence
 from itertools import product
 from typing import Any
 
+from dome_orchestrator.files.text import percent
 from dome_orchestrator.scenario.job import Job
 from dome_orchestrator.studies.compare import Comparison
 from dome_orchestrator.studies.statistics import CONFIDENCE, verdict
@@ -22,9 +23,10 @@ def tables(
         return f"{number(ends[0])} to {number(ends[1])}"
 
     methods, differences = comparison["methods"], comparison["differences"]
-    for figure, (setting, names) in product(
-        comparison.measures.ranked, comparison.settings.items()
-    ):
+    if _is_one_playback(comparison):
+        yield from _single_runs(comparison)
+        return
+    for figure, (setting, names) in product(comparison.ranked, comparison.settings.items()):
         header = ["", "Median", "Quartiles", "Mean"]
         if differences:
             header += ["Difference", f"{CONFIDENCE:.0%} interval", "Lower in", "Verdict"]
@@ -41,6 +43,25 @@ def tables(
             rows.append(row + [""] * (len(header) - len(row)))
         yield caption_of(comparison, figure, setting), header, rows
     yield from _cooperation(comparison)
+
+
+def _is_one_playback(comparison: Comparison) -> bool:
+    return len(comparison.seeds) == 1 and all(job.plan.playback for job in comparison.jobs.values())
+
+
+def _single_runs(comparison: Comparison) -> Iterator[tuple[str, Sequence[str], Rows]]:
+    """One run has no spread to show."""
+    figures, ratios = comparison.ranked[::-1], comparison["cooperation"]
+    for setting, names in comparison.settings.items():
+        header = ["", *(comparison.measures.figures[figure] for figure in figures), "Available"]
+        header += [key.replace("_", " ").capitalize() for key in ratios.get(names[0], ())]
+        rows: Rows = []
+        for name in names:
+            found = comparison["methods"][name]
+            values = (found[figure] for figure in figures)
+            over = ratios.get(name, {}).values()
+            rows.append([name, *values, percent(found["availability"]), *over])
+        yield setting or "Method", header, rows
 
 
 def _cooperation(comparison: Comparison) -> Iterator[tuple[str, Sequence[str], Rows]]:
@@ -71,6 +92,8 @@ def _task(job: Job) -> object:
 
 def gaps(comparison: Comparison) -> str | None:
     """Errors count only the steps that have a prediction, so a method with gaps looks too good."""
+    if _is_one_playback(comparison):
+        return None
     shares = {name: found["availability"] for name, found in comparison["methods"].items()}
     listed = "; ".join(
         f"{name} {100 * (shares[name] or 0):.4g}%"
@@ -85,6 +108,12 @@ def gaps(comparison: Comparison) -> str | None:
 
 def explanation(comparison: Comparison) -> str:
     seeds = comparison.seeds
+    if _is_one_playback(comparison):
+        seen = percent(comparison["methods"][comparison.reference]["seen"])
+        return (
+            f"Some robot saw the target in {seen} of the steps, and contact lasts 1 s from each. "
+            "Errors count only the steps with an answer. The ratios are of the mean error."
+        )
     text = f"Each ran on seeds {seeds[0]} to {seeds[-1]}. Lower is better."
     if len(comparison.settings) > 1:
         text += " Differences are from the first row of the same setting, seed by seed."

@@ -18,7 +18,8 @@ from dome_orchestrator.missions import MISSIONS
 from dome_orchestrator.runs.completeness import check_inputs
 from dome_orchestrator.runs.folder import Run
 from dome_orchestrator.scenario.files import Settings, parse_settings, with_settings
-from dome_orchestrator.scenario.job import Job, LiveRun, Recording, make_job
+from dome_orchestrator.scenario.job import Job, LiveRun, make_job
+from dome_orchestrator.scenario.world_data import WorldData
 from dome_orchestrator.studies.base import Base
 from dome_orchestrator.studies.compare import Comparison
 from dome_orchestrator.tracking.scores import true_path
@@ -84,8 +85,8 @@ class RecordedBase(Base):
             cleared["fusion.options"] = {}
         if "predictors.model" in changes:
             cleared |= {"predictors.options": {}, "predictors.overrides": []}
-        keys, recording = with_settings(self.keys, cleared | changes), Recording(None, self.scale)
-        job = make_job(keys, MISSIONS, self.origin, self.folder, recording, stored=True)
+        keys, world = with_settings(self.keys, cleared | changes), WorldData(None, self.scale)
+        job = make_job(keys, MISSIONS, self.origin, self.folder, world, stored=True)
         if job.scenario.fusion.loss_scale != fusion.loss_scale:
             raise BadInput(
                 "fusion.loss_scale cannot change on a recording, as it scores the losses"

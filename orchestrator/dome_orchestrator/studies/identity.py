@@ -10,7 +10,7 @@ from types import CodeType
 from typing import Any
 
 from dome_bus import VERSION
-from dome_orchestrator.scenario.files import TRACK_FILES
+from dome_orchestrator.scenario.files import files_named
 from dome_orchestrator.scenario.writing import plain_keys
 from dome_orchestrator.studies.base import plain
 from dome_orchestrator.studies.study import Study
@@ -23,13 +23,15 @@ def identity_of(study: Study) -> dict[str, str]:
     for job in study.probes:
         keys = plain_keys(job.scenario)
         # A track counts by what it holds, so that a project may be moved.
-        for name in TRACK_FILES:
-            keys["target"].pop(name, None)
+        for table, name, _ in list(files_named(keys)):
+            del keys[table][name]
         # More patience changes no result, and may be just what a failed run needs.
         del keys["timeouts"]["join"], keys["timeouts"]["step"]
         scenarios.update(json.dumps(keys, sort_keys=True).encode())
         if job.plan.track is not None:
             tracks.update(job.plan.track.tobytes())
+        for rows in job.plan.playback or ():
+            tracks.update(rows.tobytes())
         code |= {name: _source(found) for name, found in job.plugins.items() if name not in code}
     return {
         "varied keys": _digest([vars(axis) for axis in study.axes]),

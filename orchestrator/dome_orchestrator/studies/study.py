@@ -12,7 +12,7 @@ from dome_bus.settings.keys import Section, key
 from dome_bus.settings.validation import validate
 from dome_orchestrator.scenario.files import (
     CONFIGS,
-    TRACK_FILES,
+    FILE_KEYS,
     Source,
     errors_from,
     find_file,
@@ -28,7 +28,7 @@ from dome_orchestrator.studies.options import check_all_accepted
 MAX_RUNS = 10_000_000
 CASE = "case"
 """The column for the names of cases. It is no scenario key."""
-_PATH_KEYS = [f"target.{name}" for name in TRACK_FILES]
+_PATH_KEYS = [f"{table}.{name}" for table, name in FILE_KEYS]
 _NOT_VARIED = {"seed": "use seeds", "mission": "make a study for each"}
 
 

@@ -1,5 +1,6 @@
 """Deals tasks out to this machine's cores. Workers talk through pipes, so no port is open."""
 
+import gc
 import os
 import threading
 import time
@@ -166,4 +167,6 @@ def _serve(parent: int) -> None:
             time.sleep(0.5)
         os._exit(1)
 
+    # Robots make many small tuples and few cycles, so the collector would mostly search in vain.
+    gc.set_threshold(50_000)
     threading.Thread(target=watch, daemon=True).start()

@@ -21,8 +21,10 @@ from dome_orchestrator.engines.quick import QuickMission, QuickPaths
 from dome_orchestrator.scenario.mission import FindPlugin, Laws, Measured, Measures
 from dome_orchestrator.scenario.parts import check_part
 from dome_orchestrator.scenario.results import Outcome, Recorded
+from dome_orchestrator.scenario.world_data import WorldData
 from dome_orchestrator.tracking import rounding
 from dome_orchestrator.tracking.preload import preload
+from dome_orchestrator.tracking.recorded_keys import check_recorded
 from dome_orchestrator.tracking.recovery import slowest_recovery
 from dome_orchestrator.tracking.sensor_checks import check_overrides, check_sensors, why_not
 from dome_orchestrator.tracking.view import TrackingView
@@ -33,6 +35,7 @@ class Tracking(QuickMission):
     own_keys = (
         "horizon",
         "target",
+        "recording",
         "swarm.spacing",
         "fusion",
         "predictors",
@@ -97,8 +100,15 @@ class Tracking(QuickMission):
         check(*rule)
         if not issubclass(RULES.get(fusion.method) or find_plugin(fusion.method), SightingRule):
             check(*rule, "fuse_locally", "fuse_socially")
-        check("control.body", control.body, control.options, BODIES, "move")
+        check_recorded(plan)
+        if not plan.playback:
+            check("control.body", control.body, control.options, BODIES, "move")
         check_sensors(plan, find_plugin)
+
+    def recorded_world(self, scenario: Scenario) -> WorldData:
+        from dome_orchestrator.tracking.recorded_world import world_of
+
+        return world_of(scenario, self)
 
     def columns(self, plan: Plan) -> tuple[Sequence[str], Sequence[str]]:
         return tracker_columns(plan.dimensions), Tracker.list_columns
@@ -124,6 +134,8 @@ class Tracking(QuickMission):
     def why_unscored(self, plan: Plan, figures: dict[str, Any]) -> str | None:
         scenario = plan.scenario
         if scenario.field and not scenario.field.truth:
+            return None
+        if plan.playback and plan.track is not None and np.isnan(plan.track).all():
             return None
         if scenario.steps <= scenario.horizon:
             return f"its {scenario.steps} steps end before horizon = {scenario.horizon} is reached"
@@ -167,7 +179,10 @@ class Tracking(QuickMission):
             "fusion.loss_scale": scenario.fusion.loss_scale,
             "horizon": scenario.horizon,
             "target.track": scenario.target.track,
+            "recording.path": scenario.recording.path,
+            "recording.target": scenario.recording.target,
         }
 
     def task_of(self, scenario: Scenario) -> object:
-        return scenario.target, round(scenario.horizon * scenario.dt, 9)
+        recorded = scenario.recording.path, scenario.recording.target
+        return scenario.target, recorded, round(scenario.horizon * scenario.dt, 9)

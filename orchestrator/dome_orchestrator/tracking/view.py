@@ -14,7 +14,7 @@ class TrackingView(View):
     script = Path(__file__).with_name("page.js")
 
     def subject(self, scenario: Scenario) -> str:
-        track = scenario.target.track
+        track = scenario.recording.path or scenario.target.track
         target = Path(track).name if track else "the paper's target"
         return f"{scenario.fusion.method} on {target}"
 

@@ -38,9 +38,12 @@ def yardsticks(run: Recorded) -> dict[str, Any]:
     briefings = [run.plan.briefing(robot) for robot in range(robots)]
     both = AloneAndCentral(briefings)
     totals, scored, predicted = np.zeros((3, 2, robots))
+    ahead, (exists, has_existed) = np.zeros((2, width, robots)), np.zeros((2, 2, robots), bool)
     for step, given in enumerate(_by_step(rows, run.steps, robots, width)):
-        ahead, exists = both.step(step, given)
-        counts = exists & is_present[step]
+        if exists.any() or any(given) or not scenario.fusion.hold:
+            newest, exists = both.step(step, given)
+            ahead, has_existed = np.where(exists[:, None], newest, ahead), has_existed | exists
+        counts = (has_existed if scenario.fusion.hold else exists) & is_present[step]
         predicted += counts
         if is_scored[step]:
             miss = ahead - truth[step + horizon][:, None]

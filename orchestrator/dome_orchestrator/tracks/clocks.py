@@ -1,6 +1,7 @@
 """A table's time column as seconds: numbers in any unit, dates, or times of day."""
 
 import re
+from collections.abc import Callable
 from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any
@@ -15,6 +16,9 @@ from dome_bus.errors import BadInput
 from dome_orchestrator.tracks.fixes import option
 from dome_orchestrator.tracks.names import SECONDS
 from dome_orchestrator.tracks.track import spread
+
+Option = Callable[..., str]
+"""Spells an option, with a value or without, for a message."""
 
 DAY = 86400.0
 EPOCH_SECONDS = (9e8, 4.2e9)
@@ -104,11 +108,19 @@ def unwrap_days(seconds: Floats) -> Floats:
 
 def from_dates(path: Path, name: str, column: pa.ChunkedArray, spelling: str | None) -> Floats:
     """Seconds from dates with times, or from times of day. A time without a zone is UTC."""
+    return read_dates(path, name, column, spelling, option)[0]
+
+
+def read_dates(
+    path: Path, name: str, column: pa.ChunkedArray, spelling: str | None, option: Option
+) -> tuple[Floats, float]:
+    """Also their origin, in seconds since 1970."""
     if pa.types.is_timestamp(column.type) or pa.types.is_duration(column.type):
-        return offsets(column.cast(pa.int64()))[0] * SECONDS[column.type.unit]
+        (counts, origin), unit = offsets(column.cast(pa.int64())), SECONDS[column.type.unit]
+        return counts * unit, origin * unit
     text = column.cast(pa.string())
     if spelling:
-        return np.array([_timestamp(cell, spelling) for cell in text.to_pylist()])
+        return np.array([_timestamp(cell, spelling) for cell in text.to_pylist()]), 0.0
     parts = pc.extract_regex(text, _STAMP)
 
     def part(field: str) -> pa.ChunkedArray:
@@ -132,32 +144,31 @@ def from_dates(path: Path, name: str, column: pa.ChunkedArray, spelling: str | N
                 f"{path}: times like {text.drop_null()[0]} in column {name!r} could be hours or "
                 f"minutes. Say which, as in {option('time_format', '%M:%S')}."
             )
-        return unwrap_days(seconds)
-    days = np.append(_midnights(path, name, spelled, text), np.nan)
-    return np.asarray(seconds + days[dates.indices.fill_null(len(spelled)).to_numpy()])
+        return unwrap_days(seconds), 0.0
+    days = np.append(_midnights(path, name, spelled, text, option), np.nan)
+    origin = float(np.nanmin(days))
+    return seconds + (days - origin)[dates.indices.fill_null(len(spelled)).to_numpy()], origin
 
 
-def _midnights(path: Path, name: str, dates: list[str], text: pa.ChunkedArray) -> Floats:
-    """Each date's start, in seconds from the earliest."""
+def _midnights(
+    path: Path, name: str, dates: list[str], text: pa.ChunkedArray, option: Option
+) -> Floats:
+    """Each date's start, in seconds since 1970. Readings that only shift them all are alike."""
     readings = {form: np.array([_timestamp(date, form) for date in dates]) for form in _DATES}
     most = max(np.isfinite(days).sum() for days in readings.values())
     if most == 0:
         raise BadInput(
             f"{path}: column {name!r} holds {str(text.drop_null()[:1].to_pylist())[1:-1]}, which "
-            f"is no number or known date. Give {option('time_format')} or {option('time_column')}."
+            f"is no number or known date. Give {option('time_format')}, or another column."
         )
-    fitting = {
-        form: days - np.nanmin(days)
-        for form, days in readings.items()
-        if np.isfinite(days).sum() == most
-    }
-    first, *others = fitting.values()
+    fitting = {form: days for form, days in readings.items() if np.isfinite(days).sum() == most}
+    first, *others = (days - np.nanmin(days) for days in fitting.values())
     if not all(np.array_equal(first, other, equal_nan=True) for other in others):
         raise BadInput(
             f"{path}: dates like {dates[0]} in column {name!r} could be {' or '.join(fitting)}. "
             f"Pick one, as in {option('time_format', repr(next(iter(fitting)) + ' %H:%M:%S'))}."
         )
-    return np.asarray(first)
+    return next(iter(fitting.values()))
 
 
 def _timestamp(text: str | None, spelling: str) -> float:

@@ -71,7 +71,10 @@ class Track:
     def __init__(self, tuning: Tuning, briefing: Briefing, sources: int, lanes: int) -> None:
         width, dt, scale = briefing.dimensions, briefing.dt, briefing.scale
         self.setting, self._lifetime = Setting(tuning, dt, scale, briefing.horizon), lifetime(dt)
-        self._imm = imm_for(width, dt, scale, tuning.modes)
+        is_coarse = (
+            not briefing.has_truth and briefing.sensor.spread(scale) >= tuning.coarse * scale
+        )
+        self._imm = imm_for(width, dt, scale, tuning.coarse_modes if is_coarse else tuning.modes)
         self.window = Window(self._imm, depth_of(dt), lanes)
         self._record = self._strangers(sources, lanes)
         self.exists = np.zeros(lanes, bool)

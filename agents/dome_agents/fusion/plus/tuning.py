@@ -5,11 +5,14 @@ A *rate* is the weight of the newest sample in a running mean.
 
 from typing import NamedTuple
 
-from dome_agents.filtering.imm import MODES, Mode
+from dome_agents.filtering.imm import COARSE_MODES, MODES, Mode
 
 
 class Tuning(NamedTuple):
     modes: tuple[Mode, ...] = MODES
+    coarse_modes: tuple[Mode, ...] = COARSE_MODES
+    coarse: float = 0.5
+    """In S: the noise of a sensor from which, with no truth, those take the others' place."""
     gate: float = 12.0
     """The squared Mahalanobis distance beyond which a report is rejected."""
     swerve: float = 0.5

@@ -16,7 +16,8 @@ from dome_orchestrator.scenario.files import (
     errors_from,
     read_scenario,
 )
-from dome_orchestrator.scenario.job import Job, Recording, make_job
+from dome_orchestrator.scenario.job import Job, make_job
+from dome_orchestrator.scenario.world_data import WorldData
 
 MAX_ROBOTS = 200
 
@@ -31,12 +32,13 @@ def load_role_job(source: Source, track: str | PathLike[str] | None, settings: S
         network.setdefault("drop", 0.0)
     with errors_from(origin):
         target = validate(Scenario, {"target": keys.get("target", {})}).target
-        if target.track is not None:
-            raise BadInput("a run with [field] follows a live target, and no track")
+        if target.track is not None or "path" in keys.get("recording", ()):
+            raise BadInput("a run with [field] follows a live target, and no track or recording")
         if "speed" not in keys.get("target", {}):
             raise BadInput("target.speed is missing: unset lengths follow the target's usual speed")
-    recording = Recording(None, target.speed)
-    job = make_job(keys, MISSIONS, origin, given.folder, recording, given.changed)
+    job = make_job(
+        keys, MISSIONS, origin, given.folder, WorldData(None, target.speed), given.changed
+    )
     with errors_from(origin):
         _check(job)
     return replace(job, name=given.name if given.path else "field")

@@ -97,7 +97,7 @@ def fuses_sightings(job: Job) -> bool:
 
 def can_stack(job: Job) -> bool:
     scenario, topology = job.scenario, job.scenario.swarm.topology
-    if job.plan.sensors:
+    if job.plan.sensors or job.plan.playback or scenario.fusion.hold:
         return False
     if not all(fault.stackable or isinstance(fault, _CARRIED_OUT) for fault in job.plan.faults):
         return False

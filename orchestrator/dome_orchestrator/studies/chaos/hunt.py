@@ -208,6 +208,8 @@ def _limits(job: Job) -> dict[str, float]:
 
 def _differences(job: Job) -> dict[str, Any]:
     """The keys that a file needs to give: those that differ from the defaults."""
+    if job.plan.playback:  # A recording has defaults of its own.
+        return plain_keys(job.scenario)
     keys, defaults = plain_keys(job.scenario), plain_keys(with_scale(Scenario(), job.plan.scale))
     for name, default in defaults.items():
         if isinstance(default, dict):

@@ -1,0 +1,1 @@
+"""A recording of real robots, played back open loop."""
