@@ -21,7 +21,7 @@ from dome_bus.settings.swarm import Timeouts
 from dome_bus.settings.tracking import CENTRAL, Control, Fusion
 from dome_bus.vectors import Pose, Vec
 from dome_bus.wire.messages import check_numbers
-from dome_bus.wire.sighting import Sighting, sighting_from
+from dome_bus.wire.sighting import Landmark, Sighting, paired, sighting_from
 from dome_bus.wire.tick import Tick, Truth
 
 _STEPS = 1 << 32
@@ -104,7 +104,8 @@ class Fuser:
 
         ``reading`` is the target's position now. ``truth`` is of ``truth_step``, or of this step.
         A sighting is a dict such as ``{"range": 12, "bearing": 0.3}``. It may have its own
-        ``time``, in seconds from step 0, and its own ``pose``: a position, then a heading.
+        ``time``, in seconds from step 0, and its own ``pose``: a position, then a heading. One of a
+        landmark gives that one's position as ``landmark``, and calibrates the sensor.
         """
         robot, step = self._robot, int(step)
         if not robot.step < step < _STEPS:
@@ -114,13 +115,21 @@ class Fuser:
         of_step = step if truth_step is None else int(truth_step)
         told = None if truth is None else Truth(of_step, Vec(map(float, truth)))
         seen = [] if reading is None else [Sighting(POSITION, step, [*map(float, reading)])]
+        landmarks = []
         try:
             for given in [sightings] if isinstance(sightings, Mapping) else sightings or ():
-                seen.append(self._sighting(given, step, pose))
+                sighting = self._sighting(given, step, pose)
+                if (place := without_numpy(given.get("landmark"))) is None:
+                    seen.append(sighting)
+                else:
+                    landmarks.append(self._landmark(sighting, place))
+            self._check_usable(seen := paired(seen))
         except BadMessage as error:
             raise BadInput(f"step {step}: {error}") from None
         try:
-            tick = robot.read_tick(step, Tick(step, told, seen).to_wire(in_full=True))
+            tick = robot.read_tick(
+                step, Tick(step, told, seen, landmarks=landmarks).to_wire(in_full=True)
+            )
         except BadMessage as error:
             raise BadInput(f"step {step}: the reading or the truth is {error}") from None
         robot.close_step()
@@ -131,6 +140,7 @@ class Fuser:
         if isinstance(given, Mapping):
             given = without_numpy(given)
             time, pose = given.pop("time", None), given.pop("pose", pose)
+            given.pop("landmark", None)
             for name in given.keys() & {"t", "stamp", "timestamp", "step"}:
                 raise BadMessage(f"a sighting has no {name!r}; give its time, in seconds")
             if time is not None:
@@ -147,11 +157,23 @@ class Fuser:
                 axes = ", ".join("xyz"[: briefing.dimensions])
                 raise BadMessage(f"pose must be finite numbers: {axes}, heading") from None
             pose = Pose.of([*map(float, pose)])
-        sighting = sighting_from(given, made_at, pose, briefing.sensor, briefing.dimensions)
-        method = briefing.fusion.method
-        if sighting.kind not in FIXES and not issubclass(RULES[method], SightingRule):
-            raise BadMessage(f"{method} cannot use a {sighting.kind} alone; dome-plus and icf can")
-        return sighting
+        return sighting_from(given, made_at, pose, briefing.sensor, briefing.dimensions)
+
+    def _check_usable(self, sightings: Sequence[Sighting]) -> None:
+        method = self._robot.briefing.fusion.method
+        for kind in {sighting.kind for sighting in sightings} - set(FIXES):
+            if not issubclass(RULES[method], SightingRule):
+                raise BadMessage(f"{method} cannot use a {kind} alone; dome-plus and icf can")
+
+    def _landmark(self, sighting: Sighting, place: Any) -> Landmark:
+        width = self._robot.briefing.dimensions
+        try:
+            check_numbers(place, width)
+        except BadMessage:
+            raise BadMessage(f"landmark must be its position, {width} finite numbers") from None
+        if sighting.pose is None:
+            raise BadMessage("a sighting of a landmark needs the robot's pose")
+        return Landmark(sighting, Vec(map(float, place)))
 
     def fuse(self, shares: Iterable[bytes]) -> Fused | None:
         """The prediction's ``next`` and ``ahead``, or None with no recent news of the target.

@@ -39,7 +39,8 @@ class Robot:
         self.step = -1
         """The newest step opened."""
         self.is_open = False
-        self._layout = layout_of(mission.Share, briefing.dimensions)
+        share_type: Any = mission.Share
+        self._layout = layout_of(share_type, briefing.dimensions)
         self._mailbox = Mailbox(self._layout, briefing.robot, briefing.robots)
 
     @classmethod

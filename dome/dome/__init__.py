@@ -31,6 +31,7 @@ if TYPE_CHECKING:  # For editors, which cannot follow __getattr__.
     from dome.api.orchestrator import orchestrator as orchestrator
     from dome.api.plan import plan as plan
     from dome.api.predict import predict as predict
+    from dome.api.recording import recording as recording
     from dome.api.replay import replay as replay
     from dome.api.report import report as report
     from dome.api.reproduce import reproduce as reproduce

@@ -110,7 +110,7 @@ class FieldAgent(Agent):
 
     def _join(self, briefing: Briefing, about: dict[str, Any]) -> None:
         self._index, self._run, self.patience = briefing.robot, about["run"], math.inf
-        self._senses = Senses(self._feeds, briefing)
+        self._senses = Senses(self._feeds, briefing, self._settings.landmarks)
         self._outputs.brief(briefing, self._senses.poses)
         predicts = not self._senses.is_fed
         self._tracker = build_tracker(briefing, self._plugins, self._outputs, predicts)

@@ -26,13 +26,14 @@ class PolarFeed:
 
     def take(self, when: float, message: Message, pose: Pose) -> Sequence[float]:
         """Returns its values."""
+        self._recent.append(self.sighting(when, message, pose))
+        return self._recent[-1].values
+
+    def sighting(self, when: float, message: Message, pose: Pose) -> Sighting:
         briefing, transform = self._briefing, self._transform
         mounted = Pose(in_the_world(transform.mount, pose), pose.heading)
         keys = transform.polar(message)
-        self._recent.append(
-            sighting_from(keys, when, mounted, briefing.sensor, briefing.dimensions)
-        )
-        return self._recent[-1].values
+        return sighting_from(keys, when, mounted, briefing.sensor, briefing.dimensions)
 
     def sightings(self, origin: float, step: int) -> list[Sighting] | None:
         """The newest scan up to this step, if it has not been given yet."""

@@ -2,12 +2,13 @@
 
 import math
 from collections import deque
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 from dome_adapters.feeds.feed import LiveFeed
 from dome_adapters.feeds.frames import Message, Transform, in_the_world, number
 from dome_adapters.feeds.timing import Poses, TimeSeries
+from dome_adapters.field.landmarks import Landmarks
 from dome_adapters.field.polar import PolarFeed
 from dome_adapters.field.settings import InputSettings
 from dome_bus.errors import BadMessage
@@ -29,8 +30,14 @@ def open_feeds(inputs: InputSettings) -> dict[str, LiveFeed]:
 
 
 class Senses:
-    def __init__(self, feeds: dict[str, LiveFeed], briefing: Briefing) -> None:
+    def __init__(
+        self,
+        feeds: dict[str, LiveFeed],
+        briefing: Briefing,
+        landmarks: Mapping[str, Any] | None = None,
+    ) -> None:
         self._feeds, self._briefing = feeds, briefing
+        self.landmarks = Landmarks(landmarks or {}, briefing)
         self.is_fed = "prediction" in feeds
         self._eye_name = "prediction" if self.is_fed else "sensor"
         self._eye = feeds[self._eye_name]
@@ -88,10 +95,11 @@ class Senses:
         """For each input, with its median distance from the truth as ``error``."""
         health = {name: feed.health(now) for name, feed in self._feeds.items()}
         width, lead = self._briefing.dimensions, self._briefing.dt * self.is_fed
-        seen = [(self.readings.at(when - lead), truth) for when, truth in self._truths]
-        errors: list[Any] = [math.dist(a[:width], b) for a, b in seen if a]
         if self._polar:
             errors = [self._polar.error(when, truth) for when, truth in self._truths]
+        else:
+            seen = [(self.readings.at(when - lead), truth) for when, truth in self._truths]
+            errors = [math.dist(a[:width], b) for a, b in seen if a]
         health[self._eye_name]["error"] = _median([one for one in errors if one is not None])
         if "pose" in health:
             pairs = [(own, true) for t, true in self._true_poses if (own := self.poses.at(t))]
@@ -108,12 +116,22 @@ class Senses:
         self.poses.add(when, (*position, heading))
 
     def _take_reading(self, when: float, message: Message) -> None:
+        if message.get("landmark") is not None:
+            self.landmarks.add(message["landmark"], self._of_landmark(when, message))
+            return
         if self._polar:
             self._samples.append([when, *self._polar.take(when, message, self._pose_at(when))])
             return
         seen = self._transforms["sensor"].position(message)
         self._samples.append([when, *seen])
         self.readings.add(when, self._in_the_world(seen, when))
+
+    def _of_landmark(self, when: float, message: Message) -> Sighting:
+        pose = self._pose_at(when)
+        if self._polar:
+            return self._polar.sighting(when, message, pose)
+        seen = self._in_the_world(self._transforms["sensor"].position(message), when)
+        return Sighting(POSITION, when, seen, None, pose)
 
     def _take_prediction(self, when: float, message: Message) -> None:
         transform = self._transforms["prediction"]

@@ -54,6 +54,7 @@ class RobotSettings:
     spool_megabytes: float = key(100.0, "Its bound.", gt=0, le=1e6)
     inputs: InputSettings = field(default_factory=InputSettings)
     outputs: OutputSettings = field(default_factory=OutputSettings)
+    landmarks: dict[str, Any] = key({}, "By name, the positions of things that the sensor may see.")
     safety: Limits | None = key(None, "The limits on motion.")
 
 
@@ -105,6 +106,11 @@ def _check(settings: RobotSettings) -> None:
         raise BadInput("a robot with [outputs.velocity] needs [safety], with max_speed and fence")
     if settings.safety:
         check_limits(settings.safety)
+    for name, place in settings.landmarks.items():
+        if len(_built(tuple[float, ...], place, f"landmarks.{name[:80]}")) not in (2, 3):
+            raise BadInput(f"landmarks.{name[:80]} must be [x, y] or [x, y, z]")
+    if settings.landmarks and not inputs.sensor:
+        raise BadInput("[landmarks] calibrate a sensor, so they need [inputs.sensor]")
     if bool(settings.peers) != bool(settings.listen):
         raise BadInput("listen and [[peers]] go together; give both or neither")
 

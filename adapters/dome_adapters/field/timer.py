@@ -90,7 +90,9 @@ class FieldTimer(StepTimer):
         told = self._told if self._has_ticks(step) else Tick(step)
         sightings, pose = senses.sightings(self.origin, step), senses.poses.pose_at(self._began)
         tick = told._replace(step=step, truth=truth, sightings=sightings, pose=pose)
-        return tick.to_wire(in_full=True)
+        return tick._replace(landmarks=senses.landmarks.take(self.origin, step)).to_wire(
+            in_full=True
+        )
 
     def _share(self, tick: Tick, share: bytes | None) -> None:
         patience = (self._deadline - self.grace) * self._dt

@@ -2,6 +2,7 @@
 
 from bisect import bisect_left
 from collections import deque
+from itertools import groupby
 from typing import Any
 
 from dome_agents.filtering.arrays import Lanes
@@ -39,11 +40,10 @@ class Calibration:
         """``truth`` is the tick's, if that is newer than any before."""
         if not (self._is_on and (tick.sightings or tick.landmarks or truth)):
             return tick
-        if landmarks := tick.landmarks:
-            # They take turns at being first, as only the first of a scan is sampled.
-            turn = tick.step % len(landmarks)
-            for landmark in (*landmarks[turn:], *landmarks[:turn]):
-                self._learn(*landmark)
+        for _, own in groupby(tick.landmarks, lambda landmark: landmark.sighting.robot):
+            # A sensor's landmarks take turns, so that the samples cover its view.
+            landmarks = list(own)
+            self._learn(*landmarks[tick.step % len(landmarks)])
         if truth:
             self._truths.append(truth)
         if self._truths and self._takes_truth:

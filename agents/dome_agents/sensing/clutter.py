@@ -9,7 +9,7 @@ import math
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
-from dome_agents.lanes import any_lane, log, maximum, minimum, norm, where
+from dome_agents.lanes import any_lane, exp, log, maximum, minimum, norm, where
 from dome_agents.sensing.geometry import located
 from dome_bus.settings.briefing import Briefing
 from dome_bus.settings.sensors import BEARING, POSITION, RANGE
@@ -35,6 +35,10 @@ class _Link(NamedTuple):
     place: Vec
     score: Number
     """Minus infinity where there is no sighting."""
+    gain: Number
+    """The part of its score that its own fit has earned."""
+    stride: Number
+    """The squared distance by which it would be off if it were false."""
 
 
 class Clutter:
@@ -48,9 +52,12 @@ class Clutter:
         self._links: list[_Link] = []
         self._scans: Any = 0
         """Those with any sighting."""
+        self.doubt: Number = 0.0
+        """The variance that the last pick owes to the chance that it is the wrong one."""
 
     def pick(self, scan: Sequence[Sighting]) -> Sighting | None:
         """Of sightings that were made together."""
+        self.doubt = 0.0
         if len(scan) == 1 and not self._doubts_all:
             return scan[0]
         links = [self._linked(sighting) for sighting in scan]
@@ -58,7 +65,7 @@ class Clutter:
         for sighting, link in zip(scan[1:], links[1:], strict=True):
             is_better, has_any = link.score > best_score, has_any | sighting.seen
             best, best_score = _either(is_better, sighting, best), maximum(link.score, best_score)
-        self._scans = self._scans + has_any
+        self._scans, self.doubt = self._scans + has_any, _doubt(links, best_score)
         self._links = [
             link._replace(score=minimum(link.score, _MOST_SCORE))
             for link in self._links + links
@@ -81,6 +88,7 @@ class Clutter:
         noise = 2.0 * maximum(length_variance, angle_variance * length * length)
 
         score: Number = 0.0
+        gain = stride = score
         for earlier in self._links:
             moved, apart = (sighting.step - earlier.step) * self._drift, place - earlier.place
             variance = noise + moved * moved + self._drift * self._drift * 1e-6
@@ -89,8 +97,21 @@ class Clutter:
             )
             skipped = self._scans - earlier.scan - 1
             chained = earlier.score + log_room + fit - skipped * _MISSED
-            score = maximum(score, where(skipped < _SCANS_KEPT, chained, 0.0))
-        return _Link(sighting.step, self._scans, place, where(sighting.seen, score, -math.inf))
+            found = chained, log_room + fit, maximum(apart.dot(apart), moved * moved)
+            is_best = (skipped < _SCANS_KEPT) & (chained > score)
+            score, gain, stride = where(is_best, found, (score, gain, stride))
+        score = where(sighting.seen, score, -math.inf)
+        return _Link(sighting.step, self._scans, place, score, gain, stride)
+
+
+def _doubt(links: Sequence[_Link], best_score: Number) -> Number:
+    """The best one's rivals are the others, and a scan that missed the target."""
+    best_score, odds, gain, stride = maximum(best_score, 0.0), 0.0, 0.0, 0.0
+    for link in links:
+        odds = odds + exp(link.score - best_score)
+        gain, stride = where(link.score == best_score, (link.gain, link.stride), (gain, stride))
+    odds = maximum(odds, 1.0) + exp(-gain - _MISSED)
+    return stride * (1.0 - 1.0 / odds)
 
 
 def _either(is_first: Any, first: Sighting, second: Sighting) -> Sighting:

@@ -95,10 +95,16 @@ class Onboard:
         if self._is_sure and len(usable) < 2:
             return usable
         picks = (
-            scan[-1] if scan[-1].kind == PREDICTION else self._clutter.pick(scan)
+            scan[-1] if scan[-1].kind == PREDICTION else self._pick(scan)
             for scan in scans_of(usable)
         )
         return [sighting for sighting in picks if sighting]
+
+    def _pick(self, scan: Sequence[Sighting]) -> Sighting | None:
+        """A sharp sensor's false sighting must not be taken at the sensor's word."""
+        picked = self._clutter.pick(scan)
+        fix = picked and as_position(picked)
+        return fix and fix._replace(noise=fix.noise + self._clutter.doubt)
 
     def _answer(self, sighting: Sighting) -> Answer | None:
         kind, made_at, values, noise, _, seen, _ = sighting

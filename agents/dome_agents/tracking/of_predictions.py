@@ -100,8 +100,8 @@ class FusionOfPredictions:
             return self._rule.fuse_socially(neighbours)
         own_staleness, max_age = self._relay.staleness, self._rule.first.max_age
         marked = [
-            one._replace(heard=one.heard & (one.age <= max_age) & (one.staleness <= own_staleness))
-            for one in neighbours
+            Neighbour(key, share, age, heard & (age <= max_age) & (stale <= own_staleness), stale)
+            for key, share, age, heard, stale in neighbours
         ]
         fused = self._rule.fuse_socially([one for one in marked if one.heard is not False])
         if fused.weights is None:

@@ -116,3 +116,15 @@ def _number(value: Any, name: str, least: float = -LARGEST, most: float = LARGES
     except (TypeError, ValueError):
         pass
     raise BadMessage(f"{name} must be a number from {least:g} to {most:g}")
+
+
+def paired(sightings: list[Sighting]) -> list[Sighting]:
+    """A scan's only range and its only bearing are one sighting, and not rivals."""
+    for step in {one.step for one in sightings} if len(sightings) > 1 else ():
+        scan = sorted((one for one in sightings if one.step == step), key=lambda one: one.kind)
+        if [one.kind for one in scan] == [BEARING, RANGE] and scan[0].pose == scan[1].pose:
+            bearing, reach = scan
+            values, noise = [*reach.values, *bearing.values], [reach.noise, bearing.noise]
+            both = reach._replace(kind=RANGE_BEARING, values=values, noise=noise)
+            sightings = [*(one for one in sightings if one.step != step), both]
+    return sightings

@@ -48,7 +48,8 @@ def run_seeds(jobs: Sequence[Job], seeds: Sequence[int]) -> list[list[Outcome]]:
         return [run_seeds([job], seeds)[0] for job in jobs]
     if len(seeds) > 1:
         return [[run_seeds(jobs, [seed])[0][0] for seed in seeds]]
-    return [[_run_in_temporary_folder(jobs[0].changed(seed=seeds[0]))]]
+    job = quick_paths(jobs[0]).simplified(jobs[0].changed(seed=seeds[0]))
+    return [[_run_in_temporary_folder(job)]]
 
 
 def _run_in_temporary_folder(job: Job) -> Outcome:

@@ -23,6 +23,10 @@ class QuickPaths:
         """For each job and seed, if there is a quicker way."""
         return None
 
+    def simplified(self, job: Job) -> Job:
+        """One that gives the same figures sooner, for when no run folder is kept."""
+        return job
+
     def seconds(self, jobs: Sequence[Job], seeds: int) -> float:
         """A rough guess at the time for this many seeds of each job."""
         scenario = jobs[0].scenario

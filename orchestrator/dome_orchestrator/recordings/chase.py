@@ -157,10 +157,16 @@ def candidates(recording: Recording) -> list[str]:
     return list(names - {UNNAMED} or names)
 
 
+def likely_targets(recording: Recording) -> list[str]:
+    """What is no robot comes first."""
+    names = candidates(recording)
+    return [name for name in names if name not in recording.log.poses] or names
+
+
 def choose_target(recording: Recording, wanted: str | int | None) -> str:
     names, log = candidates(recording), recording.log
     if wanted is None:
-        if len(likely := [name for name in names if name not in log.poses] or names) == 1:
+        if len(likely := likely_targets(recording)) == 1:
             return likely[0]
         raise BadInput(
             f"{recording.path}: say what is to be followed, with --set recording.target=NAME. "

@@ -145,9 +145,15 @@ class Tracking(QuickMission):
             return f"the truth was never known for {steps} steps in a row; check {remedy}"
         if figures["mean_error"] is None and figures.get("seen") == 0:
             return "no robot ever saw the target; check [sensors], and try swarm.start = 'behind'"
+        sensors = scenario.sensors.in_use(scenario.swarm.robots)
+        if figures["mean_error"] is None and any(s.outliers or s.false_sightings for s in sensors):
+            return (
+                "the target was seen, but never in enough scans in a row to be told from clutter; "
+                "raise sensors.rate or sensors.range"
+            )
         if figures["mean_error"] is None:
             return "no robot had a prediction in a step that could be scored"
-        kinds = {sensor.kind for sensor in scenario.sensors.in_use(scenario.swarm.robots)}
+        kinds = {sensor.kind for sensor in sensors}
         # No predictor is fed by a range or a bearing alone, nor by a sensor that never sees.
         needs_none = not kinds & set(FIXES) or figures.get("seen") == 0
         if figures.get("onboard_error", 0.0) is None and not needs_none:

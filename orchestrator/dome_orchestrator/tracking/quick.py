@@ -1,6 +1,7 @@
 """Tracking's quick path: many robots and runs as one stack of arrays."""
 
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 
 from dome_orchestrator.engines.quick import QuickPaths
 from dome_orchestrator.engines.stacked.predictors import has_plain_predictor
@@ -15,6 +16,7 @@ from dome_orchestrator.engines.stacked.telemetry import record_stacked
 from dome_orchestrator.runs.writer import RunWriter
 from dome_orchestrator.scenario.job import Job
 from dome_orchestrator.scenario.results import Outcome
+from dome_orchestrator.tracking.calibrated import with_calibrated_sightings
 
 _STACK_FROM = 16
 """Robots. For fewer, plain floats beat NumPy's cost for each call."""
@@ -33,6 +35,9 @@ class Stacking(QuickPaths):
         if all(can_stack(job) and job.scenario.expect.min_distance is None for job in jobs):
             return score_stacked(jobs, seeds)
         return None
+
+    def simplified(self, job: Job) -> Job:
+        return replace(job, plan=with_calibrated_sightings(job.plan))
 
     def seconds(self, jobs: Sequence[Job], seeds: int) -> float:
         if not all(map(can_stack, jobs)):

@@ -39,11 +39,6 @@ def check_sensors(plan: Plan, find_plugin: FindPlugin) -> None:
             names = dict.fromkeys(SENSOR_KINDS)
             part = "sensors.kind", sensor.kind, sensor.options, names, "sense"
             check_part(*part, briefing=briefing, find_plugin=find_plugin)
-            if sensor.outliers or sensor.false_sightings:
-                raise BadInput(
-                    f"sensors.outliers and false_sightings must be 0 for {sensor.kind}; "
-                    "a class of your own makes its own wild sightings"
-                )
     if _all_drift(scenario) and not all(map(is_plain, scenario.sensors.in_use(1))):
         raise BadInput(
             'predictors.model = "drift" reads no sensor, so [sensors] would change nothing; '

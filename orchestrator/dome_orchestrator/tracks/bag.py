@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from operator import attrgetter
 from pathlib import Path
 from typing import Any
@@ -52,15 +53,21 @@ class Messages:
                 self.damaged += 1
 
 
-def read(path: Path, target: Target) -> Fixes:
+@contextmanager
+def open_bag(path: Path) -> Iterator[AnyReader]:
     source = path.parent if path.name == "metadata.yaml" else path
     try:
         with AnyReader([source], default_typestore=get_typestore(Stores.LATEST)) as reader:
-            return _read_topic(path, reader, target)
+            yield reader
     except BadInput:
         raise
     except Exception as error:  # A broken bag fails in whichever decoder meets the damage first.
         raise BadInput(f"{path}: not a readable ROS bag: {error}") from None
+
+
+def read(path: Path, target: Target) -> Fixes:
+    with open_bag(path) as reader:
+        return _read_topic(path, reader, target)
 
 
 def _read_topic(path: Path, reader: AnyReader, target: Target) -> Fixes:
@@ -86,7 +93,7 @@ def _read_topic(path: Path, reader: AnyReader, target: Target) -> Fixes:
     return fixes
 
 
-def _nanoseconds(message: Any) -> int:
+def nanoseconds_of(message: Any) -> int:
     header = getattr(message, "header", None)
     return int(header.stamp.sec * 10**9 + header.stamp.nanosec) if header else 0
 
@@ -102,7 +109,7 @@ def _from_positions(
             no_fix += 1
         else:
             rows = bodies.setdefault(getattr(message, "child_frame_id", ""), [])
-            rows.append((_nanoseconds(message), recorded, position(message)))
+            rows.append((nanoseconds_of(message), recorded, position(message)))
     if not bodies:
         raise BadInput(f"{path}: no message on {topic} has a position ({no_fix:,} without a fix).")
     counts = {body: len(rows) for body, rows in bodies.items()}
@@ -134,7 +141,7 @@ def _from_tf(
     tree = TransformTree()
     for source, recorded, message in messages.on(topic, f"{topic}_static"):
         for one in message.transforms:
-            time = recorded if target.stamp == "recorded" else _nanoseconds(one)
+            time = recorded if target.stamp == "recorded" else nanoseconds_of(one)
             tree.add(one, time, static=source != topic)
     counts = tree.moving_frames()
     if target.vehicle is None:

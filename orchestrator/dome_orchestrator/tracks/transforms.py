@@ -32,6 +32,15 @@ class TransformTree:
             chain.append(parent)
         return chain
 
+    def fixed(self, chain: list[str]) -> tuple[Rotation, Floats]:
+        """Of static frames: the turn and the move from ``chain[0]`` to ``chain[-1]``'s parent."""
+        turn, move = Rotation.identity(), np.zeros(3)
+        for frame in chain:
+            sample = self._samples[frame][0]
+            link = Rotation.from_quat(sample[3:])
+            turn, move = link * turn, link.apply(move) + sample[:3]
+        return turn, move
+
     def moving_frames(self) -> dict[str, int]:
         """Each frame that changes over time, with the number of its samples."""
         counts = {frame: len(self._clock(self.ancestors(frame)[:-1])) for frame in self._samples}

@@ -1,6 +1,7 @@
 """Runs users' sensor classes, one for each robot, in a single run."""
 
 import logging
+import math
 from typing import Any
 
 from dome_broker.plan import Plan
@@ -9,7 +10,7 @@ from dome_broker.worlds.tracking.target import start_poses
 from dome_bus.draws import Floats
 from dome_bus.errors import BadMessage
 from dome_bus.vectors import Pose, Vec
-from dome_bus.wire.sighting import Sighting, sighting_from
+from dome_bus.wire.sighting import Sighting, paired, sighting_from
 
 log = logging.getLogger("dome.sensors")
 
@@ -30,12 +31,14 @@ class UsersSensors:
             real, own = (Pose.of(one[:, robot, 0].tolist()) for one in (poses, believed))
             try:
                 built, target = self._instance(robot), Vec(targets[:, robot, 0].tolist())
+                real = real._replace(heading=math.remainder(real.heading, math.tau))
                 given = built.sense(step, real, target) if seen[robot, 0] else None
-                found.setdefault(sensor.kind, {})[robot] = [
+                scan = [
                     sighting_from(one, step, own, sensor, self._plan.dimensions)
                     for one in (given if isinstance(given, list | tuple) else [given])
                     if one is not None
                 ]
+                found.setdefault(sensor.kind, {})[robot] = paired(scan)
             except (Exception, SystemExit) as error:
                 cause = error if type(error) is BadMessage else f"{type(error).__name__}: {error}"
                 log.exception("the sensor of robot %d failed", robot)
