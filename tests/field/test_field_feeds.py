@@ -144,6 +144,23 @@ def test_a_sensor_that_looks_left_gives_its_scans_with_their_times(frame):
     assert off == pytest.approx(0.04 if frame == "bearing" else 1.0, abs=1e-3)
 
 
+@pytest.mark.parametrize("frame", ["range-bearing", "body"])
+def test_sightings_of_landmarks_are_kept_apart_from_the_targets(frame):
+    feeds = open_feeds(InputSettings(sensor=settings(frame=frame)))
+    senses = Senses(feeds, briefing("default"), {"7": [10, 14]})
+    for when in (100.0, 100.4):
+        senses.hear_pose(when, [10.0, 10.0, math.pi / 2])
+    for name in (7, "door"):
+        seen = {"range": 4.2, "bearing": 0, "x": 4.2, "y": 0, "landmark": name}
+        feeds["sensor"].receive(seen, 100.25)
+    senses.poll()
+    assert (senses.sightings(100.0, 3), senses.landmarks.take(100.0, 2)) == (None, [])
+    [(sighting, place)] = senses.landmarks.take(100.0, 3)
+    assert (sighting.step, place) == (pytest.approx(2.5), (10, 14))
+    assert sighting.values == pytest.approx((10, 14.2) if frame == "body" else (4.2, 0))
+    assert "under [landmarks]" in senses.health(100.4)["sensor"]["problem"]
+
+
 def test_nmea_agrees_with_pynmea2_and_pymap3d():
     cells = "123519.25,3351.912,S,15112.345,E,4,08,0.9,45.4,M,46.9,M,,".split(",")  # noqa: SIM905
     sentence, origin = pynmea2.GGA("GN", "GGA", cells), (-33.86, 151.2, 30.0)

@@ -21,7 +21,8 @@ from dome_bus.wire.sighting import Sighting
 
 _PRIORS = (0.1, 0.1, 1.0, 0.05), (0.1, 0.1, 0.1, 0.3), (0.1, 0.1, 0.1, 0.1)
 """The likely size of each of ``_terms``, for the range, the bearing and the elevation."""
-_FORGETTING = 0.005
+_SHORTEST_MEMORY, _LONGEST_MEMORY = 5.0, 200.0
+"""In samples. It grows by a quarter for each, so that a wild first one is soon forgotten."""
 _RATE = 0.05
 """The weight of the newest sample in the noise and in the gain."""
 _WILD = 9.0
@@ -41,6 +42,7 @@ class _Fit(NamedTuple):
     """The variance that the terms leave unexplained."""
     gain: Floats
     """The mean logarithm of the squared error without the correction, over that with it."""
+    memory: Floats
 
 
 class Distortion:
@@ -51,7 +53,8 @@ class Distortion:
         start = int(first.kind == BEARING)
         self._priors = _PRIORS[start : start + len(first.values)]
         zero = np.zeros((len(self._priors), lanes.count))
-        self._fit = _Fit(zero + np.zeros((4, 5, 1, 1)), *_unfitted(zero), zero + 1.0, zero)
+        sums, sizes, covariance = (np.zeros((*n, *zero.shape)) for n in ((4, 5), (4,), (4, 4)))
+        self._fit = _Fit(sums, sizes, covariance, zero + 1.0, zero, zero + _SHORTEST_MEMORY)
         self._has_begun: Any = False
         self._first_range: Number = 1.0
 
@@ -110,10 +113,6 @@ class Distortion:
         return self._lanes.stacked(by_term).reshape(4, len(values), -1)
 
 
-def _unfitted(zero: Floats) -> tuple[Floats, Floats]:
-    return zero + np.zeros((4, 1, 1)), zero + np.zeros((4, 4, 1, 1))
-
-
 @unrolled
 def _correction(_: None, fit: _Fit, terms: Floats) -> tuple[Floats, Floats]:
     return _expected(fit, terms)
@@ -138,13 +137,16 @@ def _learn(priors: tuple[tuple[float, ...], ...], fit: _Fit, terms: Floats, erro
 
     weight = 1.0 / (1.0 + np.square(surprise / _WILD))
     products = terms[:, None] * np.concatenate([terms, errors[None]])
-    sums = fit.sums * (1.0 - _FORGETTING) + products * weight
+    sums = fit.sums * (1.0 - 1.0 / fit.memory) + products * weight
     identity = np.eye(4)[:, :, None, None] * (noise * 0.0 + 1.0)
     rows = np.concatenate([sums, identity], axis=1)
     rows[:, :4] += identity * (noise / (spreads * spreads))
     solution = solved(rows)
     gain = fit.gain + (gain - fit.gain) * _RATE
-    return _Fit(sums, solution[:, 0], solution[:, 1:] * noise, noise, gain)
+    # A correction that does harm was learned of a sensor that has since changed.
+    memory = np.minimum(fit.memory + 0.25, _LONGEST_MEMORY)
+    memory = np.where(gain < -_WORTHWHILE, _SHORTEST_MEMORY, memory)
+    return _Fit(sums, solution[:, 0], solution[:, 1:] * noise, noise, gain, memory)
 
 
 def polar(position: Sequence[Number], pose: Pose) -> list[Number]:

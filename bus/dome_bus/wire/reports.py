@@ -99,9 +99,7 @@ class ReportLayout:
         check_numbers(numbers)
         if numbers[ORIGIN] != sender:
             raise BadMessage("wrongly attributed")
-        rows = np.array(numbers, float).reshape(count, -1)
-        rows.flags.writeable = False
-        return sender, step, Reports(rows), 0
+        return sender, step, Reports(np.array(numbers, float).reshape(count, -1)), 0
 
 
 @lru_cache(maxsize=16)

@@ -25,8 +25,12 @@ _SIMULATED = (
 def check_recorded(plan: Plan) -> None:
     scenario = plan.scenario
     if plan.playback is None:
-        if scenario.recording != RecordingSettings() or scenario.control.body == RECORDED:
-            raise BadInput("[recording], and a recorded body, need --recording or recording.path")
+        usual_keys = vars(RecordingSettings())
+        given = [
+            f"recording.{k}" for k, v in vars(scenario.recording).items() if v != usual_keys[k]
+        ]
+        if given or scenario.control.body == RECORDED:
+            raise BadInput(f"{(given or ['that body'])[0]} needs --recording, or recording.path")
         return
     robots = plan.playback.poses.shape[1]
     if scenario.swarm.robots != robots:
