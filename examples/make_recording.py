@@ -1,6 +1,6 @@
 """Writes a made-up recording as tables, to the folder `yard`: three cameras watch a walker.
 
-Each camera's ranges are 6% too long. It also sees a post, from which that can be learned.
+Each camera's ranges are 6% too long. It also sees posts, from which that can be learned.
 """
 
 from pathlib import Path
@@ -8,7 +8,7 @@ from pathlib import Path
 import numpy as np
 
 CAMERAS = {"gate": (0, -6, 1.57), "shed": (6, 3, -2.68), "wall": (-6, 3, -0.46)}
-POST = 1.0, 0.5
+POSTS = {"oak": (2.0, 0.0), "lamp": (-2.0, -0.5), "well": (0.0, 2.5), "bin": (0.5, -2.0)}
 noise = np.random.default_rng(1).normal
 
 
@@ -19,7 +19,7 @@ def walker(time):
 def sightings():
     for delay, (name, (x, y, heading)) in enumerate(CAMERAS.items()):
         for time in np.arange(0.07 * delay, 40, 0.25):
-            for subject, (there_x, there_y) in ("walker", walker(time)), ("post", POST):
+            for subject, (there_x, there_y) in ("walker", walker(time)), *POSTS.items():
                 distance = np.hypot(there_x - x, there_y - y) * 1.06 + noise(0, 0.03)
                 bearing = np.arctan2(there_y - y, there_x - x) - heading + noise(0, 0.005)
                 if abs(bearing) < 0.4:
@@ -35,4 +35,4 @@ Path("yard").mkdir(exist_ok=True)
 write("poses", "robot,x,y,heading", [(name, *pose) for name, pose in CAMERAS.items()])
 write("sightings", "time,robot,subject,range,bearing", sightings())
 write("truth", "time,x,y", [(time, *walker(time)) for time in np.arange(0, 40, 0.05)])
-write("landmarks", "landmark,x,y", [("post", *POST)])
+write("landmarks", "landmark,x,y", [(name, *place) for name, place in POSTS.items()])

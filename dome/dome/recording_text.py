@@ -13,7 +13,7 @@ def print_overview(found: dict[str, Any]) -> None:
     print(
         f"{found['format']}: {robot_count(len(found['robots']))} in {found['dimensions']}-D over "
         f"{found['duration']:,.1f} s, {found['sightings']:,} sightings, "
-        f"{found['landmarks']:,} landmarks\n"
+        f"{found['landmarks']:,} known landmarks\n"
     )
     _print_robots(found["robots"])
     for name, subject in list(found["subjects"].items())[:_MOST_SUBJECTS]:

@@ -18,16 +18,19 @@ LEAN = Rotation.from_euler("xy", [0.1, -0.15])
 OPTICAL = Rotation.from_euler("ZYX", [-np.pi / 2, 0, -np.pi / 2])
 MOUNT, MOUNTED_AT = Rotation.from_euler("z", 0.3) * OPTICAL, np.array([0.2, -0.1, 0.3])
 POSED = "geometry_msgs/PoseWithCovariance pose"
+STAMPED = "geometry_msgs/PoseWithCovarianceStamped pose"
 DEFINITIONS = {
     "tf2_msgs/msg/TFMessage": "geometry_msgs/TransformStamped[] transforms",
-    "apriltag_ros/msg/AprilTagDetection": "int32[] id\ngeometry_msgs/PoseWithCovarianceStamped pose",
+    "apriltag_ros/msg/AprilTagDetection": f"int32[] id\n{STAMPED}",
     "apriltag_ros/msg/AprilTagDetectionArray": "Header header\nAprilTagDetection[] detections",
     "aruco_msgs/msg/Marker": f"uint32 id\n{POSED}",
     "aruco_msgs/msg/MarkerArray": "Header header\nMarker[] markers",
     "vision_msgs/msg/ObjectHypothesis": "string class_id",
     "vision_msgs/msg/ObjectHypothesisWithPose": f"ObjectHypothesis hypothesis\n{POSED}",
     "vision_msgs/msg/BoundingBox3D": "geometry_msgs/Pose center",
-    "vision_msgs/msg/Detection3D": "ObjectHypothesisWithPose[] results\nBoundingBox3D bbox\nstring id",
+    "vision_msgs/msg/Detection3D": (
+        "ObjectHypothesisWithPose[] results\nBoundingBox3D bbox\nstring id"
+    ),
     "vision_msgs/msg/Detection3DArray": "Header header\nDetection3D[] detections",
 }
 DETECTIONS = {
@@ -164,7 +167,7 @@ def test_each_frame(frame, climb, tmp_path):
 
 def test_topics_by_name(tmp_path):
     path = write(Bag(tmp_path / "bag"), pose="/vicon/tb{}/pose", seen="/eyes/tb{}").close()
-    with pytest.raises(dome.BadInput, match="no pose topic goes with /eyes/tb1.*pose_topic"):
+    with pytest.raises(dome.BadInput, match=r"no pose topic goes with /eyes/tb1.*pose_topic"):
         dome.recording(path)
     assert_places_the_target(
         path, pose_topic="/vicon/{robot}/pose", detection_topic="/eyes/{robot}"

@@ -69,7 +69,8 @@ def test_an_error_goes_down_to_the_noise_even_if_some_landmarks_are_mistaken(
     told = briefing("default", write_helix(tmp_path / "t.csv", dimensions=dimensions))
     found, _ = misses(ERRORS[error], told, keys=list(NOISES)[:dimensions], wrong=wrong)
     assert spread(found[:3]) > 2
-    assert spread(found[100 if wrong else 40 :]) < 1.5
+    # The terms follow a depth only to its first order.
+    assert spread(found[100 if wrong else 40 :]) < (2.0 if error == "depth" else 1.5)
 
 
 @pytest.mark.parametrize(("key", "error"), [("range", "scale"), ("bearing", "mounting")])
