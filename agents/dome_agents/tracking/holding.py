@@ -18,11 +18,13 @@ class Holding:
     While the target is lost and nothing new comes, the rule is not called, as in a pause.
     """
 
-    is_whole, has_learned = False, True
+    is_whole, has_local, has_learned = False, True, True
+    """Whatever it has is given."""
 
     def __init__(self, briefing: Briefing, fusion: FusionOfPredictions | FusionOfSightings) -> None:
         self._fusion, self._pace = fusion, briefing.scale * briefing.dt
         self.Share = fusion.Share
+        self.local: Any = None
         self.fused: Fused | None = None
         self.is_predicting = False
         self._last: tuple[int, Fused] | None = None
@@ -66,10 +68,6 @@ class Holding:
     def _note_state(self) -> None:
         """What the tracker reads of a fusion. None of it changes while the rule rests."""
         fusion = self._fusion
-        self.local, self.has_local, self.is_sharing = (
-            fusion.local,
-            fusion.has_local,
-            fusion.is_sharing,
-        )
+        self.local, self.is_sharing = fusion.local or self.local, fusion.is_sharing
         self.staleness, self.max_age = fusion.staleness, fusion.max_age
         self._sight_age = fusion.sight_age

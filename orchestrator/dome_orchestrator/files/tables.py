@@ -25,6 +25,7 @@ SAMPLE_LINES = 200
 COMMENT_MARKS = ("#", "%", "//", "```")
 NUMBER = r"^[-+]?(\d+\.?\d*|\.\d+)([eE][-+]?\d+)?$"
 _NUMBER_LIKE = re.compile(r"[-+\u2212]?(\d[\d.,\xa0\u202f]*(?<!,)|[.,]\d+)([eE][-+]?\d+)?")
+_SPREADSHEET_ERROR = re.compile(r"#(DIV/0!|N/A|NAME\?|NUM!|REF!|VALUE!)")
 _WORD = re.compile(r"[^\s,]+(?:\s+[(\[][^)\]]*[)\]])?")
 _UNIT = re.compile(r"[(\[].*[)\]]|.*[/^°%].*|-|[nuµmck]?[smgWJKN]|sec|deg(rees)?|rad|ft|Hz|Pa")
 
@@ -270,7 +271,7 @@ def _find_header(
 
 
 def _is_comment(line: str) -> bool:
-    return line.lstrip().startswith(COMMENT_MARKS)
+    return line.lstrip().startswith(COMMENT_MARKS) and not _SPREADSHEET_ERROR.match(line)
 
 
 def _split(line: str, separator: str) -> list[str]:

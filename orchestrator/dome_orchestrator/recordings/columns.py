@@ -2,6 +2,7 @@
 
 import math
 import re
+import unicodedata
 from pathlib import Path
 from typing import Any
 
@@ -138,7 +139,8 @@ class Columns:
 
 
 def plain_name(name: object) -> str:
-    text = str(name).strip().strip("/").casefold()
+    text = re.sub(r"[\x00-\x1f\x7f-\x9f]", " ", unicodedata.normalize("NFKC", str(name)))
+    text = text.strip().strip("/").casefold()
     whole = re.fullmatch(r"0*(\d+)([.,]0*)?", text)
     return whole[1] if whole else text
 

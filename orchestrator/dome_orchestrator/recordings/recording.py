@@ -75,6 +75,10 @@ def _check_names(log: Log) -> None:
             f"there are sightings by unknown robots: {listed(strangers)}. "
             f"Those with poses are {listed(log.poses)}."
         )
+    if blind := log.poses.keys() - set(np.unique(log.sightings.robot).tolist()):
+        log.notes.append(f"These have poses, and no sighting of their own: {listed(blind)}.")
+    if log.landmarks and not np.isin(log.sightings.subject, list(log.landmarks)).any():
+        log.notes.append(f"No sighting names any of the landmarks: {listed(log.landmarks)}.")
     if both := log.landmarks.keys() & {*log.poses, *log.paths}:
         raise BadInput(f"a landmark has the name of something that moves: {listed(both)}")
 

@@ -40,7 +40,7 @@ def save_comparison(comparison: Comparison, folder: Path) -> None:
     measures = comparison.measures
     blocks: list[Block] = [explanation(comparison), *comparison["notes"]]
     blocks += filter(None, [gaps(comparison)])
-    for figure in measures.ranked:
+    for figure in comparison.ranked:
         blocks += _boxes(comparison, figure)
     if len(comparison.jobs) <= _MOST_CURVES:
         blocks.append(_over_time(comparison, *next(iter(measures.curves.items()))))
@@ -57,7 +57,7 @@ def _boxes(comparison: Comparison, figure: str) -> Iterator[Picture]:
         if not comparison.unlike(figure, names):
             boxes = {name: values[name] for name in names}
             picture = figures.box_plot(boxes, label, log=spans_decades([*boxes.values()]))
-            runs = f" in {len(comparison.seeds):,} runs."
+            runs = f" in {len(comparison.seeds):,} runs." if comparison.seeds[1:] else " in 1 run."
             file_name = f"{figure} {setting}".strip()
             yield Picture(file_name, picture, caption_of(comparison, figure, setting) + runs)
 
