@@ -57,7 +57,15 @@ def _print_subject(name: str, subject: dict[str, Any], duration: float) -> None:
 def _print_target(target: dict[str, Any]) -> None:
     truth = "Its true path scores the run" if target["has_truth"] else "It has no true path"
     print(f"\nFollowing {target['name']}, S is {number(target['speed'], 'm')}. {truth}.")
-    keys = "range", "field_of_view", "noise", "noise_growth", "angle_noise", "false_sightings"
+    keys = (
+        "range",
+        "field_of_view",
+        "noise",
+        "noise_growth",
+        "angle_noise",
+        "outliers",
+        "false_sightings",
+    )
     rows = [
         [name, robot, *(sheet.get(key) for key in keys)]
         for robot, (name, sheet) in enumerate(target["sensors"].items())

@@ -129,6 +129,7 @@ def test_ranges_or_bearings_alone(kept, tmp_path):
     tables["sightings"] = tables["sightings"][["time", "robot", "subject", kept]]
     folder = write_tables(tmp_path / "made", tables)
     assert telemetry(finished := run(folder)).social_ahead_x.notna().mean() > 0.9
+    assert finished.plan.scale == pytest.approx(0.5, rel=0.3)
     assert np.nanmedian(finished.outcome.curves["error"]) < 0.25
     with pytest.raises(dome.BadInput, match="does not place the target"):
         run(folder, fusion__method="dome")
@@ -193,3 +194,13 @@ def test_a_field_run_is_a_recording():
     rerun = dome.compare(folder, methods="onboard")["methods"]["onboard"]
     assert again["methods"]["onboard"]["mean_error"] == pytest.approx(rerun["mean_error"], rel=0.5)
     assert len(dome.recording(folder)["robots"]) == live["robots"]
+
+
+def test_wild_ranges_change_neither_the_scales_nor_the_result(made, tmp_path):
+    tables = session(scale=1.05)
+    tables["sightings"].loc[::9, "range"] = 65.535
+    sound, wild = run(made), run(write_tables(tmp_path / "wild", tables))
+    assert wild.plan.scale == pytest.approx(sound.plan.scale, rel=0.2)
+    assert wild.scenario.fusion.loss_scale == pytest.approx(sound.scenario.fusion.loss_scale, 0.1)
+    assert wild["contact_error"] < 1.3 * sound["contact_error"]
+    assert wild["onboard_error"] < 2 * sound["onboard_error"]

@@ -79,6 +79,11 @@ SAVED_AS = {
     "shuffled": dict.fromkeys(("poses", "sightings"), lambda t: t.sample(frac=1, random_state=1)),
     "repeated": dict.fromkeys(("poses", "sightings"), lambda t: pd.concat([t, t[:30]])),
     "float ids": {"sightings": lambda table: table.astype({"robot": float, "subject": float})},
+    "quaternions": {
+        "poses": lambda t: t.assign(
+            qx=0, qy=0, qz=np.sin(t.heading / 2), qw=np.cos(t.heading / 2)
+        ).drop(columns="heading")
+    },
     "body frame": {"sightings": from_the_body},
     "flat z": dict.fromkeys(("poses", "truth"), lambda table: table.assign(z=0.2)),
     "own place too": {"sightings": lambda table: table.assign(x=7.0, y=7.0)},
@@ -170,6 +175,16 @@ def test_a_mistake_is_named(cause, tmp_path):
 def test_a_wrong_target_is_named(name, cause, tmp_path):
     with pytest.raises(dome.BadInput, match=f"{cause}. The robots see 4"):
         plan_of(write_tables(tmp_path / "made", session()), target=name)
+
+
+def test_swapped_names_and_unused_columns_are_noted(tmp_path):
+    tables = session()
+    seen = tables["sightings"].assign(score=0.9)
+    seen.loc[seen.robot == 2, "subject"] = seen.subject.replace({4: 13, 13: 4})
+    notes = dome.recording(write_tables(tmp_path / "made", tables | {"sightings": seen}))["notes"]
+    assert "not used: score" in notes[0]
+    assert "4 by 2" in notes[1]
+    assert "by 1" not in notes[1]
 
 
 def test_the_command_shows_rates_spells_and_errors(tmp_path):

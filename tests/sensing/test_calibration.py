@@ -9,7 +9,9 @@ from dome_agents.sensing.calibration import Calibration
 from dome_bus.vectors import Pose, Vec
 from dome_bus.wire.sighting import Landmark, sighting_from
 from dome_bus.wire.tick import Tick, Truth
-from support import briefing, write_helix
+from dome_orchestrator.engines.batch import run_seeds
+from dome_orchestrator.missions import load_job
+from support import briefing, run, write_helix
 
 NOISES = {"range": 0.02, "bearing": 0.003, "elevation": 0.003}
 ERRORS = {
@@ -98,22 +100,42 @@ def test_it_can_be_turned_off():
     assert not misses(ERRORS["scale"], briefing("default", sensors__calibrate=False))[1].any()
 
 
-@pytest.mark.parametrize(
-    ("late", "truth_noise", "learns"), [(0, 0, True), (7, 0, True), (0, 3, False)]
-)
-def test_the_truth_calibrates_unless_it_is_too_poor(late, truth_noise, learns):
-    told, dice = briefing("default"), np.random.default_rng(1)
-    calibration, pose = Calibration(told, Lanes(0)), Pose.of([0.0, 0.0, 0.0])
-    for step in range(late, 400):
-        place = Vec(
-            (np.array([5 + 0.01 * (step - late), 0]) + dice.normal(0, truth_noise, 2)).tolist()
-        )
-        truth, real = Truth(step - late, place), 5 + 0.01 * (step - 0.4)
-        sighting = sighting_from(
-            {"range": real * 1.05, "noise": 0.02}, step - 0.4, pose, told.sensor, 2
-        )
+def ranges_by_the_truth(scale, late=0, truth_error=lambda step: 0.0, until=600):
+    """Each over the true one. The target circles the robot, coming near and going off again."""
+    told, pose, dice = briefing("default"), Pose.of([0.0, 0.0, 0.0]), np.random.default_rng(1)
+    calibration, ratios = Calibration(told, Lanes(0)), []
+
+    def target(step):
+        return (6 + 2 * np.sin(step / 17)) * np.array([np.cos(step / 30), np.sin(step / 30)])
+
+    for step in range(late, 1500):
+        truth = Truth(step - late, Vec((target(step - late) + truth_error(step)).tolist()))
+        truth, real = truth if step < until else None, np.hypot(*target(step - 0.4))
+        given = {"range": real * scale + dice.normal(0, 0.02), "noise": 0.02}
+        sighting = sighting_from(given, step - 0.4, pose, told.sensor, 2)
         [out] = calibration.corrected(Tick(step, truth, [sighting]), truth).sightings
-    assert out.values[0] == pytest.approx(real * (1.0 if learns else 1.05), abs=0.01)
+        ratios.append(out.values[0] / real)
+    return np.array(ratios)
+
+
+@pytest.mark.parametrize("late", [0, 7])
+def test_the_truth_calibrates_for_as_long_again_as_it_has_held(late):
+    ratios = ranges_by_the_truth(1.05, late)
+    assert ratios[400:900].mean() == pytest.approx(1.0, abs=0.003)
+    assert ratios[1200:].mean() == pytest.approx(1.05, abs=0.003)
+
+
+@pytest.mark.parametrize(
+    "truth_error",
+    [
+        lambda step: np.random.default_rng(step).normal(0, 1, 2),
+        lambda step: np.array([0.8, -0.3]),
+        lambda step: np.array([0.002, 0.001]) * step,
+    ],
+    ids=["noise", "bias", "drift"],
+)
+def test_a_faulty_truth_is_not_taken_for_the_sensors_error(truth_error):
+    assert (ranges_by_the_truth(1.0, truth_error=truth_error) == ranges_by_the_truth(1.0)).all()
 
 
 @pytest.mark.parametrize("kind", ["polar", "split", "position"])
@@ -132,3 +154,19 @@ def test_a_fuser_learns_from_landmarks(kind):
         fuser.share(step, sightings=given, pose=(0, 0, 0))
         fused = fuser.fuse([])
     assert fused.ahead == pytest.approx((5.0, 0.5), abs=0.03)
+
+
+@pytest.mark.parametrize("method", ["dome", "central"])
+def test_a_stack_calibrates_as_its_robots_do(method, tmp_path):
+    sensors = {"kind": "range-bearing", "biased": 1, "bias": 0, "compass_bias": 0.2, "bias_on": 1e6}
+    keys = {
+        "steps": 450,
+        "fusion": {"method": method},
+        "truth": {"every": 5},
+        "swarm": {"robots": 3},
+    }
+    keys["sensors"] = sensors | {"detection": 0.8, "bias_off": 0.01}
+    [stacked] = run_seeds([load_job(keys)], [1, 2])
+    alone, raw = run(tmp_path, keys, seed=2), run(tmp_path, keys, seed=2, sensors__calibrate=False)
+    assert stacked[1].figures["mean_error"] == pytest.approx(alone["mean_error"], rel=1e-12)
+    assert alone["onboard_error"] < 0.95 * raw["onboard_error"]

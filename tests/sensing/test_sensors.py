@@ -7,6 +7,7 @@ import pandas as pd
 import pytest
 
 import dome
+from dome_agents.fuser import Fuser
 from dome_bus.errors import BadInput
 from dome_orchestrator.missions import load_job
 from support import ROOT, assert_same_telemetry, command, run, telemetry, world, write_helix
@@ -265,3 +266,16 @@ def test_one_robots_black_box_helps_the_whole_line_or_does_no_harm(wrong_by, rat
     )
     ratio = found.curves["error"][40:190].mean() / without.curves["error"][40:190].mean()
     assert ratios[0] < ratio < ratios[1]
+
+
+def test_clutter_does_not_throw_the_predictor_of_a_sharp_sensor():
+    sheet = {"range": 4, "field_of_view": 1.57, "noise": 0.002, "angle_noise": 3e-4}
+    fuser = Fuser(0, 1, speed=1, method="freshest", sensor=sheet | {"false_sightings": 1})
+    dice, errors = np.random.default_rng(0), []
+    for step in range(600):
+        false = dice.uniform([0, -0.78], [4, 0.78], (dice.poisson(1), 2))
+        scan = [{"range": r, "bearing": b} for r, b in (*false, *[(2, 0)] * (dice.random() < 0.9))]
+        fuser.share(step, sightings=scan, pose=(step / 10, 0, 0))
+        if (fused := fuser.fuse([])) and step > 20:
+            errors.append(np.hypot(fused.ahead[0] - step / 10 - 3, fused.ahead[1]))
+    assert np.mean(errors) < 0.1

@@ -43,7 +43,7 @@ class Calibration:
         for _, own in groupby(tick.landmarks, lambda landmark: landmark.sighting.robot):
             # A sensor's landmarks take turns, so that the samples cover its view.
             landmarks = list(own)
-            self._learn(*landmarks[tick.step % len(landmarks)])
+            self._learn(*landmarks[tick.step % len(landmarks)], is_truth=False)
         if truth:
             self._truths.append(truth)
         if self._truths and self._takes_truth:
@@ -61,7 +61,7 @@ class Calibration:
         while waiting and waiting[0].step <= max(self._truths[-1].step, oldest):
             sighting = waiting.popleft()
             if position := self._target_at(sighting.step):
-                self._learn(sighting, position)
+                self._learn(sighting, position, is_truth=True)
 
     def _target_at(self, step: float) -> Vec | None:
         truths = self._truths
@@ -76,7 +76,7 @@ class Calibration:
             return None
         return before.position + (after.position - before.position) * ((step - before.step) / steps)
 
-    def _learn(self, sighting: Sighting, position: Vec) -> None:
+    def _learn(self, sighting: Sighting, position: Vec, is_truth: bool) -> None:
         sampled_at = self._sampled_at.get(sighting.robot, NEVER)
         is_due = sighting.seen & ((sighting.step - sampled_at) * self._dt >= _SAMPLE_EVERY)
         if not any_lane(is_due) or sighting.pose is None:
@@ -85,7 +85,7 @@ class Calibration:
         key, measured = (sighting.robot, sighting.kind), _from_the_robot(sighting)
         if key not in self._distortions:
             self._distortions[key] = Distortion(measured, self._lanes)
-        self._distortions[key].learn(measured, position, is_due)
+        self._distortions[key].learn(measured, position, is_due, is_truth)
 
     def _corrected(self, sighting: Sighting) -> Sighting:
         distortion = self._distortions.get((sighting.robot, sighting.kind))

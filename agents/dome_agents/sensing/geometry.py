@@ -2,13 +2,14 @@
 
 from typing import Any, NamedTuple
 
-from dome_agents.lanes import cos_sin
+from dome_agents.lanes import cos_sin, maximum, minimum
 from dome_bus.settings.sensors import BEARING, POSITION, RANGE, RANGE_BEARING
 from dome_bus.vectors import Number, Vec
 from dome_bus.wire.sighting import Sighting
 
 FIXES = POSITION, RANGE_BEARING
 """The kinds of which one sighting places the target."""
+_STEEPEST_GUESS = 0.5
 
 
 class Located(NamedTuple):
@@ -35,7 +36,9 @@ def located(sighting: Sighting, reach: float) -> Located:
     cos, sin = cos_sin(pose.heading + angles[0])
     if len(pose.position) == 2:
         return Located(pose.position, Vec((cos, sin)) * length, *variances)
-    level, up = cos_sin(angles[1])
+    # Ranges from one height fit a place above and one below. The lower is the likelier.
+    dip = minimum(maximum(pose.position[2], 0.0) / (length + 1e-60), 1.0) * _STEEPEST_GUESS
+    level, up = cos_sin(-dip if kind == RANGE else angles[1])
     return Located(pose.position, Vec((cos * level, sin * level, up)) * length, *variances)
 
 

@@ -20,6 +20,8 @@ from dome_bus.wire.reports import ANGLE_NOISE, NOISE, TIME_PARTS, Reports, round
 from dome_bus.wire.sighting import PREDICTION, Sighting
 from dome_bus.wire.tick import Lie, Truth
 
+_FURTHEST = 3.0
+"""In the sensor's stated ranges."""
 _KINDS = {
     POSITION: reports.POINT,
     PREDICTION: reports.NEXT_POINT,
@@ -50,6 +52,10 @@ class Reporter:
         if sighting is None or sighting.kind not in _KINDS:
             return None
         briefing, width = self._briefing, self._briefing.dimensions
+        if briefing.sensor.range and sighting.kind in (RANGE_BEARING, RANGE):
+            # Such as a code for no return. The gate would let it start a track.
+            is_possible = sighting.values[0] <= _FURTHEST * briefing.sensor.range
+            sighting = sighting._replace(seen=sighting.seen & is_possible)
         foresees, foresight = False, self._nowhere
         if sighting.kind == PREDICTION:
             base, offset = Vec(sighting.values[:width]), self._nowhere

@@ -69,6 +69,7 @@ class _Bag:
                 stamp = 0 if settings.stamp == "recorded" else nanoseconds_of(message)
                 self._add(topic, (stamp / 1e9, recorded / 1e9), message)
         self._damaged = messages.damaged
+        self._unmounted: set[str] = set()
 
     def _add(self, topic: str, stamps: tuple[float, float], message: Any) -> None:
         kind, rows = self._types[topic], self._rows[topic]
@@ -121,6 +122,11 @@ class _Bag:
             f"Poses are from {listed(topics.poses.values())}, detections from "
             f"{listed(self._seen)}, and true paths from {listed(topics.paths.values())}."
         )
+        if self._unmounted:
+            log.notes.append(
+                f"/tf_static does not join {listed(self._unmounted)} to a robot, so each is taken "
+                "to be at the robot's origin, and to face ahead."
+            )
         if any(frame.endswith("odom") for frame in frames) and len(robots) > 1:
             log.notes.append("The poses are in an odom frame. Check that all robots share it.")
         return log
@@ -171,6 +177,10 @@ class _Bag:
             likely = (n for n, one in enumerate(chain) if _OF_THE_BODY.search(one))
             last = next(bases, next(likely, len(chain) - 1))
             turn, move = tree.fixed(chain[:last])
+            is_known = chain[last] in ("", body.base, body.frame) or _OF_THE_BODY.search(
+                chain[last]
+            )
+            self._unmounted |= set() if is_known else {frame}
             if "optical" in chain[last]:
                 turn, move = _FROM_OPTICAL * turn, _FROM_OPTICAL.apply(move)
             points[rows] = turn.apply(points[rows]) + move

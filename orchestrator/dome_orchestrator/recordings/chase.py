@@ -13,6 +13,7 @@ from dome_bus.settings.recording import RecordingSettings
 from dome_bus.settings.sensors import BEARING, POSITION, RANGE
 from dome_orchestrator.recordings import estimates
 from dome_orchestrator.recordings.columns import plain_name
+from dome_orchestrator.recordings.crossing import crossed
 from dome_orchestrator.recordings.log import UNNAMED, Sightings, listed, sampled
 from dome_orchestrator.recordings.recording import Recording
 
@@ -37,13 +38,17 @@ class Chase:
 
     @cached_property
     def speed(self) -> float:
-        """S. Ranges or bearings alone do not show it, and then the robots' own stands in."""
+        """S."""
+        if given := self._settings.speed or self.recording.log.speed:
+            return float(given)
         seen = self._followed.take(self._followed.subject == self.target)
-        reach = np.nanmedian(np.append(np.nan_to_num(seen.polar[:, 0]), 0.0))
+        reach = np.median(np.nan_to_num(seen.polar[:, 0]))
         noise = max(self._jitter.get("noise", 0.0), self._jitter.get("angle_noise", 0.0) * reach)
-        given = self._settings.speed or self.recording.log.speed
-        speed = given or estimates.speed_of(seen, noise) or self._robots_speed()
-        if not speed:
+        speed = estimates.speed_of(seen, noise)
+        if speed is None:
+            noise = estimates.jitter(self._crossings).get("noise", 0.0)
+            speed = estimates.speed_of(self._crossings, noise)
+        if speed is None:
             raise BadInput(
                 f"{self.recording.path}: the sightings do not show how fast the target moves; "
                 "give its usual speed in m/s as recording.speed"
@@ -66,6 +71,8 @@ class Chase:
             jitters[is_own] = sheet.get("noise", 0.0), sheet.get("angle_noise", 0.0)
             times = self.sightings.time[self.sightings.robot == name]
             extra = len(times) / len(np.unique(times)) - 1 if len(times) else 0.0
+            sheet |= {} if "range" in sheet else self._reach_of_bearings()
+            sheet["outliers"] = estimates.wild_share(own, self.speed)
             sheets.append(sheet | {"false_sightings": min(round(extra, 1), 10.0)})
         growth, angle = estimates.disagreement(followed, jitters, self.speed)
         for sheet in sheets:
@@ -123,11 +130,21 @@ class Chase:
     def _jitter(self) -> dict[str, float]:
         return estimates.jitter(self._followed)
 
-    def _robots_speed(self) -> float | None:
-        paths = (self.recording.log.poses[name] for name in self.observers)
-        seconds = np.arange(min(self.recording.duration, 1e5) + 1)
-        steps = [np.diff(sampled(rows, seconds, True)[:, :3], axis=0) for rows in paths]
-        return float(np.median(np.linalg.norm(steps, axis=2))) or None
+    @cached_property
+    def _crossings(self) -> Sightings:
+        seen = self._followed.take(self._followed.subject == self.target)
+        gaps = np.diff(seen.time)
+        usual = np.median(gaps[gaps > 0]) if (gaps > 0).any() else 0.0
+        return crossed(seen, max(float(usual), 0.1))
+
+    def _reach_of_bearings(self) -> dict[str, float]:
+        """Bearings do not show it, but where they cross does, or else the robots' spread."""
+        places = np.concatenate([self.recording.log.poses[n][:, 1:4] for n in self.observers])
+        spread = float(np.linalg.norm(np.ptp(places, axis=0)))
+        reach = (
+            estimates.limits(self._crossings).get("range") if len(self._crossings.time) else None
+        )
+        return {"range": reach or spread} if reach or spread else {}
 
     def _true_path(self) -> Floats | None:
         log = self.recording.log

@@ -20,14 +20,15 @@ from dome_orchestrator.tracks.table import Cells
 _SPELLINGS = {
     "time": "t timestamp stamp datetime ts",
     "robot": "robotid robotname observer observerid agent agentid",
-    "subject": "subjectid target targetid object objectid tag tagid",
-    "landmark": "landmarkid subject subjectid tag tagid id name",
+    "subject": "subjectid target targetid object objectid tag tagid marker markerid barcode",
+    "landmark": "landmarkid subject subjectid tag tagid marker markerid barcode id name",
     "x": "posx px east",
     "y": "posy py north",
     "z": "posz pz height",
     "heading": "yaw theta orientation",
     "range": "distance",
     "bearing": "azimuth",
+    **{f"q{part}": f"quat{part} orientation{part}" for part in "xyzw"},
 }
 _RADIANS = {"rad": 1.0, "deg": math.pi / 180}
 _FULL_TURN = 6.3
@@ -51,8 +52,14 @@ class Columns:
             filled = np.any([column.is_valid().to_numpy() for column in table.columns], axis=0)
             self._cells.keep(pa.array(filled))
         self.count = len(self._cells.columns[0])
+        self._used: set[int] = set()
         self.names_time_unit = True
         """False once its times were taken for seconds without a sign that they are."""
+
+    @property
+    def unused(self) -> list[str]:
+        """The columns that were not asked for."""
+        return [label for n, label in enumerate(self._cells.labels) if n not in self._used]
 
     def has(self, role: str) -> bool:
         return self._index(role) is not None
@@ -97,6 +104,13 @@ class Columns:
             )
         return values
 
+    def headings(self) -> Floats:
+        """From a column of them, or else from a quaternion."""
+        if self.has("heading") or not all(self.has(f"q{part}") for part in "xyzw"):
+            return self.angles("heading")
+        x, y, z, w = (self._scaled(f"q{part}", "", {"": 1.0}) for part in "xyzw")
+        return np.asarray(np.arctan2(2 * (x * y + w * z), w * w + x * x - y * y - z * z))
+
     def times(self) -> Floats:
         """Dates are seconds since 1970, and a time without a zone is UTC."""
         index, settings = self._index("time") or 0, self._settings
@@ -121,6 +135,7 @@ class Columns:
             if len(found) > 1:
                 raise BadInput(f"{self.path}: {len(found)} columns are called {spelling}; keep one")
             if found:
+                self._used.add(found[0])
                 return found[0]
         return None
 

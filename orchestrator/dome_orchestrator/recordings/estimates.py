@@ -21,6 +21,9 @@ _TOGETHER = 0.5
 _MOST_PAIRS = 2000
 _TRIED = np.concatenate([[0.0], np.geomspace(1e-3, 0.3, 24)])
 """Errors of a range as a part of it, and of an angle."""
+_MEDIAN_OF = 7
+_WILD, _NOTABLE = 0.3, 0.02
+"""The part of the usual range by which a wild sighting is off, and the least share that counts."""
 _TAILS = 4.0
 """The degrees of freedom of Student's distribution."""
 
@@ -63,7 +66,7 @@ def jitter(seen: Sightings) -> dict[str, float]:
 def speed_of(seen: Sightings, noise: float) -> float | None:
     """Of ``one_a_scan`` of one subject: its median speed, over a time that outgrows the noise."""
     seen = seen.take(np.isfinite(seen.place[:, 0]))
-    places, robots = seen.place, np.unique(seen.robot, return_inverse=True)[1]
+    places, robots = _steadied(seen, seen.place), np.unique(seen.robot, return_inverse=True)[1]
     clock = seen.time + robots * (4 * seen.time.max(initial=0.0) + 1000.0)
     speed, starts = None, spread(len(clock))
     for lag in 2.0 ** np.arange(7):
@@ -120,11 +123,46 @@ def disagreement(seen: Sightings, jitters: Floats, speed: float) -> tuple[float,
 def limits(seen: Sightings) -> dict[str, Any]:
     """The kind, the range and the field of view of one robot's sensor, as far as it was used."""
     found: dict[str, Any] = {"kind": Counter(seen.kind.tolist()).most_common(1)[0][0]}
-    ranges = np.fmax(seen.polar[:, 0], np.linalg.norm(seen.position - seen.pose[:, :3], axis=1))
-    for name, sizes in ("range", ranges), ("field_of_view", 2 * np.abs(wrapped(seen.polar[:, 1]))):
+    seen = seen.take(np.lexsort([seen.time, seen.subject]))
+    read = np.column_stack([_ranges(seen), 2 * np.abs(wrapped(seen.polar[:, 1]))])
+    for name, sizes in zip(("range", "field_of_view"), _steadied(seen, read).T, strict=True):
         if (sizes > 0).any():
-            found[name] = float(np.nanquantile(sizes, 0.99))
+            found[name] = float(np.nanquantile(sizes, 0.98))
     return found
+
+
+def wild_share(seen: Sightings, speed: float) -> float:
+    """Of ``one_a_scan``: the part that is far from those just before and after, if it matters."""
+    places, window = seen.place, _windows(seen)
+    spans = seen.time[window[:, -1]] - seen.time[window[:, 0]]
+    counts = np.isfinite(places[:, 0]) & (spans > 0)
+    if counts.sum() < _FEWEST:
+        return 0.0
+    counts &= spans <= 1.5 * np.median(spans[counts])
+    off = np.linalg.norm(places - _steadied(seen, places), axis=1)
+    allowed = _WILD * np.nanmedian(np.append(_ranges(seen), 0.0)) + speed * spans
+    share = round(float((off > allowed)[counts].mean()), 2)
+    return share if share >= _NOTABLE else 0.0
+
+
+def _ranges(seen: Sightings) -> Floats:
+    of_positions = np.linalg.norm(seen.position - seen.pose[:, :3], axis=1)
+    return np.asarray(np.fmax(seen.polar[:, 0], of_positions))
+
+
+def _steadied(seen: Sightings, values: Floats) -> Floats:
+    """A running median, which takes out wild sightings and leaves a steady motion as it is."""
+    return np.asarray(np.median(values[_windows(seen)], axis=1))
+
+
+def _windows(seen: Sightings) -> Any:
+    """For each row, those about it in its series. Near an end, they are mirrored."""
+    is_first = ~_follows(seen)
+    starts, series = np.flatnonzero(is_first), np.cumsum(is_first) - 1
+    first, last = starts[series, None], np.append(starts[1:], len(series))[series, None] - 1
+    rows = np.arange(len(series))[:, None] + np.arange(_MEDIAN_OF) - _MEDIAN_OF // 2
+    mirrored = np.where(rows < first, 2 * first - rows, np.minimum(rows, 2 * last - rows))
+    return np.clip(mirrored, first, last)
 
 
 def _follows(seen: Sightings) -> Any:

@@ -6,29 +6,42 @@ import numpy as np
 
 from dome_bus.draws import Floats
 from dome_bus.errors import BadInput
-from dome_orchestrator.recordings.log import Sightings, wrapped
+from dome_orchestrator.recordings.log import Sightings, listed, wrapped
 
 _FEWEST = 10
 _POOR_ANGLE, _POOR_RANGE = 0.15, 2.0
 """A median error in radians, and a factor. No working sensor is further off."""
+_POOR_MISS = 0.2
+"""The same for a place, as a part of its distance."""
 _CLEARLY = 4.0
 """The factor by which another reading must fit better to be named as the cause."""
 
 
 def doubts_about(seen: Sightings, true_places: Floats) -> Iterator[str]:
     """Raises ``BadInput`` where the cause is plain, and otherwise gives notes."""
-    ways = true_places - seen.pose[:, :3]
+    ways, pairs = true_places - seen.pose[:, :3], []
+    distances, directions = np.linalg.norm(ways, axis=1), np.arctan2(ways[:, 1], ways[:, 0])
+    misses = np.fmax(
+        np.linalg.norm(seen.place - true_places, axis=1), np.abs(seen.polar[:, 0] - distances)
+    )
+    misses = np.fmax(
+        misses / distances, np.abs(wrapped(seen.pose[:, 3] + seen.polar[:, 1] - directions))
+    )
     for robot in np.unique(seen.robot).tolist():
-        is_own = (seen.robot == robot) & np.isfinite(ways[:, 0])
-        own, way = seen.take(is_own), ways[is_own]
-        _check_ranges(robot, own.polar[:, 0], np.linalg.norm(way, axis=1))
-        rows = np.isfinite(own.polar[:, 1])
-        directions = np.arctan2(way[rows, 1], way[rows, 0])
-        if error := _bearing_error(robot, own.pose[rows, 3], own.polar[rows, 1], directions):
-            yield (
-                f"Robot {robot}'s bearings miss by {error:.2g} rad in the median. Check its "
-                "heading, its sensor's mounting, its clock, and the names of what it saw."
-            )
+        rows = np.flatnonzero((seen.robot == robot) & np.isfinite(misses))
+        _check_ranges(robot, seen.polar[rows, 0], distances[rows])
+        aimed = rows[np.isfinite(seen.polar[rows, 1])]
+        _check_bearings(robot, seen.pose[aimed, 3], seen.polar[aimed, 1], directions[aimed])
+        subjects, counts = np.unique(seen.subject[rows], return_counts=True)
+        for subject in subjects[counts >= _FEWEST].tolist():
+            if (miss := np.median(misses[rows[seen.subject[rows] == subject]])) > _POOR_MISS:
+                pairs.append(f"{subject or 'the target'} by {robot} ({miss:.0%})")
+    if pairs:
+        yield (
+            "These sightings miss the true place by a large part of its distance: "
+            f"{listed(pairs)}. Check the names of what was seen, the frames, the signs and "
+            "the clocks."
+        )
 
 
 def _check_ranges(robot: str, ranges: Floats, distances: Floats) -> None:
@@ -42,14 +55,12 @@ def _check_ranges(robot: str, ranges: Floats, distances: Floats) -> None:
             )
 
 
-def _bearing_error(robot: str, headings: Floats, bearings: Floats, true: Floats) -> float | None:
-    """The median, if it is poor."""
-
+def _check_bearings(robot: str, headings: Floats, bearings: Floats, true: Floats) -> None:
     def error(directions: Floats) -> float:
         return float(np.median(np.abs(wrapped(directions - true))))
 
     if len(true) < _FEWEST or (as_read := error(headings + bearings)) < _POOR_ANGLE:
-        return None
+        return
     degree, compass = np.pi / 180, np.pi / 2 - headings
     others = {
         "bearings are in degrees, not radians; name the column bearing_deg": (
@@ -68,8 +79,8 @@ def _bearing_error(robot: str, headings: Floats, bearings: Floats, true: Floats)
         ),
     }
     cause = min(others, key=lambda cause: error(others[cause]))
-    if error(others[cause]) * _CLEARLY < as_read:
+    # A sensor mostly sees what is ahead, so even no bearing at all may fit better than a wrong one.
+    if error(others[cause]) * _CLEARLY < min(as_read, 2 * error(headings)):
         raise BadInput(
             f"robot {robot}'s sightings miss by {as_read:.2g} rad, and it looks as if its {cause}."
         )
-    return as_read

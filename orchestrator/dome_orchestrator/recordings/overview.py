@@ -65,7 +65,7 @@ def _subject(seen: Sightings, duration: float) -> dict[str, Any]:
             for robot in robots
             for times in [seen.time[seen.robot == robot]]
         },
-        "seconds_seen": len(np.unique(np.floor(seen.time))) / (np.floor(duration) + 1),
+        "seconds_seen": min(len(np.unique(np.floor(seen.time))) / max(np.ceil(duration), 1), 1.0),
         "longest_unseen": float(np.diff(ends)[::2].max()),
     }
 
@@ -88,7 +88,11 @@ def _spells(times: Floats) -> list[list[float]]:
 
 
 def _rate(times: Floats) -> float | None:
-    return 1 / max(usual_interval(times), 1e-6) if len(times) > 1 else None
+    """While they come."""
+    if len(times) < 2:
+        return None
+    gaps = np.diff(times)
+    return 1 / max(float(gaps[gaps <= 2.5 * usual_interval(times)].mean()), 1e-6)
 
 
 def _median(values: Floats) -> float | None:

@@ -38,6 +38,8 @@ def read(path: Path, settings: RecordingSettings) -> Log:
     if not (poses.names_time_unit or seen.names_time_unit) or not poses.has("time"):
         _check_time_unit(log, seen)
     log.has_heights = poses.has("z") and _has_heights(log)
+    if seen.unused:
+        log.notes.append(f"These columns of {seen.path.name} are not used: {listed(seen.unused)}.")
     return log
 
 
@@ -63,7 +65,7 @@ def _poses(table: Columns) -> dict[str, Floats]:
     """Without times, the robots stand still."""
     table.require("robot", "x", "y")
     times = table.times() if table.has("time") else np.zeros(table.count)
-    rows = np.column_stack([times, table.lengths(*"xyz"), table.angles("heading")])
+    rows = np.column_stack([times, table.lengths(*"xyz"), table.headings()])
     poses = _by_name(table.labels("robot"), rows)
     if any(len(rows) > 1 for rows in poses.values()):
         table.require("time", "robot", "x", "y")
@@ -117,7 +119,9 @@ def _has_heights(log: Log) -> bool:
     elevations = seen.polar[np.isfinite(seen.polar[:, 1]), 2]
     if any(len(one) and np.isnan(one).all() for one in (heights, elevations)):
         return False
-    heights = np.concatenate([heights, *(rows[:, 3] for rows in log.poses.values())])
+    heights = np.concatenate(
+        [heights, *(rows[:, 3] for rows in (*log.poses.values(), *log.paths.values()))]
+    )
     return bool(
         len(np.unique(heights[np.isfinite(heights)])) > 1 or np.nan_to_num(elevations).any()
     )

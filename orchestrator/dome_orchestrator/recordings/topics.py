@@ -50,7 +50,9 @@ DETECTIONS: dict[str, Callable[[Any], Detections]] = {
         (one.id, one.pose.pose.position) for one in message.markers
     ],
 }
-_OF_DETECTIONS = re.compile(r"detect|sight|observ|measure|target|marker|(\b|_)tags?(\b|_)")
+_OF_DETECTIONS = re.compile(
+    r"detect|sight|observ|measure|target|marker|aruco|april|(\b|_)tags?(\b|_)"
+)
 _OF_THE_TRUTH = re.compile(r"truth|target")
 _OF_WISHES = re.compile(r"goal|initial|clicked|setpoint|cmd|command|particle|waypoint|dome/")
 
@@ -68,20 +70,19 @@ def find_topics(types: Mapping[str, str], settings: RecordingSettings) -> Topics
     usable = {t: kind for t, kind in types.items() if kind in (*POSES, *DETECTIONS, RANGE)}
     truth = settings.truth_topic and _named(settings.truth_topic, usable)
     free = {t: kind for t, kind in usable.items() if t != truth and not _OF_WISHES.search(t)}
+    posed = {topic: kind for topic, kind in types.items() if kind in POSES}
+    own = _matching(settings.pose_topic, "pose_topic", posed) if settings.pose_topic else {}
     if settings.detection_topic:
         seen = _matching(settings.detection_topic, "detection_topic", usable)
     else:
-        seen = _grouped(topic for topic, kind in free.items() if _holds_detections(topic, kind))
+        found = (topic for topic, kind in free.items() if _holds_detections(topic, kind))
+        seen = _grouped(topic for topic in found if [topic] not in own.values())
     taken = {topic for topics in seen.values() for topic in topics}
     bodies = _grouped(t for t, kind in free.items() if t not in taken and kind in (*POSES, POINT))
-    own = {name: [t for t in topics if types[t] in POSES] for name, topics in bodies.items()}
-    if settings.pose_topic:
-        own = _matching(
-            settings.pose_topic, "pose_topic", {t: k for t, k in types.items() if k in POSES}
-        )
-        bodies = {
-            n: topics for n, topics in bodies.items() if _OF_THE_TRUTH.search(topics[0])
-        } | own
+    if own:
+        bodies = {n: topics for n, topics in bodies.items() if _OF_THE_TRUTH.search(n)} | own
+    else:
+        own = {name: [t for t in topics if t in posed] for name, topics in bodies.items()}
     if not seen or (lost := [name for name in seen if not own.get(name)]):
         problem = f"no pose topic goes with {listed(seen[n][0] for n in lost)}" if seen else ""
         raise BadInput(

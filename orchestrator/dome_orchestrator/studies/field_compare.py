@@ -50,7 +50,7 @@ class RecordedBase(Base):
         """``truth`` is a better track to score by, which began at ``start`` of the run."""
         if not run.scenario.field:
             scenario = run.folder / "scenario.toml"
-            raise BadInput(f"{run.folder} is a simulated run; compare on its scenario, {scenario}")
+            raise BadInput(f"{run.folder} is no field run; compare on its scenario, {scenario}")
         if start is not None and truth is None:
             raise BadInput("--truth-start places the track that --truth names")
         check_inputs(run)
