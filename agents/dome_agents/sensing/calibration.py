@@ -32,6 +32,8 @@ class Calibration:
         self._takes_truth = not briefing.sensor.false_sightings
         self._distortions: dict[tuple[int | None, str], Distortion] = {}
         self._sampled_at: dict[int | None, Any] = {}
+        self._sees_landmarks: set[int | None] = set()
+        """Those sensors need no truth, which is the less reliable teacher."""
         self._truths: deque[Truth] = deque(maxlen=lifetime(briefing.dt))
         self._unplaced: deque[Sighting] = deque()
         """Sightings of the target that wait for a truth of their time."""
@@ -40,9 +42,10 @@ class Calibration:
         """``truth`` is the tick's, if that is newer than any before."""
         if not (self._is_on and (tick.sightings or tick.landmarks or truth)):
             return tick
-        for _, own in groupby(tick.landmarks, lambda landmark: landmark.sighting.robot):
+        for robot, own in groupby(tick.landmarks, lambda landmark: landmark.sighting.robot):
             # A sensor's landmarks take turns, so that the samples cover its view.
             landmarks = list(own)
+            self._sees_landmarks.add(robot)
             self._learn(*landmarks[tick.step % len(landmarks)], is_truth=False)
         if truth:
             self._truths.append(truth)
@@ -56,7 +59,7 @@ class Calibration:
         """A position may come from anywhere, so only landmarks show that it goes with the pose."""
         waiting, oldest = self._unplaced, tick.step - lifetime(self._dt)
         for sighting in tick.sightings or ():
-            if sighting.kind in FROM_THE_ROBOT:
+            if sighting.kind in FROM_THE_ROBOT and sighting.robot not in self._sees_landmarks:
                 waiting.append(sighting)
         while waiting and waiting[0].step <= max(self._truths[-1].step, oldest):
             sighting = waiting.popleft()

@@ -1,19 +1,19 @@
 """One sensor's systematic error, learned from sightings of things whose place is known.
 
-The relative error of a range, and the error of each angle, is a sum of a few terms. Their sizes are
-fitted by robust least squares with forgetting. A correction is used only while it has lately
-foretold the errors better than none, so a sound sensor's sightings pass untouched.
+The relative error of a range, and the error of each angle, is a sum of a few terms. A correction is
+used only while it has lately foretold the errors better than none, so a sound sensor's sightings
+pass untouched.
 """
 
 import math
 from collections.abc import Sequence
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 
-from dome_agents.filtering.arrays import TINY, Lanes, solved, total
-from dome_agents.filtering.unrolling import unrolled
+from dome_agents.filtering.arrays import TINY, Lanes
 from dome_agents.lanes import any_lane, atan2, cos_sin, maximum, minimum, norm, sqrt, where
+from dome_agents.sensing.error_fit import LEAST_NOISE, WORTHWHILE, ErrorFit, correction, refitted
 from dome_bus.draws import Floats
 from dome_bus.settings.sensors import BEARING, RANGE_BEARING
 from dome_bus.vectors import Number, Pose, Vec
@@ -27,28 +27,6 @@ world, as a part of the range. That is how a biased truth shows, or a robot that
 _UNEXPLAINED = 9.0
 """In the variances that a sensor states. If its fit to the truth leaves more, that is at fault."""
 _TRUTHS_TO_CONVINCE = 20
-_SHORTEST_MEMORY, _LONGEST_MEMORY = 5.0, 200.0
-"""In samples. It grows by a quarter for each, so that a wild first one is soon forgotten."""
-_RATE = 0.05
-"""The weight of the newest sample in the noise and in the gain."""
-_WILD = 9.0
-"""The squared error, in variances, that halves a sample's weight."""
-_WORTHWHILE = 0.4
-"""The least gain. An error as large as the noise gives about 0.6."""
-_LEAST_NOISE = 1e-10
-
-
-class _Fit(NamedTuple):
-    """Arrays end in the axes (value, lane), where the values are those of a sighting."""
-
-    sums: Floats
-    sizes: Floats
-    covariance: Floats
-    noise: Floats
-    """The variance that the terms leave unexplained."""
-    gain: Floats
-    """The mean logarithm of the squared error without the correction, over that with it."""
-    memory: Floats
 
 
 class Distortion:
@@ -58,10 +36,8 @@ class Distortion:
         self._lanes, self._kind = lanes, first.kind
         start = int(first.kind == BEARING)
         self._priors = tuple(one + _SHIFTS for one in _PRIORS[start : start + len(first.values)])
-        zero = np.zeros((len(self._priors), lanes.count))
-        sums, sizes, covariance = (np.zeros((*n, *zero.shape)) for n in ((6, 7), (6,), (6, 6)))
-        self._fit = _Fit(sums, sizes, covariance, zero + 1.0, zero, zero + _SHORTEST_MEMORY)
-        self._idle_at, self._lapses_at = zero, zero
+        self._fit = ErrorFit.of_nothing(len(self._priors[0]), len(self._priors), lanes.count)
+        self._idle_at = self._lapses_at = self._fit.gain * 0.0
         """For each value: the last step in which its correction was not used, and the last in which
         it will be."""
         self._has_begun: Any = False
@@ -89,13 +65,13 @@ class Distortion:
         fit = fit._replace(
             noise=np.where(lanes.flat(self._has_begun), fit.noise, lanes.stacked(stated))
         )
-        learned = _learn(self._priors, fit, self._terms(values, shifts), lanes.stacked(errors))
+        learned = refitted(self._priors, fit, self._terms(values, shifts), lanes.stacked(errors))
         if is_truth:
-            is_explained = learned.noise < _UNEXPLAINED * (lanes.stacked(stated) + _LEAST_NOISE)
-            gain = np.minimum(learned.gain, fit.gain + _WORTHWHILE / _TRUTHS_TO_CONVINCE)
+            is_explained = learned.noise < _UNEXPLAINED * (lanes.stacked(stated) + LEAST_NOISE)
+            gain = np.minimum(learned.gain, fit.gain + WORTHWHILE / _TRUTHS_TO_CONVINCE)
             learned = learned._replace(gain=gain * is_explained)
         is_new = np.logical_not(lanes.flat(self._has_begun))
-        idle_at = np.where((learned.gain > _WORTHWHILE) & ~is_new, self._idle_at, sighting.step)
+        idle_at = np.where((learned.gain > WORTHWHILE) & ~is_new, self._idle_at, sighting.step)
         lapses_at = 2.0 * sighting.step - idle_at + (0.0 if is_truth else math.inf)
         state, before = (learned, idle_at, lapses_at), (fit, self._idle_at, self._lapses_at)
         state = state if counts is True else where(lanes.flat(counts), state, before)
@@ -104,11 +80,11 @@ class Distortion:
 
     def corrected(self, sighting: Sighting) -> Sighting:
         lanes, fit = self._lanes, self._fit
-        is_used = lanes.vector((fit.gain > _WORTHWHILE) & (sighting.step <= self._lapses_at))
+        is_used = lanes.vector((fit.gain > WORTHWHILE) & (sighting.step <= self._lapses_at))
         if not any(map(any_lane, is_used)):
             return sighting
         values, variances = list(sighting.values), self._variances(sighting)
-        changes, doubts = map(lanes.vector, _correction(None, fit, self._terms(values)))
+        changes, doubts = map(lanes.vector, correction(None, fit, self._terms(values)))
         for index, (value, noise) in enumerate(zip(values, lanes.vector(fit.noise), strict=True)):
             unit = value if index == 0 and self._kind != BEARING else 1.0
             values[index] = where(is_used[index], value + changes[index] * unit, value)
@@ -135,47 +111,8 @@ class Distortion:
         rows = [(1.0, left, aside, left * aside), (1.0, left, aside, up)]
         if self._kind != BEARING:
             rows.insert(0, (1.0, left, aside, self._first_range / maximum(values[0], TINY)))
-        by_term = [(*row, *shifts)[term] for term in range(6) for row in rows[: len(values)]]
-        return self._lanes.stacked(by_term).reshape(6, len(values), -1)
-
-
-@unrolled
-def _correction(_: None, fit: _Fit, terms: Floats) -> tuple[Floats, Floats]:
-    return _expected(fit, terms)
-
-
-def _expected(fit: _Fit, terms: Floats) -> tuple[Floats, Floats]:
-    """The error, shrunk where it is small beside its own variance; and that variance."""
-    error, doubt = total(fit.sizes * terms), total(total(fit.covariance * terms[:, None]) * terms)
-    return error * (error * error / (error * error + doubt + TINY)), doubt
-
-
-@unrolled
-def _learn(priors: tuple[tuple[float, ...], ...], fit: _Fit, terms: Floats, errors: Floats) -> _Fit:
-    spreads = np.array(priors).T[:, :, None]
-    expected, doubt = _expected(fit, terms)
-    # Before the first sample, only the priors say what is wild.
-    doubt = np.where(fit.sums[0, 0] > 0, doubt, total(np.square(terms * spreads)))
-    noise, miss = fit.noise + _LEAST_NOISE, np.square(errors - expected)
-    surprise = miss / (noise + doubt)
-    taken_off, _ = _expected(
-        fit, np.concatenate([terms[: -len(_SHIFTS)], terms[-len(_SHIFTS) :] * 0.0])
-    )
-    gain = np.log((errors * errors + noise * 0.25) / (np.square(errors - taken_off) + noise * 0.25))
-    noise = noise * (1.0 + (np.minimum(surprise, _WILD) - 1.0) * _RATE)
-
-    weight = 1.0 / (1.0 + np.square(surprise / _WILD))
-    products = terms[:, None] * np.concatenate([terms, errors[None]])
-    sums = fit.sums * (1.0 - 1.0 / fit.memory) + products * weight
-    identity = np.eye(len(terms))[:, :, None, None] * (noise * 0.0 + 1.0)
-    rows = np.concatenate([sums, identity], axis=1)
-    rows[:, : len(terms)] += identity * (noise / (spreads * spreads))
-    solution = solved(rows)
-    gain = fit.gain + (gain - fit.gain) * _RATE
-    # A correction that does harm was learned of a sensor that has since changed.
-    memory = np.minimum(fit.memory + 0.25, _LONGEST_MEMORY)
-    memory = np.where(gain < -_WORTHWHILE, _SHORTEST_MEMORY, memory)
-    return _Fit(sums, solution[:, 0], solution[:, 1:] * noise, noise, gain, memory)
+        by_term = zip(*((*row, *shifts) for row in rows[: len(values)]), strict=True)
+        return np.array([self._lanes.stacked(term) for term in by_term])
 
 
 def polar(position: Sequence[Number], pose: Pose) -> list[Number]:

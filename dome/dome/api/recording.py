@@ -5,8 +5,9 @@ from dome_bus.settings.recording import RecordingSettings
 from dome_bus.settings.validation import validate
 from dome_orchestrator.missions import MISSIONS
 from dome_orchestrator.recordings import read_recording
-from dome_orchestrator.recordings.chase import Chase, likely_targets
+from dome_orchestrator.recordings.chase import Chase
 from dome_orchestrator.recordings.overview import overview
+from dome_orchestrator.recordings.target import likely_targets
 
 
 def recording(path: str | PathLike[str], **options: Any) -> dict[str, Any]:

@@ -1,6 +1,5 @@
 """A recording with its target chosen: who observes, what they are told, and the steps of a run."""
 
-import re
 from functools import cached_property
 from typing import Any
 
@@ -12,10 +11,10 @@ from dome_bus.errors import BadInput
 from dome_bus.settings.recording import RecordingSettings
 from dome_bus.settings.sensors import BEARING, POSITION, RANGE
 from dome_orchestrator.recordings import estimates
-from dome_orchestrator.recordings.columns import plain_name
 from dome_orchestrator.recordings.crossing import crossed
 from dome_orchestrator.recordings.log import UNNAMED, Sightings, listed, sampled
 from dome_orchestrator.recordings.recording import Recording
+from dome_orchestrator.recordings.target import choose_target
 
 MOST_ROBOT_STEPS = 10_000_000
 
@@ -110,9 +109,8 @@ class Chase:
         numbers = {name: number for number, name in enumerate(self.observers)}
         polar, variances = seen.polar[:, :width].copy(), seen.noise**2
         has_no_angle = (kind == POSITION) | (kind == RANGE)
-        polar[has_no_angle, 1:] = variances[has_no_angle, 1] = variances[kind == BEARING, 0] = (
-            np.nan
-        )
+        polar[has_no_angle, 1:] = variances[has_no_angle, 1] = np.nan
+        variances[kind == BEARING, 0] = np.nan
         robots = [numbers[name] for name in seen.robot.tolist()]
         head = robots, steps, np.minimum(seen.time / dt, steps), steps * 0
         pose = seen.pose[:, [*range(width), 3]]
@@ -163,49 +161,6 @@ class Chase:
                 f"sightings of {self.target or 'an unnamed target'}; set recording.target"
             )
         return None
-
-
-def candidates(recording: Recording) -> list[str]:
-    """What could be the target. Sightings that name nothing may be of anything with a path."""
-    log = recording.log
-    names = set(np.unique(log.sightings.subject).tolist()) - log.landmarks.keys()
-    if UNNAMED in names:
-        names |= {*log.paths, *log.poses.keys() - set(np.unique(log.sightings.robot).tolist())}
-    return list(names - {UNNAMED} or names)
-
-
-def likely_targets(recording: Recording) -> list[str]:
-    """What is no robot comes first."""
-    names = candidates(recording)
-    return [name for name in names if name not in recording.log.poses] or names
-
-
-def choose_target(recording: Recording, wanted: str | int | None) -> str:
-    names, log = candidates(recording), recording.log
-    if wanted is None:
-        if len(likely := likely_targets(recording)) == 1:
-            return likely[0]
-        raise BadInput(
-            f"{recording.path}: say what is to be followed, with --set recording.target=NAME. "
-            f"The robots see {listed(names)}."
-        )
-    name = plain_name(wanted)
-    if name in names:
-        return name
-    # A number stands for the one name that ends in it, and the other way round.
-    alike = [one for one in names if _number(one) == name or one == _number(name)]
-    if len(alike) == 1:
-        return alike[0]
-    problem = "is a landmark" if name in log.landmarks else "is never seen"
-    raise BadInput(
-        f"{recording.path}: recording.target = {str(wanted)[:40]} {problem}. "
-        f"The robots see {listed(filter(None, names)) if any(names) else 'one unnamed target'}."
-    )
-
-
-def _number(name: str) -> str | None:
-    match = re.search(r"\d+$", name)
-    return match and plain_name(match[0])
 
 
 def _first_step(times: Any, dt: float) -> Any:
