@@ -204,3 +204,15 @@ def test_wild_ranges_change_neither_the_scales_nor_the_result(made, tmp_path):
     assert wild.scenario.fusion.loss_scale == pytest.approx(sound.scenario.fusion.loss_scale, 0.1)
     assert wild["contact_error"] < 1.3 * sound["contact_error"]
     assert wild["onboard_error"] < 2 * sound["onboard_error"]
+
+
+@pytest.mark.parametrize(("misread", "is_believed"), [(1, False), (2, True)])
+def test_one_misread_tag_does_not_move_a_lost_target_where_it_cannot_be(
+    misread, is_believed, tmp_path
+):
+    tables = session(blind=(5, 99))
+    rows = [[START + 11 + 0.25 * n, 2, 4, 18.0, 0.5] for n in range(misread)]
+    seen = tables["sightings"]
+    tables["sightings"] = pd.concat([seen, pd.DataFrame(rows, columns=seen.columns)])
+    error = run(write_tables(tmp_path / "made", tables)).outcome.curves["error"][130]
+    assert (error > 8) == is_believed

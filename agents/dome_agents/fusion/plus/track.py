@@ -4,12 +4,12 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from dome_agents.filtering.arrays import some
+from dome_agents.filtering.arrays import dot, some
 from dome_agents.filtering.imm import imm_for, outlook
 from dome_agents.filtering.misfit import Misfit, compare, times_described
 from dome_agents.filtering.unrolling import unrolled
 from dome_agents.filtering.window import Window
-from dome_agents.fusion.plus.course import Course, follow, of_strangers
+from dome_agents.fusion.plus.course import Course, follow, is_truth, of_strangers
 from dome_agents.fusion.plus.trust import Standing, judge, voice_of
 from dome_agents.fusion.plus.tuning import Setting, Tuning
 from dome_agents.fusion.plus.vote import Incumbent, Proposal, elect, may_win
@@ -21,6 +21,8 @@ from dome_bus.wire.reports import KIND, NEXT_POINT, TIME, vectors
 
 DEEPEST = 50
 """Steps. Later news would take too long to filter again."""
+_FASTEST = 1.5
+"""In S a second: the mean speed that a lost target is allowed."""
 _VELOCITY_DOUBT = 0.1
 """In S a second. It keeps an exact report from between two steps from feeding back on itself."""
 
@@ -46,6 +48,7 @@ def _assess(
     expected: Floats,
     fresh: Any,
     exists: Any,
+    seen_at: Floats,
     now: Floats,
     record: tuple[Course, Standing],
 ) -> _Assessment:
@@ -55,13 +58,19 @@ def _assess(
         _compare(setting, reports, steps, expected),
         reports[:, base] + reports[:, offset],
     )
+    is_soon = reports[:, TIME] - course.time <= lifetime(setting.dt)
     course, jolt = follow(setting, course, misfit, place, reports[:, TIME], now, fresh)
     misfit = course.with_real_noise(misfit)
     standing, weights = judge(setting, standing, course, misfit, now, fresh, exists)
     evidence = _evidence(misfit.noisier(jolt), reports, expected, weights)
 
     voice = voice_of(setting, course, standing, now)
-    is_heard = (voice.proposes & may_win(standing, voice, reports, width)) | ~exists
+    # One report finds a lost target again if it could have got there. Otherwise it takes two.
+    reach = (now - seen_at) * (_FASTEST * setting.scale * setting.dt)
+    noise = misfit.noise[:, 0] + misfit.noise[:, 1]
+    is_near = dot(misfit.residual, misfit.residual) < reach * reach + setting.tuning.gate * noise
+    finds = ~exists & (is_near | (is_soon & (course.streak > 1.0)) | is_truth(noise))
+    is_heard = (voice.proposes & may_win(standing, voice, reports, width)) | finds
     return _Assessment((course, standing), evidence, weights > 0, fresh & ~standing.fits & is_heard)
 
 
@@ -107,7 +116,7 @@ class Track:
             self._end(np.flatnonzero(ended))
         if some(fresh):
             steps = np.maximum(np.rint(reports[:, TIME]), step - window.depth).astype(np.int64)
-            given = reports, steps, window.expected(steps), fresh, self.exists
+            given = reports, steps, window.expected(steps), fresh, self.exists, self.seen_at
             found = _assess(self.setting, *given, np.array([float(step)]), self._record)
             self._record = found.record
             self._take(steps, reports, found.evidence, found.counts)
