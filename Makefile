@@ -37,7 +37,7 @@ board-test: .venv/.dev
 	deploy/checks/with-qemu.sh $(BIN)/pytest -s tests/deploy/check_boards.py
 
 field-test: .venv/.dev
-	$(BIN)/pytest -s tests/field/check_outage.py
+	$(BIN)/pytest -s tests/field/check_outage.py tests/field/check_separation.py
 
 gazebo-test: .venv/.dev
 	deploy/checks/with-gazebo.sh $(BIN)/pytest -s tests/adapters/check_gazebo.py

@@ -6,16 +6,21 @@ from collections.abc import Callable, Sequence
 from functools import partial
 from typing import Any
 
+import numpy as np
+
 from dome_adapters.field.truth import LiveTruth
 from dome_adapters.field.world import LateRecords, LiveWorld
 from dome_broker.broker import Broker
 from dome_broker.faults.base import Fault
 from dome_broker.plan import Plan
 from dome_bus.errors import BadInput
-from dome_bus.wire.tick import Tick
+from dome_bus.vectors import Vec
+from dome_bus.wire.tick import MOST_OTHERS, Sighted, Tick
 
 _POSE_HOLDS = 1.0
 """Seconds for which a robot's last pose counts towards the others' nearest."""
+_ROLLS_ON = 2.0
+"""Seconds for which a silent robot is taken to have driven on, in choosing the nearest."""
 
 
 def refuse_simulated_fault(kind: object) -> None:
@@ -54,13 +59,31 @@ class FieldBroker(Broker):
                 self.poses[robot] = [*position, heading if math.isfinite(heading) else 0.0]
         world.located = [r for r, at in enumerate(self._located_at) if now - at <= _POSE_HOLDS]
         self._before_ticks()
-        return super().open_step(lateness)
+        ticks, began = super().open_step(lateness), world.origin + (self.step - 1) * world.dt
+        return [
+            tick._replace(others=near)
+            for tick, near in zip(ticks, self._others(began), strict=True)
+        ]
+
+    def _others(self, when: float) -> list[list[Sighted]]:
+        """For each robot. One that has gone silent stays on the lists, as it may be in the way."""
+        ages = np.maximum(when - np.array(self._located_at), 0.0)
+        known = np.flatnonzero(np.isfinite(ages))
+        places = np.array(self.poses, float)[:, :-1]
+        distances = np.linalg.norm(places[:, None] - places[known], axis=2)
+        distances -= self.scenario.control.max_speed * np.minimum(ages[known], _ROLLS_ON)
+        nearest = known[np.argsort(distances, axis=1)[:, : MOST_OTHERS + 1]].tolist()
+        sighted = list(map(Sighted, map(Vec, places.tolist()), ages.tolist()))
+        return [
+            [sighted[other] for other in near if other != robot][:MOST_OTHERS]
+            for robot, near in enumerate(nearest)
+        ]
 
     def accept(self, robot: int, step: int, share: bytes | None, pose: Sequence[float]) -> None:
         """A robot that does not know where it is gives an empty pose."""
         super().accept(robot, step, share, pose or self.poses[robot])
         if pose:
-            self._located_at[robot] = time.monotonic()
+            self._located_at[robot] = self.world.origin + step * self.world.dt
 
     def inject(self, table: dict[str, Any]) -> int:
         refuse_simulated_fault(table.get("kind"))

@@ -4,7 +4,7 @@ import asyncio
 import logging
 import math
 import time
-from collections.abc import AsyncIterator, Callable
+from collections.abc import AsyncIterator, Callable, Sequence
 from contextlib import AsyncExitStack, asynccontextmanager
 from typing import Any, Self
 
@@ -19,6 +19,7 @@ from dome_bus.errors import BadInput
 from dome_bus.settings.briefing import Briefing
 from dome_bus.settings.field import Limits
 from dome_bus.vectors import Pose
+from dome_bus.wire.tick import Sighted
 
 log = logging.getLogger("dome.safety")
 
@@ -36,6 +37,8 @@ class Outputs(Body):
         self._poses = Poses(1.0)
         self.step_time = -math.inf
         """When the newest step to close began, on the monotonic clock."""
+        self._others: Sequence[Sighted] = ()
+        self._others_at = -math.inf
         self._is_shut_off = False
         self._expiry: asyncio.TimerHandle | None = None
 
@@ -77,6 +80,10 @@ class Outputs(Body):
         }
         self._send("prediction", message)
 
+    def hear_others(self, others: Sequence[Sighted], when: float) -> None:
+        """Their ages count from ``when``, on the monotonic clock."""
+        self._others, self._others_at = others, when
+
     def status(self, pose: Pose) -> Status:
         """With the newest pose, which may be newer than the step's."""
         now, poses = time.monotonic(), self._poses
@@ -86,7 +93,15 @@ class Outputs(Body):
             pose_age=now - poses.newest,
             operator_age=now - self.arming.contact,
             step_age=now - self.step_time,
+            sighted=self._sighted(now - self._others_at),
         )
+
+    def _sighted(self, waited: float) -> Sequence[Sighted] | None:
+        if self._briefing.robots == 1:
+            return ()
+        if not self._limits or waited > self._limits.operator_expiry:
+            return None
+        return [Sighted(position, age + max(waited, 0.0)) for position, age in self._others]
 
     def move(self, pose: Pose, command: Command) -> Pose:
         """No command reaches a motor but by ``obey``, once it has passed the safety limits."""

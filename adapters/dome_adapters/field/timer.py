@@ -76,6 +76,8 @@ class FieldTimer(StepTimer):
         if math.isinf(self.origin):
             return
         self._told = self._robot.read_tick(step, tick)
+        if self._told.others is not None:
+            self._outputs.hear_others(self._told.others, self._time_of(step))
         if truth := self._told.truth:
             self._truth = truth
             self._senses.hear_truth(self._time_of(truth.step), truth.position)
@@ -89,7 +91,7 @@ class FieldTimer(StepTimer):
             truth, self._truth = self._truth, None
         told = self._told if self._has_ticks(step) else Tick(step)
         sightings, pose = senses.sightings(self.origin, step), senses.poses.pose_at(self._began)
-        tick = told._replace(step=step, truth=truth, sightings=sightings, pose=pose)
+        tick = told._replace(step=step, truth=truth, sightings=sightings, pose=pose, others=None)
         return tick._replace(landmarks=senses.landmarks.take(self.origin, step)).to_wire(
             in_full=True
         )
@@ -108,11 +110,10 @@ class FieldTimer(StepTimer):
     def _send_share(self, tick: Tick, share: bytes | None) -> None:
         if self._radio:
             self._radio.send(tick.step, share)
-        self._reply = (
-            tick.step,
-            None if self._radio else share,
-            tick.pose.numbers if tick.pose else [],
-        )
+        # The others keep clear of this place, so it must not be a guess from an old pose.
+        is_located = self._began - self._senses.poses.newest <= _TICK_HOLDS
+        pose = tick.pose.numbers if tick.pose and is_located else []
+        self._reply = tick.step, None if self._radio else share, pose
         self._reply_if_asked()
 
     def _reply_if_asked(self) -> None:

@@ -9,6 +9,7 @@ from dome_agents.motion.command import Command
 from dome_bus.settings.briefing import Briefing
 from dome_bus.settings.field import Limits
 from dome_bus.vectors import Pose, Vec
+from dome_bus.wire.tick import Sighted
 
 
 class Status(NamedTuple):
@@ -21,6 +22,8 @@ class Status(NamedTuple):
     operator_age: float = 0.0
     step_age: float = 0.0
     """Since the time of the step that made the command."""
+    sighted: Sequence[Sighted] | None = ()
+    """Where the nearest robots were. None if that is not known."""
 
 
 class Body:

@@ -1,7 +1,7 @@
 """What stands between the control law and real motors. It does no I/O and reads no clock."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from dome_agents.motion.command import Command
@@ -10,6 +10,7 @@ from dome_bus.settings.field import Limits
 from dome_bus.vectors import Pose, Vec
 
 MOVING, AT_THE_FENCE, DISARMED = "moving", "at the fence", "disarmed"
+OTHERS_UNKNOWN = "others unknown"
 _PATH_POINTS = 8
 
 
@@ -65,14 +66,11 @@ class Safety:
         """The distance to the fence: negative outside."""
         if not math.isfinite(sum(position)):
             return -math.inf
-        (x, y, *height), corners = position, self.limits.fence
-        nearest, inside = math.inf, False
+        (x, y, *height), corners, inside = position, self.limits.fence, False
         for (ax, ay), (bx, by) in zip(corners, (*corners[1:], corners[0]), strict=True):
-            dx, dy = bx - ax, by - ay
-            along = max(0.0, min(((x - ax) * dx + (y - ay) * dy) / (dx * dx + dy * dy or 1), 1.0))
-            nearest = min(nearest, math.hypot(x - ax - along * dx, y - ay - along * dy))
-            if (ay > y) != (by > y) and x < ax + (y - ay) * dx / dy:
+            if (ay > y) != (by > y) and x < ax + (y - ay) * (bx - ax) / (by - ay):
                 inside = not inside
+        nearest = min(math.hypot(*way) for way in fence_ways(self.limits, (x, y)))
         clearance = nearest if inside else -nearest
         if height:
             floor, ceiling = self.limits.heights
@@ -96,6 +94,17 @@ class Safety:
             if self.clearance(position) < min(margin, now) - 1e-9:
                 return True
         return False
+
+
+def fence_ways(limits: Limits, position: Sequence[float]) -> Iterator[Vec]:
+    """To the nearest point of each side, and in 3-D to the floor and the ceiling."""
+    (x, y, *height), corners = position, limits.fence
+    for (ax, ay), (bx, by) in zip(corners, (*corners[1:], corners[0]), strict=True):
+        dx, dy = bx - ax, by - ay
+        along = max(0.0, min(((x - ax) * dx + (y - ay) * dy) / (dx * dx + dy * dy or 1), 1.0))
+        yield Vec((ax + along * dx - x, ay + along * dy - y, *[0.0] * len(height)))
+    for level in limits.heights if height else ():
+        yield Vec((0.0, 0.0, level - height[0]))
 
 
 def check_limits(limits: Limits) -> None:

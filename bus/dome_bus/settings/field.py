@@ -42,6 +42,8 @@ class Limits(Section):
     fence: tuple[tuple[float, ...], ...] = required("The corners of the area, as [[x, y], ...].")
     heights: tuple[float, ...] = key((), "In 3-D: the fence's floor and ceiling.", "m")
     margin: float = key(0.3, "How far inside the fence to stop.", "m", gt=0, le=LARGEST)
+    radius: float = key(0.25, "Of a ball that holds any of the robots.", "m", ge=0, le=1e3)
+    deceleration: float = key(1.0, "The least that any of them brakes with.", "m/s^2", gt=0, le=1e3)
     max_yaw_rate: float = key(1.0, "The cap on the yaw rate.", "rad/s", ge=0, le=1e3)
     command_expiry: float = key(0.3, "How long a command holds.", "s", gt=0, le=60)
     pose_expiry: float = key(0.5, "Stand still on an older pose.", "s", gt=0, le=60)

@@ -21,6 +21,8 @@ from dome_bus.wire.sighting import (
     with_usual_noise,
 )
 
+MOST_OTHERS = 12
+
 
 class Truth(NamedTuple):
     """Where the target was at a step, as the robot was told. It may be late, and noisy."""
@@ -37,6 +39,13 @@ class Lie(NamedTuple):
     boast: Any
     relays: Any = True
     """Whether it also adds ``next`` to the others' sightings that it passes on."""
+
+
+class Sighted(NamedTuple):
+    """Where another robot was, so many seconds ago."""
+
+    position: Vec
+    age: float
 
 
 class Tick(NamedTuple):
@@ -56,20 +65,23 @@ class Tick(NamedTuple):
     obstacles: Sequence[Vec] = ()
     """The level ways to the obstacles within a step's reach, nearest first."""
     landmarks: Sequence[Landmark] = ()
+    others: Sequence[Sighted] | None = None
+    """In the field: the robots that may be nearest, in that order."""
 
     def to_wire(self, in_full: bool = False) -> list[Any]:
         """A reading is only its numbers, unless the sightings and the pose are wanted in full."""
-        _, truth, sightings, nearest, lie, stall, pose, obstacles, landmarks = self
+        _, truth, sightings, nearest, lie, stall, pose, obstacles, landmarks, others = self
         reading = None if sightings is None else (_in_full if in_full else _numbers)(sightings)
         told = truth and [truth.step, *truth.position]
         lying = lie and [*lie.next, *lie.ahead, int(lie.boast), *[0] * (not lie.relays)]
         items: list[Any] = [told, reading, nearest, lying, stall]
-        if in_full or pose or obstacles or landmarks:
-            items.append(pose and pose.numbers)
-        if landmarks:
-            marks = [[*_in_full([sighting]), position] for sighting, position in landmarks]
-            return [*items, obstacles, marks]
-        return [*items, obstacles] if obstacles else items
+        if not (in_full or pose or obstacles or landmarks or others is not None):
+            return items
+        marks = [[*_in_full([sighting]), position] for sighting, position in landmarks]
+        items += pose and pose.numbers, obstacles, marks
+        if others is not None:
+            return [*items, [[*position, age] for position, age in others]]
+        return items if marks else items[:7] if obstacles else items[:6]
 
 
 def _numbers(sightings: Sequence[Sighting]) -> list[Number]:
@@ -102,7 +114,7 @@ class TickReader:
         self._sizes = {kind: size_of(kind, self._width) for kind in kinds}
 
     def read(self, step: int, items: list[Any], own_pose: Pose) -> Tick:
-        if not 5 <= len(items) <= 8 or not 0 <= step < self._steps:
+        if not 5 <= len(items) <= 9 or not 0 <= step < self._steps:
             raise BadMessage("malformed")
         truth, reading, nearest, lie, stall, *more = items
         width, sightings = self._width, None
@@ -123,8 +135,17 @@ class TickReader:
         lie = None if lie is None else self._lie(lie)
         if not more:
             return Tick(step, truth, sightings, nearest, lie, stall)
-        rest = self._pose(more[0]), _ways(*more[1:2]), self._landmarks(step, *more[2:])
-        return Tick(step, truth, sightings, nearest, lie, stall, *rest)
+        rest = self._pose(more[0]), _ways(*more[1:2]), self._landmarks(step, *more[2:3])
+        return Tick(step, truth, sightings, nearest, lie, stall, *rest, self._others(*more[3:]))
+
+    def _others(self, rows: Any = None) -> Sequence[Sighted] | None:
+        if rows is None:
+            return None
+        if not isinstance(rows, list | tuple) or len(rows) > MOST_OTHERS:
+            raise BadMessage("malformed")
+        for row in rows:
+            check_numbers(row, self._width + 1)
+        return tuple(Sighted(Vec(row[:-1]), max(row[-1], 0.0)) for row in rows)
 
     def _landmarks(self, step: int, pairs: Any = ()) -> Sequence[Landmark]:
         if not isinstance(pairs, list | tuple):

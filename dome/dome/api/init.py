@@ -12,7 +12,8 @@ def init(path: str | PathLike[str] | None = None, *, field: bool = False, **site
 
     With ``field``, write a folder with the scenario, settings and keys of real robots. That takes
     ``broker`` and ``hosts`` (a host for each robot), ``target_speed``, ``stand_off``,
-    ``max_speed``, ``sensor_noise``, and ``fence`` (the least x and y, then the greatest).
+    ``max_speed``, ``sensor_noise``, ``fence`` (the least x and y, then the greatest), and the
+    robots' ``radius``.
     """
     if field:
         from dome_orchestrator.deploy.field.site import Site, write_site

@@ -13,6 +13,7 @@ _QUESTIONS = {
     "max_speed": "The cap on the robots' speed, in m/s",
     "sensor_noise": "The usual error of a robot's sensor, in m",
     "fence": "The fence in the truth's frame, as XMIN,YMIN,XMAX,YMAX in m",
+    "radius": "The radius of a circle that holds a robot, in m",
 }
 
 
@@ -34,9 +35,10 @@ def command(
     max_speed: Annotated[float | None, _option("max_speed")] = None,
     sensor_noise: Annotated[float | None, _option("sensor_noise")] = None,
     fence: Annotated[str | None, _option("fence")] = None,
+    radius: Annotated[float | None, _option("radius")] = None,
 ) -> None:
     """Write a commented scenario to start from, or real robots' settings and keys."""
-    answers = broker, hosts, target_speed, stand_off, max_speed, sensor_noise, fence
+    answers = broker, hosts, target_speed, stand_off, max_speed, sensor_noise, fence, radius
     site: dict[str, Any] = {n: a for n, a in zip(_QUESTIONS, answers, strict=True) if a is not None}
     if not field:
         written = dome.init(file, **site)
@@ -60,6 +62,8 @@ def _completed(site: dict[str, Any]) -> dict[str, Any]:
                 kind = str if name in ("broker", "hosts", "fence") else float
                 site[name] = typer.prompt(question, type=kind, err=True)
             except typer.Abort:
+                if name == "radius":  # A script that gives all else gets the default.
+                    break
                 raise dome.BadInput(f"no answer; give --{name.replace('_', '-')}") from None
     try:
         fence = [float(number) for number in site["fence"].replace(",", " ").split()]

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from dome_bus.errors import BadInput
+from dome_bus.settings.field import Limits
 from dome_bus.transport.address import Address
 from dome_bus.transport.keys import Key
 from dome_orchestrator.deploy.field.job import MAX_ROBOTS
@@ -61,7 +62,9 @@ spool = "spool"
 [safety]
 max_speed = {site.max_speed}
 fence = {fence}
-margin = 0.3  # m. At least the robot's radius and its braking distance.
+radius = {site.radius}  # m. Robots keep twice this apart, from each other and from the target.
+deceleration = {deceleration}  # m/s^2. The least that any of the robots brakes with.
+margin = {margin:.3g}  # m. At least the robot's radius and its braking distance.
 
 [inputs.sensor]
 address = "sensor.pipe"
@@ -103,6 +106,7 @@ class Site:
     sensor_noise: float
     fence: Sequence[float]
     """The least x and y, then the greatest."""
+    radius: float = Limits.radius
 
 
 def write_site(folder: Path, site: Site) -> None:
@@ -133,7 +137,13 @@ def _settings(
     west, south, east, north = map(float, site.fence)
     fence = [[west, south], [east, south], [east, north], [west, north]]
     text = _ROBOT.format(
-        site=site, robot=robot, broker=broker, listen=to_listen_at(addresses[robot]), fence=fence
+        site=site,
+        robot=robot,
+        broker=broker,
+        listen=to_listen_at(addresses[robot]),
+        fence=fence,
+        deceleration=Limits.deceleration,
+        margin=site.radius + site.max_speed**2 / (2 * Limits.deceleration),
     )
     if len(addresses) == 1:
         return text.replace("listen =", "# listen =")
@@ -163,7 +173,7 @@ def _address(host: str, port: int) -> Address:
 def _check(site: Site) -> None:
     if not 1 <= len(site.hosts) <= MAX_ROBOTS:
         raise BadInput(f"hosts must name 1 to {MAX_ROBOTS} robots")
-    for name in ("target_speed", "stand_off", "max_speed", "sensor_noise"):
+    for name in ("target_speed", "stand_off", "max_speed", "sensor_noise", "radius"):
         if not 0 < getattr(site, name) <= 1000:
             raise BadInput(f"{name.replace('_', '-')} must be above 0, and at most 1000")
     fence = site.fence
