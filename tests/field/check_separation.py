@@ -21,6 +21,8 @@ def test_six_rovers_never_touch(tmp_path):
         wait_until(lambda: day.record()["steps"] > first + STEPS / 2)
         day.kill("agent-0")
         wait_until(lambda: day.record()["steps"] > first + STEPS)
+        day.agent(0)  # A run that ends without one of its robots waits for it, and fails.
+        day.until_state(0, "disarmed")
         run = day.end()
     rows = telemetry(run).merge(world(run), on="step", suffixes=("", "_target"))
     rows = rows[rows.step > first + 100]
