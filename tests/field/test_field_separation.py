@@ -2,12 +2,15 @@
 
 import math
 from collections import deque
+from pathlib import Path
 
 import numpy as np
 import pytest
 from scipy.optimize import minimize
 from scipy.spatial.distance import pdist
 
+from dome_adapters.field.broker import FieldBroker
+from dome_adapters.field.truth import LiveTruth
 from dome_agents.fusion.base import Fused
 from dome_agents.motion.barriers import Barrier, allowed_part, projected
 from dome_agents.motion.bodies import Body, Status
@@ -16,10 +19,11 @@ from dome_agents.motion.drive import Drive
 from dome_bus.settings.field import Limits
 from dome_bus.vectors import Pose, Vec
 from dome_bus.wire.tick import MOST_OTHERS, Sighted
+from dome_orchestrator.deploy.field.job import load_role_job
 from support import briefing, write_helix
 
 FENCE = (-6, -6), (6, -6), (6, 6), (-6, 6)
-LIMITS = Limits(max_speed=0.8, fence=FENCE, heights=(0.0, 5.0), margin=0.57)
+LIMITS = Limits(max_speed=0.8, fence=FENCE, heights=(0.0, 5.0))
 DT, PARTS = 0.1, 4
 
 
@@ -166,3 +170,21 @@ def test_a_slide_is_near_the_least_change_and_always_allowed():
         )
         excess.append(math.dist(ours, wish) - math.sqrt(least.fun))
     assert max(excess) < 0.1
+
+
+def test_a_new_broker_still_knows_where_a_silent_robot_stands():
+    truth = {"address": "-", "frame": "world", "latency": 0.0}
+    keys = {"target": {"speed": 0.5}, "swarm": {"robots": 3}, "field": {"truth": truth}}
+    plan = load_role_job(keys, None, None).plan
+
+    def broker(checkpoint):
+        return FieldBroker(
+            plan, checkpoint, LiveTruth(plan.scenario.field, 3, Path()), lambda: None
+        )
+
+    first = broker(None)
+    first.open_step(0.0)
+    first.accept(1, 0, None, [2.0, 3.0, 0.0])
+    [(position, age)] = broker(first.take_report()["checkpoint"]).open_step(0.0)[0].others
+    assert position == (2.0, 3.0)
+    assert age > 60

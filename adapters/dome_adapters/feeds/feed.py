@@ -60,7 +60,7 @@ class LiveFeed:
                     stamp = self._stamp(message)
                     when = self._time_of(stamp, arrival, to_monotonic)
                     take(when, message)
-                    self._delay = arrival - when
+                    self._delay = round(max(arrival - when, 0.0), 6)
                     self._recent.append((arrival, arrival if stamp is None else stamp))
             except BadMessage as error:
                 self._problem = arrival, str(error)

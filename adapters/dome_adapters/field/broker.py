@@ -19,6 +19,7 @@ from dome_bus.wire.tick import MOST_OTHERS, Sighted, Tick
 
 _POSE_HOLDS = 1.0
 """Seconds for which a robot's last pose counts towards the others' nearest."""
+_LONG_AGO = 3600.0
 _ROLLS_ON = 2.0
 """Seconds for which a silent robot is taken to have driven on, in choosing the nearest."""
 
@@ -43,6 +44,8 @@ class FieldBroker(Broker):
         self.world, self._before_ticks = self._world, before_ticks
         self.records = self._late = LateRecords(self.records.columns, self.world)
         self._located_at = [-math.inf] * len(self.poses)
+        for robot in (checkpoint or {}).get("located", ()):
+            self._located_at[robot] = time.monotonic() - _LONG_AGO
 
     @property
     def faults(self) -> list[Fault]:
@@ -100,4 +103,6 @@ class FieldBroker(Broker):
         report = super().take_report()
         # A broker that takes over must record the steps that are still held here.
         report["checkpoint"]["step"] -= len(self._late.held)
+        # A robot that is silent by then is still in the others' way.
+        report["checkpoint"]["located"] = np.flatnonzero(np.isfinite(self._located_at)).tolist()
         return report

@@ -59,7 +59,7 @@ class Outputs(Body):
         if self._limits and self.has_motors:
             self.limits = self._limits
             for name in ("command_expiry", "pose_expiry", "prediction_expiry", "operator_expiry"):
-                if getattr(self._limits, name) < 1.5 * briefing.dt:
+                if getattr(self._limits, name) < 1.5 * briefing.dt - 1e-9:
                     raise BadInput(
                         f"safety.{name} must be at least 1.5 steps, and this run's dt is "
                         f"{briefing.dt:g} s"

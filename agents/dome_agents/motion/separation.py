@@ -32,6 +32,7 @@ class Separation:
         self._limits, self._give = limits, _GIVE * limits.max_speed
         braking_time = limits.max_speed / limits.deceleration
         self._time = limits.command_expiry + braking_time
+        self._margin = max(limits.margin, limits.radius + limits.max_speed * braking_time / 2)
         # A robot that nobody hears of hears of nobody, or has lost its pose, and so it stops.
         self._stops_after = max(limits.operator_expiry, limits.pose_expiry)
         self._stops_after += limits.command_expiry + braking_time / 2
@@ -57,7 +58,7 @@ class Separation:
             robots.append(_barrier(pose, target - pose.position, room / self._time))
         # The fence's margin has the braking in it.
         fence = [
-            _barrier(pose, way, (norm(way) - limits.margin - unseen) / limits.command_expiry)
+            _barrier(pose, way, (norm(way) - self._margin - unseen) / limits.command_expiry)
             for way in fence_ways(limits, pose.position)
         ]
         velocity = self._slid(_capped(wish.velocity, limits.max_speed), robots, fence)
