@@ -2,6 +2,7 @@
 
 import math
 from collections import deque
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -188,3 +189,11 @@ def test_a_new_broker_still_knows_where_a_silent_robot_stands():
     [(position, age)] = broker(first.take_report()["checkpoint"]).open_step(0.0)[0].others
     assert position == (2.0, 3.0)
     assert age > 60
+
+
+def test_rovers_with_weak_brakes_stay_apart_and_inside_while_they_turn(monkeypatch):
+    monkeypatch.setitem(globals(), "LIMITS", replace(LIMITS, deceleration=0.15))
+    monkeypatch.setattr(Rover, "limits", LIMITS)
+    path = day(team(4, True), lambda time, robot: np.multiply(circling(2 * time, robot), 3.5), 60)
+    assert min(pdist(places).min() for places in path) >= 2 * LIMITS.radius
+    assert 4 < np.abs(path).max() < 6 - LIMITS.radius
