@@ -116,6 +116,11 @@ def atan2(y: Number, x: Number) -> Number:
     return angle if type(angle) is _ARRAY else float(angle)
 
 
+def wrapped(angle: Number) -> Number:
+    """Within half a turn of 0."""
+    return (angle + math.pi) % math.tau - math.pi
+
+
 def rotate(vector: Vec, cos: Number, sin: Number) -> Vec:
     """Turn about the vertical axis."""
     x, y = cos * vector[0] - sin * vector[1], sin * vector[0] + cos * vector[1]

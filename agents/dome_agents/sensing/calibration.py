@@ -5,7 +5,7 @@ from collections import deque
 from itertools import groupby
 from typing import Any
 
-from dome_agents.filtering.arrays import Lanes
+from dome_agents.filtering.arrays import TINY, Lanes
 from dome_agents.lanes import NEVER, any_lane, where
 from dome_agents.sensing.distortion import Distortion, polar
 from dome_agents.sensing.geometry import as_position
@@ -105,5 +105,5 @@ def _from_the_robot(sighting: Sighting) -> Sighting:
     if sighting.kind != POSITION or sighting.pose is None:
         return sighting
     values = polar(sighting.values, sighting.pose)
-    noise = [sighting.noise, sighting.noise / (values[0] * values[0] + sighting.noise + 1e-60)]
+    noise = [sighting.noise, sighting.noise / (values[0] * values[0] + sighting.noise + TINY)]
     return sighting._replace(kind=RANGE_BEARING, values=values, noise=noise)

@@ -12,7 +12,7 @@ from typing import Any
 import numpy as np
 
 from dome_agents.filtering.arrays import TINY, Lanes
-from dome_agents.lanes import any_lane, atan2, cos_sin, maximum, minimum, norm, sqrt, where
+from dome_agents.lanes import any_lane, atan2, cos_sin, maximum, minimum, norm, sqrt, where, wrapped
 from dome_agents.sensing.error_fit import LEAST_NOISE, WORTHWHILE, ErrorFit, correction, refitted
 from dome_bus.draws import Floats
 from dome_bus.settings.sensors import BEARING, RANGE_BEARING
@@ -56,7 +56,7 @@ class Distortion:
         self._first_range = where(self._has_begun, self._first_range, maximum(distance, TINY))
         nearness = self._first_range / maximum(distance, self._first_range * 1e-3) * is_truth
         shifts = [part * nearness for part in cos_sin(bearing + pose.heading)]
-        errors = [_wrapped(real - seen) for real, seen in zip(true, values, strict=False)]
+        errors = [wrapped(real - seen) for real, seen in zip(true, values, strict=False)]
         stated = self._variances(sighting)
         if self._kind != BEARING:
             length = maximum(values[0], TINY)
@@ -118,11 +118,7 @@ class Distortion:
 def polar(position: Sequence[Number], pose: Pose) -> list[Number]:
     """The range, the bearing and in 3-D the elevation."""
     way = Vec(position) - pose.position
-    angles = [_wrapped(atan2(way[1], way[0]) - pose.heading)]
+    angles = [wrapped(atan2(way[1], way[0]) - pose.heading)]
     if len(way) == 3:
         angles.append(atan2(way[2], sqrt(way[0] * way[0] + way[1] * way[1])))
     return [norm(way), *angles]
-
-
-def _wrapped(angle: Number) -> Number:
-    return (angle + math.pi) % math.tau - math.pi

@@ -2,6 +2,7 @@
 
 from typing import Any, NamedTuple
 
+from dome_agents.filtering.arrays import TINY
 from dome_agents.lanes import cos_sin, maximum, minimum
 from dome_bus.settings.sensors import BEARING, POSITION, RANGE, RANGE_BEARING
 from dome_bus.vectors import Number, Vec
@@ -37,7 +38,7 @@ def located(sighting: Sighting, reach: float) -> Located:
     if len(pose.position) == 2:
         return Located(pose.position, Vec((cos, sin)) * length, *variances)
     # Ranges from one height fit a place above and one below. The lower is the likelier.
-    dip = minimum(maximum(pose.position[2], 0.0) / (length + 1e-60), 1.0) * _STEEPEST_GUESS
+    dip = minimum(maximum(pose.position[2], 0.0) / (length + TINY), 1.0) * _STEEPEST_GUESS
     level, up = cos_sin(-dip if kind == RANGE else angles[1])
     return Located(pose.position, Vec((cos * level, sin * level, up)) * length, *variances)
 

@@ -8,9 +8,10 @@ from typing import Any
 
 import numpy as np
 
+from dome_agents.lanes import wrapped
 from dome_bus.draws import Floats
 from dome_bus.settings.sensors import POSITION
-from dome_orchestrator.recordings.log import Sightings, wrapped
+from dome_orchestrator.recordings.log import Sightings
 from dome_orchestrator.tracks.track import spread
 
 _FEWEST = 10

@@ -91,10 +91,6 @@ def polar_of(ways: Floats) -> Floats:
     return np.column_stack([reach, np.arctan2(left, forward), np.arctan2(up, level)])
 
 
-def wrapped(angles: Floats) -> Floats:
-    return (angles + np.pi) % (2 * np.pi) - np.pi
-
-
 def sampled(rows: Floats, times: Floats, bridges_all: bool = False) -> Floats:
     """The columns after the time, by straight lines. NaN in a gap, as in a track, and outside."""
     known = rows[:, 0]

@@ -4,9 +4,10 @@ from collections.abc import Iterator
 
 import numpy as np
 
+from dome_agents.lanes import wrapped
 from dome_bus.draws import Floats
 from dome_bus.errors import BadInput
-from dome_orchestrator.recordings.log import Sightings, listed, wrapped
+from dome_orchestrator.recordings.log import Sightings, listed
 
 _FEWEST = 10
 _POOR_ANGLE, _POOR_RANGE = 0.15, 2.0

@@ -4,10 +4,11 @@ from typing import Any
 
 import numpy as np
 
+from dome_agents.lanes import wrapped
 from dome_bus.draws import Floats
 from dome_orchestrator.recordings.chase import Chase
 from dome_orchestrator.recordings.estimates import limits
-from dome_orchestrator.recordings.log import UNNAMED, Sightings, in_natural_order, wrapped
+from dome_orchestrator.recordings.log import UNNAMED, Sightings, in_natural_order
 from dome_orchestrator.recordings.recording import Recording
 from dome_orchestrator.tracks.track import usual_interval
 
