@@ -1,6 +1,6 @@
 # Three images: agent (one robot), mosquitto, and full (the dome command). See docs/compose.md.
-# BASE may be any Debian with Python 3.11 or later, its venv module, and openssl.
-ARG BASE=python:3.11-slim-bookworm
+# BASE may be any Debian with Python 3.14 or later, its venv module, and openssl.
+ARG BASE=python:3.14-slim-bookworm
 
 FROM ${BASE} AS base
 RUN useradd --uid 10001 --home-dir /tmp --no-create-home dome

@@ -12,7 +12,7 @@ services:
       context: .
       target: mosquitto
       args:
-        BASE: ${DOME_BASE_IMAGE:-python:3.11-slim-bookworm}
+        BASE: ${DOME_BASE_IMAGE:-python:3.14-slim-bookworm}
     pull_policy: build
     entrypoint: [bash, /opt/follow.sh, mosquitto, mosquitto, -c, /tmp/keys/mosquitto/mosquitto.conf]
     read_only: true

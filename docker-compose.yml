@@ -6,7 +6,7 @@
 x-build: &build
   context: .
   args:
-    BASE: ${DOME_BASE_IMAGE:-python:3.11-slim-bookworm}
+    BASE: ${DOME_BASE_IMAGE:-python:3.14-slim-bookworm}
 
 x-role: &role
   pull_policy: build

@@ -11,8 +11,17 @@ prepare() {
     mkdir -p "$cache/client/cli-plugins"
     ln -sf "$cache/compose/bin/docker-compose" "$cache/client/cli-plugins/"
 
-    # The base image holds the wheels, at the versions installed here, as builds have no network.
-    bootstrap base --include=python3,python3-venv,openssl,mosquitto
+    # Debian 12's Python is too old, so the base image gets this one's version from conda-forge.
+    bootstrap base --include=openssl,mosquitto
+    local version
+    version=$("$python" -c 'import sysconfig; print(sysconfig.get_python_version())')
+    if [[ ! -e $cache/base/opt/python/bin/python$version ]]; then
+        rm -rf "$cache/base/opt/python" "$cache/base/wheels"
+        micromamba create --yes --quiet --prefix "$cache/base/opt/python" --always-copy \
+            --relocate-prefix /opt/python -c conda-forge "python=$version"
+    fi
+
+    # It also holds the wheels, at the versions installed here, as builds have no network.
     local scratch
     scratch=$(mktemp -d)
     cp "$repository"/{pyproject.toml,deploy/container/requirements.py} "$scratch"
@@ -49,7 +58,7 @@ start_daemon() {
     docker network prune --force > /dev/null
     docker image inspect "$DOME_BASE_IMAGE" > /dev/null 2>&1 ||
         tar -C "$cache/base" -c . | docker import \
-            --change 'ENV PATH=/usr/local/bin:/usr/sbin:/usr/bin' - "$DOME_BASE_IMAGE"
+            --change 'ENV PATH=/usr/sbin:/usr/bin:/opt/python/bin' - "$DOME_BASE_IMAGE"
 }
 
 if (($$ != 1)); then

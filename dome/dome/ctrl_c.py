@@ -38,7 +38,7 @@ class CtrlC:
         else:
             raise KeyboardInterrupt
 
-    def _on_unraisable(self, unraisable: "sys.UnraisableHookArgs") -> None:
+    def _on_unraisable(self, unraisable: sys.UnraisableHookArgs) -> None:
         """An interrupt in a finaliser, or in a callback from C, would be printed and forgotten."""
         if isinstance(unraisable.exc_value, KeyboardInterrupt):
             _press_again_soon()

@@ -10,7 +10,7 @@ if TYPE_CHECKING:
     from dome_orchestrator.runs.folder import Run
 
 
-def summary_with_report(run: "Run") -> dict[str, Any]:
+def summary_with_report(run: Run) -> dict[str, Any]:
     page = run.folder / "report.html"
     return run.summary | {"report": str(page) if page.exists() else None}
 

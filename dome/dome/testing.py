@@ -22,24 +22,24 @@ class SwarmRunner:
         self._folder = folder
         self._started: list[Swarm] = []
 
-    def __call__(self, scenario: Source = None, **options: Any) -> "Run":
+    def __call__(self, scenario: Source = None, **options: Any) -> Run:
         """Run with ``faults=[...]`` and ``expect={...}``. A failure or a miss fails the test."""
         __tracebackhide__ = True
         options.setdefault("report", False)
         return self.check(dome.run(scenario, **self._options(**options)))
 
-    async def in_background(self, scenario: Source = None, **options: Any) -> "Run":
+    async def in_background(self, scenario: Source = None, **options: Any) -> Run:
         """The same for asyncio tests, whose loop goes on meanwhile."""
         __tracebackhide__ = True
         return await asyncio.to_thread(self, scenario, **options)
 
-    def start(self, scenario: Source = None, **options: Any) -> "Swarm":
+    def start(self, scenario: Source = None, **options: Any) -> Swarm:
         """A running swarm, for ``inject`` and ``lift``. It is stopped when the test ends."""
         self._started.append(dome.start(scenario, **self._options(**options)))
         return self._started[-1]
 
     @staticmethod
-    def check(run: "Run") -> "Run":
+    def check(run: Run) -> Run:
         __tracebackhide__ = True
         if not run["passed"]:
             misses = [

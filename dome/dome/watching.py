@@ -14,8 +14,8 @@ if TYPE_CHECKING:
 
 
 def watch(
-    start: Callable[[], "Swarm"], live: bool, port: int, progress: Progress | None, check: bool
-) -> "Run":
+    start: Callable[[], Swarm], live: bool, port: int, progress: Progress | None, check: bool
+) -> Run:
     """Without ``check``, a run that Ctrl-C stopped is returned."""
     if port and not live:
         raise BadInput("the port is for the live view; add --live")
@@ -35,7 +35,7 @@ def watch(
         return swarm.wait()
 
 
-def conclude(finished: "Run", report: bool, check: bool) -> None:
+def conclude(finished: Run, report: bool, check: bool) -> None:
     """Write the report if there is anything to show, and with ``check`` raise if the run failed."""
     if report and finished.steps:
         from dome_orchestrator.report.run import write_report
@@ -48,7 +48,7 @@ def conclude(finished: "Run", report: bool, check: bool) -> None:
         raise RunFailed("\n".join([*finished["failures"], f"The run is in {finished.folder}"]))
 
 
-def _listen(port: int) -> "LiveServer":
+def _listen(port: int) -> LiveServer:
     from dome_orchestrator.report.live.server import LiveServer
 
     return LiveServer(port)

@@ -27,11 +27,11 @@ def cases(dimensions, count, decades=1.0, apart=2.0, repeats=8):
     for _ in range(repeats):
         means = rng.normal(size=(count, dimensions)) * apart
         covariances = [rotated_covariance(rng, dimensions, decades) for _ in means]
-        yield means, covariances, list(map(estimate, means, covariances))
+        yield means, covariances, list(map(estimate, means, covariances, strict=True))
 
 
 def stone_soup(means, covariances, weights=None):
-    states = map(GaussianState, means, covariances)
+    states = map(GaussianState, means, covariances, strict=True)
     merged = CovarianceIntersection.merge_components(*states, weights=weights)
     return np.ravel(merged.state_vector), np.asarray(merged.covar)
 
@@ -135,7 +135,7 @@ def test_a_lane_depends_on_no_other_lane_and_on_no_absent_input(fuse, dimensions
     means, covariances, alone = zip(*cases(dimensions, 5, repeats=30), strict=True)
     present = np.random.default_rng(0).random((5, 30)) < 0.7
     present[0] = True
-    lanes = map(estimate, np.moveaxis(means, 0, -1), np.moveaxis(covariances, 0, -1))
+    lanes = map(estimate, np.moveaxis(means, 0, -1), np.moveaxis(covariances, 0, -1), strict=True)
     together, _ = fuse(list(lanes), [True, *present[1:]])
     for lane, estimates in enumerate(alone):
         kept = [one for one, heard in zip(estimates, present[:, lane], strict=True) if heard]

@@ -161,7 +161,7 @@ def test_a_slide_is_near_the_least_change_and_always_allowed():
             dice.normal(0, 0.6, 3),
         )
         ways /= np.linalg.norm(ways, axis=1, keepdims=True)
-        barriers = list(map(Barrier, map(Vec, ways.tolist()), speeds))
+        barriers = list(map(Barrier, map(Vec, ways.tolist()), speeds, strict=True))
         ours = projected(Vec(wish.tolist()), barriers)
         ours *= allowed_part(ours, barriers)
         assert (ways @ ours <= speeds + 1e-9).all()

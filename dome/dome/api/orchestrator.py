@@ -30,7 +30,7 @@ def orchestrator(
     live_host: str = "127.0.0.1",
     report: bool = True,
     check: bool = True,
-) -> "Run":
+) -> Run:
     """Record one run, whose broker and robots are started elsewhere, and return its folder.
 
     Standard error shows who has joined and who is missing. The rest is as in ``dome.run``.

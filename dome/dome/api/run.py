@@ -33,7 +33,7 @@ def run(
     report: bool = True,
     progress: Progress | None = None,
     check: bool = True,
-) -> "Run":
+) -> Run:
     """Run a scenario once, and return its folder: ``run["loss"]``, ``run.summary``.
 
     ``scenario`` is a file, a shipped name or a dict of keys; ``set`` changes dotted keys. A run
@@ -64,7 +64,7 @@ def run(
         folder = claim_folder(out, job.name)
         try:
             finished = run_batch(job, folder, lambda step: tell(step, job.scenario.steps))
-        except (KeyboardInterrupt, DiskError):
+        except KeyboardInterrupt, DiskError:
             if check or not (folder / "summary.json").exists():
                 raise
             finished = Run(folder, MISSIONS)

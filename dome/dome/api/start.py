@@ -18,7 +18,7 @@ def start(
     set: Settings = None,
     transport: str = "zmq",
     out: str | PathLike[str] | None = None,
-) -> "Swarm":
+) -> Swarm:
     """Start a run on real processes, and return while it goes on.
 
     The swarm has ``inject``, ``lift``, ``wait_for_step``, ``stop`` and ``wait``.

@@ -42,7 +42,7 @@ class Band(Saved):
         widths = self.half_widths(predicted, law.error_unit(data.logs)[data.owners])
         return np.abs(data.values - predicted) / np.maximum(widths, 1e-300)
 
-    def widened(self, law: Law, train: Dataset, beyond: Dataset) -> "Band":
+    def widened(self, law: Law, train: Dataset, beyond: Dataset) -> Band:
         """Grown at the rate that would have covered an extrapolation from ``train``."""
         outside = distance_outside(law, beyond.logs, train.logs.min(axis=0), train.logs.max(axis=0))
         needed = (self.excess(law, beyond) - 1) / np.maximum(outside[beyond.owners], 1e-3)

@@ -126,7 +126,7 @@ class Dataset:
         sizes: Floats = np.sqrt((self.bins.weights * self.bins.values**2).sum(axis=1))
         return np.where(sizes > 0, sizes, sizes[sizes > 0].min(initial=1.0))
 
-    def take(self, chosen: Indices) -> "Dataset":
+    def take(self, chosen: Indices) -> Dataset:
         """These configurations, in their present order."""
         keep = np.zeros(len(self), dtype=bool)
         keep[chosen] = True
@@ -142,13 +142,13 @@ class Dataset:
             standard_errors=self.standard_errors[points],
         )
 
-    def split(self, seed: int, test_share: float = 0.3) -> tuple["Dataset", "Dataset"]:
+    def split(self, seed: int, test_share: float = 0.3) -> tuple[Dataset, Dataset]:
         """Training and test sets. Of 500 configurations, the paper's 350 and 150."""
         order = np.random.default_rng(seed).permutation(len(self))
         held = round(test_share * len(self))
         return self.take(order[held:]), self.take(order[:held])
 
-    def at_most(self, count: int) -> "Dataset":
+    def at_most(self, count: int) -> Dataset:
         if len(self) <= count:
             return self
         return self.take(np.random.default_rng(0).permutation(len(self))[:count])

@@ -42,7 +42,7 @@ class IdentifiableSums:
     """By label."""
 
     @classmethod
-    def of(cls, names: Sequence[str], logs: Floats, frozen: Floats) -> "IdentifiableSums":
+    def of(cls, names: Sequence[str], logs: Floats, frozen: Floats) -> IdentifiableSums:
         tied = np.linalg.norm(frozen, axis=0) > TOLERANCE
         rows = {index: np.eye(len(names))[index] for index in np.flatnonzero(~tied).tolist()}
         columns = logs[:, tied] - logs[:, tied].mean(axis=0)

@@ -200,7 +200,7 @@ def predict(
             },
             "coverage": predictor.findings.get("interval", {}).get("coverage"),
         }
-        outside += departures(predictor, question.inputs, moments.max())
+        outside += departures(predictor, question.inputs, float(moments.max()))
     return {
         "inputs": questions[0].inputs | questions[0].predictor.case,
         "assumed": questions[0].assumed,

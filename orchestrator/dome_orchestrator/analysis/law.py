@@ -164,7 +164,7 @@ class Law(Saved):
             values += self.correction.at(logs, owners, times) * self.error_unit(logs)[owners]
         return self.response.clip(values)
 
-    def corrected(self, data: Dataset, axes: Floats) -> "Law":
+    def corrected(self, data: Dataset, axes: Floats) -> Law:
         """With a local correction, where its errors on the data have a pattern."""
         data = data.at_most(MOST_ANCHORS)
         bins, parameters = data.bins, self.parameters(data.logs)[..., None]

@@ -47,7 +47,7 @@ class Options:
     """Whether every configuration ran in the same few worlds, as in a sweep."""
 
     @classmethod
-    def checked(cls, seed: int, groups: int | None, curve: Any) -> "Options":
+    def checked(cls, seed: int, groups: int | None, curve: Any) -> Options:
         if seed < 0:
             raise BadInput(f"--seed cannot be negative, and is {seed}.")
         if groups is not None and not 1 <= groups <= MOST_GROUPS:
@@ -69,7 +69,7 @@ class _Learned:
     band: Band
 
     @classmethod
-    def of(cls, data: Dataset, options: Options) -> "_Learned":
+    def of(cls, data: Dataset, options: Options) -> _Learned:
         chosen, candidates = selection.choose(data, options.groups, options.curve)
         problem, fit = selection.refit(chosen, data)
         law = problem.law(fit).corrected(data, problem.space.axes)
@@ -155,11 +155,11 @@ def analyze(data: Dataset, options: Options, case: dict[str, Any] | None = None)
         variables=list(data.variables),
         law=law,
         band=band,
-        ranges={name: (column.min(), column.max()) for name, column in data.inputs.items()},
+        ranges={name: (float(one.min()), float(one.max())) for name, one in data.inputs.items()},
         least=data.logs.min(axis=0),
         most=data.logs.max(axis=0),
         frozen=problem.space.frozen,
-        duration=data.times.max(),
+        duration=float(data.times.max()),
         sample=_sample(data.at_most(500), law, found),
         findings=findings,
         measured=Measured.of(data),

@@ -34,7 +34,7 @@ class Goal:
     or_equal: bool = False
 
     @classmethod
-    def parse(cls, text: str) -> "Goal":
+    def parse(cls, text: str) -> Goal:
         found = re.fullmatch(r"\s*(\S.*?)\s*([<>]=?)\s*([-+]?[\d.]+(?:[eE][-+]?\d+)?)\s*", text)
         try:
             if found and math.isfinite(float(found[3])):

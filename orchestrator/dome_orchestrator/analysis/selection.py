@@ -38,7 +38,7 @@ class ValidatedFit:
     def score(self) -> float:
         return float(self.errors.mean())
 
-    def clearly_below(self, other: "ValidatedFit") -> bool:
+    def clearly_below(self, other: ValidatedFit) -> bool:
         """Whether the errors are smaller by more than chance, judged pair by pair.
 
         Their roots are compared, or one wild error would hide a gain on all the rest.
@@ -46,7 +46,7 @@ class ValidatedFit:
         gains = np.sqrt(other.errors) - np.sqrt(self.errors)
         return bool(gains.mean() > 2.5 * gains.std() / np.sqrt(len(gains)))
 
-    def beats(self, simpler: "ValidatedFit") -> bool:
+    def beats(self, simpler: ValidatedFit) -> bool:
         exact = 1e-8 * self.problem.level**2
         margin = WORTHWHILE + 20 / len(self.errors)  # the best of many forms is partly lucky
         return simpler.score > margin * self.score + exact and self.clearly_below(simpler)

@@ -30,7 +30,7 @@ class Space:
     """A product with the unit of a rate, where the variables set a curve's pace."""
 
     @classmethod
-    def of(cls, data: Dataset, pure_counts: bool) -> "Space":
+    def of(cls, data: Dataset, pure_counts: bool) -> Space:
         dimensions = [units.dimension_of(variable.unit) for variable in data.variables]
         basis = units.null_basis(units.dimension_matrix(dimensions, pure_counts))
         centre = data.logs.mean(axis=0)
@@ -49,7 +49,7 @@ class Space:
         axes = directions[:varying] / spreads[:, None]
         return cls(basis, centre, axes, directions[varying:], size, pace)
 
-    def without_scales(self) -> "Space":
+    def without_scales(self) -> Space:
         return replace(self, size=None, pace=None)
 
     @property

@@ -139,7 +139,7 @@ def read_measurements(
     return SourceData([({}, data)], notes, team)
 
 
-def _time_column(columns: "_Columns", unit_of: Mapping[str, str]) -> str | None:
+def _time_column(columns: _Columns, unit_of: Mapping[str, str]) -> str | None:
     """A column named as the time, along which the other variables mostly stay the same."""
     for name, unit in unit_of.items():
         if name.lower() in TIME_NAMES and units.dimension_of(unit) == units.TIME:

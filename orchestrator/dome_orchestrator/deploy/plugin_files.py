@@ -40,7 +40,7 @@ def _imported_by(file: Path) -> Iterator[Path]:
     """Every file that its imports could mean, whether or not there is one."""
     try:
         tree = ast.parse(file.read_bytes())
-    except (SyntaxError, ValueError):
+    except SyntaxError, ValueError:
         return  # A compiled module, or one whose error will show when it is imported.
     for node in ast.walk(tree):
         if isinstance(node, ast.Import):

@@ -63,7 +63,7 @@ def run_orchestrator(
     out: str | PathLike[str] | None,
     tell: Tell,
     on_folder: Callable[[Path], None],
-) -> "Run":
+) -> Run:
     """The run, however it ended. ``tell`` gets a line whenever a robot comes or goes."""
     from dome_orchestrator.deploy.field.recording import FieldOrchestrator, FieldWriter
     from dome_orchestrator.engines.processes.orchestrator import Orchestrator, log
@@ -124,7 +124,7 @@ def _for_operators(transport: Transport) -> str:
 
 
 async def _call_the_roll(
-    orchestrator: "Orchestrator", robots: int, tell: Tell, on_contact: Callable[[], Awaitable[None]]
+    orchestrator: Orchestrator, robots: int, tell: Tell, on_contact: Callable[[], Awaitable[None]]
 ) -> None:
     told, contact = "", None
     while True:

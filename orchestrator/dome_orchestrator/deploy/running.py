@@ -29,7 +29,7 @@ def running_swarm(
 def _address_of(folder: Path) -> str:
     try:
         record = dict(json.loads((folder / "run.json").read_bytes()))
-    except (OSError, ValueError, TypeError):
+    except OSError, ValueError, TypeError:
         raise BadInput(f"{folder}: not a run folder, as it has no readable run.json") from None
     if record.get("status") != "running":
         raise BadInput(f"{folder}: this run is over")

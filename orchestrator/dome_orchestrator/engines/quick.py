@@ -15,7 +15,7 @@ if TYPE_CHECKING:
 class QuickPaths:
     """This class has none. Jobs that come together differ only in their method and its settings."""
 
-    def record_fast(self, job: Job, writer: "RunWriter", on_step: Callable[[int], None]) -> bool:
+    def record_fast(self, job: Job, writer: RunWriter, on_step: Callable[[int], None]) -> bool:
         """Write one run and return True, if there is a quicker way."""
         return False
 

@@ -59,7 +59,7 @@ class Rerun:
             try:
                 if step < scenario.steps or verb == CLOSE:
                     self._play(index, verb, arguments)
-            except (BadMessage, LookupError, TypeError, ValueError):
+            except BadMessage, LookupError, TypeError, ValueError:
                 raise damaged(inputs_path(folder, index), f"step {step} is malformed") from None
         for index in self._robots:
             self._hand_in(index)

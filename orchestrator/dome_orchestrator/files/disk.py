@@ -7,7 +7,7 @@ from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from types import UnionType
-from typing import Any, TypeAlias
+from typing import Any
 
 from dome_bus.errors import BadInput, DomeError, RunFailed
 
@@ -15,7 +15,7 @@ RESERVE = ".reserve"
 _RESERVE_BYTES = 8192
 _DISK_FAULTS = {errno.ENOSPC, errno.EDQUOT, errno.EFBIG, errno.EIO}
 
-Shape: TypeAlias = Mapping[str, type | UnionType]
+type Shape = Mapping[str, type | UnionType]
 """The keys that a record must have, with their types."""
 
 

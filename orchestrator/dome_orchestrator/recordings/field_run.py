@@ -44,7 +44,7 @@ def _add_robot(log: Log, run: StoredRun, robot: int) -> None:
     for _, step, items, *_ in (event for event in recorded_events(path) if event[0] == OPEN):
         try:
             tick = reader.read(step, items, Pose.of(briefing.pose))
-        except (BadMessage, TypeError):
+        except BadMessage, TypeError:
             raise damaged(path, f"step {step} is malformed") from None
         if tick.pose:
             poses.append([step * dt, *_in_3d(tick.pose.position), tick.pose.heading])

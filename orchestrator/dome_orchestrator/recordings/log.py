@@ -34,17 +34,17 @@ class Sightings(NamedTuple):
     """x, y, z and the heading. Where a reader gives none, they come from the robot's poses."""
 
     @classmethod
-    def of(cls, time: Floats, robot: Any, subject: Any, **given: Floats) -> "Sightings":
+    def of(cls, time: Floats, robot: Any, subject: Any, **given: Floats) -> Sightings:
         count, widths = len(time), {"position": 3, "polar": 3, "noise": 2, "pose": 4}
         names = (np.broadcast_to(np.asarray(one, str), count) for one in (robot, subject))
         numbers = (given.get(name, np.full((count, n), np.nan)) for name, n in widths.items())
         return cls._make([time, *names, *numbers])
 
     @classmethod
-    def joined(cls, parts: Sequence["Sightings"]) -> "Sightings":
+    def joined(cls, parts: Sequence[Sightings]) -> Sightings:
         return cls._make(map(np.concatenate, zip(*parts, strict=True)))
 
-    def take(self, rows: Any) -> "Sightings":
+    def take(self, rows: Any) -> Sightings:
         return Sightings(*(column[rows] for column in self))
 
     @property

@@ -45,7 +45,7 @@ class Picture:
     """A figure, which is also saved beside the page as figures/NAME.svg and .png."""
 
     name: str
-    figure: "Figure"
+    figure: Figure
     caption: str = ""
 
 

@@ -23,7 +23,7 @@ _QUICK_GRID = {
 }
 
 
-def data_set(setup: Setup) -> "Sweep":
+def data_set(setup: Setup) -> Sweep:
     """The shipped study ``search``, run once for all entries. A first look has a coarser grid."""
     from dome_orchestrator.studies.axes import dotted
     from dome_orchestrator.studies.study import read_study

@@ -28,7 +28,7 @@ def recorded_events(path: Path) -> Iterator[Event]:
         try:
             for event in msgpack.Unpacker(file):
                 yield from _brought_up_to_date(event)
-        except (TypeError, ValueError, msgpack.UnpackException):
+        except TypeError, ValueError, msgpack.UnpackException:
             raise damaged(path, "it holds something other than events") from None
 
 

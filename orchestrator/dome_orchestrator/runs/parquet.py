@@ -29,7 +29,7 @@ class Ragged(NamedTuple):
     def offsets(self) -> NDArray[np.int32]:
         return np.concatenate([[0], np.cumsum(self.lengths)]).astype(np.int32)
 
-    def take(self, order: NDArray[Any]) -> "Ragged":
+    def take(self, order: NDArray[Any]) -> Ragged:
         taken = Ragged(self.lengths[order], self.items)
         shifts = np.repeat(self.offsets[order] - taken.offsets[:-1], taken.lengths)
         return Ragged(taken.lengths, self.items[shifts + np.arange(len(shifts))])

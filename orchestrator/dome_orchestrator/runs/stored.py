@@ -86,7 +86,7 @@ class StoredRun:
             figures = self._missions[self.keys["mission"]].summary_figures
             check_shape(path, saved, {**_SUMMARY, **dict.fromkeys(figures, _FIGURE)})
             check_shape(path, saved["messages"], {"sent": int, "delivered": int})
-        except (BadInput, KeyError):
+        except BadInput, KeyError:
             return None
         return saved | {"run": str(self.folder)}
 

@@ -144,8 +144,8 @@ class RunWriter:
     def add_parcel(self, robot: int, parcel: dict[str, Any]) -> None:
         """A robot's telemetry. It is checked, as the robot may be anyone's program."""
         try:
-            values = np.frombuffer(parcel["values"])
-            values = values.reshape(-1, len(self._columns) + len(self._list_columns))
+            width = len(self._columns) + len(self._list_columns)
+            values = np.frombuffer(parcel["values"]).reshape(-1, width)
             steps, sizes = values[:, 0], values[:, len(self._columns) :].T
             rows: Columns = dict(zip(self._columns, values.T, strict=False))
             for name, lengths in zip(self._list_columns, sizes, strict=True):
@@ -156,13 +156,13 @@ class RunWriter:
                 _require(_are_counts(getattr(rows[name], "items", rows[name])))
             rising = np.diff(steps, prepend=self._newest[robot]) > 0
             _require(rising.all() and steps[-1] < self.job.scenario.steps)
-            sighted = np.frombuffer(parcel.get("sightings", b""))
-            sighted = sighted.reshape(-1, len(self._sighting_columns))
+            numbers = np.frombuffer(parcel.get("sightings", b""))
+            sighted = numbers.reshape(-1, len(self._sighting_columns))
             _require(np.isin(sighted[:, 0], steps).all())
             _require(are_sound(sighted, self.job.plan.dimensions))
             inputs = parcel.get("inputs", b"")
             _require(isinstance(inputs, bytes))
-        except (LookupError, TypeError, ValueError):
+        except LookupError, TypeError, ValueError:
             raise BadMessage("malformed telemetry") from None
         if inputs:  # First, so that no row is stored without them.
             self._add_inputs(inputs_path(self.folder, robot), inputs)

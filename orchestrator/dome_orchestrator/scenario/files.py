@@ -7,7 +7,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from os import PathLike
 from pathlib import Path
-from typing import Any, TypeAlias
+from typing import Any
 
 from dome_bus.errors import BadInput
 
@@ -22,9 +22,9 @@ FILE_KEYS = (
 )
 """The tables and keys that may name a file."""
 
-Source: TypeAlias = str | PathLike[str] | Mapping[str, Any] | None
+type Source = str | PathLike[str] | Mapping[str, Any] | None
 """A file, the name of a shipped one, or the keys themselves."""
-Settings: TypeAlias = Mapping[str, Any] | Iterable[str] | None
+type Settings = Mapping[str, Any] | Iterable[str] | None
 """Values by dotted key, or texts of the form KEY=VALUE."""
 
 
@@ -97,7 +97,7 @@ def version_of(path: Path) -> object:
     try:
         files = sorted(path.iterdir()) if path.is_dir() else [path]
         return [(stat.st_size, stat.st_ctime_ns) for stat in map(Path.stat, files)]
-    except (OSError, ValueError):
+    except OSError, ValueError:
         return None
 
 
@@ -118,7 +118,7 @@ def parse_settings(settings: Settings) -> dict[str, Any]:
             raise BadInput(f"--set {setting}: write it as KEY=VALUE, such as network.drop=0.3")
         try:
             parsed[name.strip()] = tomllib.loads(f"value = {text}")["value"]
-        except (tomllib.TOMLDecodeError, RecursionError):
+        except tomllib.TOMLDecodeError, RecursionError:
             parsed[name.strip()] = text.strip()  # Words need no quotes on a command line.
     return parsed
 
@@ -133,7 +133,7 @@ def with_settings(keys: Mapping[str, Any], settings: Settings) -> dict[str, Any]
             for part in path:
                 table = table[int(part)] if isinstance(table, list) else table.setdefault(part, {})
             table[int(last) if isinstance(table, list) else last] = _copied(value)
-        except (AttributeError, IndexError, TypeError, ValueError):
+        except AttributeError, IndexError, TypeError, ValueError:
             raise BadInput(f"cannot set {name}: the scenario has no such table or item") from None
         except RecursionError:
             raise BadInput(f"cannot set {name}: it is nested more than {MAX_DEPTH} deep") from None

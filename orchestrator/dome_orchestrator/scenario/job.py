@@ -57,7 +57,7 @@ class Job:
     def scenario(self) -> Scenario:
         return self.plan.scenario
 
-    def changed(self, **keys: Any) -> "Job":
+    def changed(self, **keys: Any) -> Job:
         """With other top-level keys, such as ``seed``. They are not checked again."""
         return replace(self, plan=replace(self.plan, scenario=replace(self.scenario, **keys)))
 

@@ -29,7 +29,7 @@ def _without_nulls(value: Any) -> Any:
     return [_without_nulls(item) for item in value] if isinstance(value, tuple | list) else value
 
 
-def declared_keys() -> Iterator[tuple[str, "Field[Any]"]]:
+def declared_keys() -> Iterator[tuple[str, Field[Any]]]:
     """Every key by dotted name, the top-level ones first. Its metadata has its unit and bounds."""
     yield from ((item.name, item) for item in fields(Scenario) if not is_dataclass(item.type))
     for table in fields(Scenario):
@@ -37,14 +37,14 @@ def declared_keys() -> Iterator[tuple[str, "Field[Any]"]]:
             yield from ((f"{table.name}.{item.name}", item) for item in fields(table.type))
 
 
-def default_text(item: "Field[Any]") -> str | None:
+def default_text(item: Field[Any]) -> str | None:
     """The default as TOML, or None for a key that is unset, or follows the target's speed."""
     if "scaled" in item.metadata or item.default is None:
         return None
     return "{}" if item.default is MISSING else json.dumps(item.default)
 
 
-def scaled_text(item: "Field[Any]") -> str:
+def scaled_text(item: Field[Any]) -> str:
     factor, power = item.metadata["scaled"]
     return f"{factor:g} S" + (f"^{power}" if power != 1 else "")
 

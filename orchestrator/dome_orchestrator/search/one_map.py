@@ -39,7 +39,7 @@ def has_perfect_links(scenario: Scenario) -> bool:
     return (all_hear_all or scenario.swarm.robots == 1) and not scenario.faults
 
 
-def play(job: "Job") -> Iterator[Moment]:
+def play(job: Job) -> Iterator[Moment]:
     scenario, search = job.scenario, job.scenario.search
     targets = Targets(search, scenario.seed, scenario.dt)
     sensors = Detectors(search, scenario.seed, scenario.swarm.robots)
@@ -55,14 +55,14 @@ def play(job: "Job") -> Iterator[Moment]:
         yield Moment(positions, truth, detections, stops, estimates)
 
 
-def score_one_map(job: "Job") -> Outcome:
+def score_one_map(job: Job) -> Outcome:
     scorer = Scorer(job.scenario, job.scenario.steps)
     for step, (positions, targets, _, _, estimates) in enumerate(play(job)):
         scorer.add(step, scorer.ospa(estimates, targets), positions, len(positions))
     return scorer.outcome()
 
 
-def record_one_map(job: "Job", writer: "RunWriter", on_step: Callable[[int], None]) -> None:
+def record_one_map(job: Job, writer: RunWriter, on_step: Callable[[int], None]) -> None:
     """Write the telemetry that processes would have sent."""
     robots, pending = job.scenario.swarm.robots, 0
     messages = {"sent": robots * (robots - 1), "dropped": {}}

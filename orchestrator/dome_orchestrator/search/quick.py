@@ -19,7 +19,7 @@ class OneMap(QuickPaths):
             return None
         return [[score_one_map(job.changed(seed=seed)) for seed in seeds] for job in jobs]
 
-    def record_fast(self, job: Job, writer: "RunWriter", on_step: Callable[[int], None]) -> bool:
+    def record_fast(self, job: Job, writer: RunWriter, on_step: Callable[[int], None]) -> bool:
         # One by one, a plug-in that fails or hangs takes only its own robot down.
         if job.plugins or not has_perfect_links(job.scenario):
             return False

@@ -35,7 +35,7 @@ class Base:
     @classmethod
     def read(
         cls, source: Source, track: str | PathLike[str] | None = None, settings: Settings = None
-    ) -> "Base":
+    ) -> Base:
         given = read_scenario(source, track, settings)
         origin = str(source or "default") if given.path else "the scenario"
         return cls(given.keys, origin, given.folder, given.name, given.changed)
@@ -71,6 +71,6 @@ def value_at(keys: Any, dotted: str) -> Any:
     try:
         for part in dotted.split("."):
             keys = keys[int(part)] if isinstance(keys, list) else keys[part]
-    except (LookupError, TypeError, ValueError):
+    except LookupError, TypeError, ValueError:
         return None
     return keys

@@ -54,13 +54,13 @@ class Cluster(Workers):
     def _after_a_death(self) -> None:
         """The cluster starts its own workers."""
 
-    def _submit(self, task: Task) -> "Future[Any]":
+    def _submit(self, task: Task) -> Future[Any]:
         # The workers may have no copy of the user's folder.
         packed = pack(task, by_value=_users_modules(task))
         future: Future[Any] = self._executor.submit(_run_remotely, VERSION, packed)
         return future
 
-    def _result(self, future: "Future[Any]") -> list[list[Result]] | None:
+    def _result(self, future: Future[Any]) -> list[list[Result]] | None:
         try:
             return super()._result(future)
         except CancelledError:
@@ -83,7 +83,7 @@ class Cluster(Workers):
             if self._client.status != "running":
                 raise ConnectionError
             threads = sum(self._client.nthreads().values())
-        except (OSError, RuntimeError, CancelledError):
+        except OSError, RuntimeError, CancelledError:
             raise self._lost() from None
         if threads:
             self._count, self._staffed_at = threads, now

@@ -46,7 +46,7 @@ class RecordedBase(Base):
     @classmethod
     def of(
         cls, run: Run, settings: Settings, truth: str | PathLike[str] | None, start: float | None
-    ) -> "RecordedBase":
+    ) -> RecordedBase:
         """``truth`` is a better track to score by, which began at ``start`` of the run."""
         if not run.scenario.field:
             scenario = run.folder / "scenario.toml"

@@ -62,6 +62,6 @@ def _class(name: Any, built_in: Mapping[str, type[Any]], folder: Path) -> type[A
 def _accepts(found: type[Any], option: str) -> bool:
     try:
         inspect.signature(found).bind_partial(None, **{option: None})
-    except (TypeError, ValueError):
+    except TypeError, ValueError:
         return False
     return True

@@ -168,7 +168,7 @@ class _Sweeper:
             self._run_what_is_left(workers)
         except DiskError:
             raise
-        except (KeyboardInterrupt, RunFailed):
+        except KeyboardInterrupt, RunFailed:
             workers.close()
             export(self._study, self._journal, self._folder)
             raise

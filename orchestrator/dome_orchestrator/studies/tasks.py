@@ -6,7 +6,6 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from tempfile import TemporaryDirectory
 from types import ModuleType
-from typing import TypeAlias
 
 from dome_bus.errors import DomeError, RunFailed
 from dome_bus.settings.scenario import Expect
@@ -18,7 +17,7 @@ from dome_orchestrator.runs.summary import why_nothing_to_show
 from dome_orchestrator.scenario.job import Job
 from dome_orchestrator.scenario.results import Outcome
 
-Result: TypeAlias = Outcome | str
+type Result = Outcome | str
 """How a run went, or why it failed."""
 
 JOBS_IN_A_TASK = 12
@@ -59,7 +58,7 @@ class Task:
             return self.runs * (1 + 2e-4 * steps * robots)
         return quick_paths(job).seconds(self.jobs, len(self.seeds))
 
-    def halves(self) -> list["Task"]:
+    def halves(self) -> list[Task]:
         """By job first, as it is mostly a whole job that fails."""
         if len(self.jobs) > 1:
             return [
@@ -68,7 +67,7 @@ class Task:
             ]
         return list(self._by_seed(2))
 
-    def cut(self, shares: int) -> Iterator["Task"]:
+    def cut(self, shares: int) -> Iterator[Task]:
         """Into pieces of a good size, whose number is a multiple of ``shares`` if it can be."""
         if self.engine == "batch" and (size := quick_paths(self.jobs[0]).seeds_at_once(self.jobs)):
             pieces = math.ceil(len(self.seeds) / size)
@@ -81,7 +80,7 @@ class Task:
             return
         yield from self._by_seed(pieces)
 
-    def _by_seed(self, pieces: int) -> Iterator["Task"]:
+    def _by_seed(self, pieces: int) -> Iterator[Task]:
         for part in _slices(len(self.seeds), pieces):
             yield replace(self, seeds=self.seeds[part], positions=self.positions[part])
 

@@ -3,7 +3,7 @@
 import itertools
 import tomllib
 from collections.abc import Collection, Iterable, Mapping
-from typing import Any, NamedTuple, TypeAlias
+from typing import Any, NamedTuple
 
 from dome_bus.errors import BadInput
 from dome_orchestrator.scenario.files import parse_settings
@@ -11,11 +11,11 @@ from dome_orchestrator.studies.axes import dotted
 from dome_orchestrator.studies.base import text_of
 from dome_orchestrator.studies.options import CHOICES
 
-Choices: TypeAlias = str | type | Iterable[Any] | Mapping[str, Any] | None
+type Choices = str | type | Iterable[Any] | Mapping[str, Any] | None
 """Names or classes; one text with commas between names; or a dict that gives each a label."""
-Varied: TypeAlias = Mapping[str, Choices] | Iterable[str] | None
+type Varied = Mapping[str, Choices] | Iterable[str] | None
 """Values by dotted key, or texts of the form KEY=A,B."""
-NamedValues: TypeAlias = dict[str, dict[str, Any]]
+type NamedValues = dict[str, dict[str, Any]]
 """For each of a key's values, its name and the dotted keys that it sets."""
 
 MAX_VARIANTS = 200
@@ -98,6 +98,6 @@ def _values(given: Any) -> list[Any]:
         return list(given) if isinstance(given, Iterable) else [given]
     try:
         return list(tomllib.loads(f"values = [{given}]")["values"])
-    except (tomllib.TOMLDecodeError, RecursionError):
+    except tomllib.TOMLDecodeError, RecursionError:
         words = filter(str.strip, given.split(","))
         return [parse_settings(f"value={word}")["value"] for word in words]

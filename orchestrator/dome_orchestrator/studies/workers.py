@@ -9,14 +9,14 @@ from collections.abc import Generator, Iterable, Iterator, Sequence
 from concurrent.futures import FIRST_COMPLETED, BrokenExecutor, Future, wait
 from importlib.machinery import PathFinder
 from types import ModuleType
-from typing import Any, Self, TypeAlias
+from typing import Any, Self
 
 from dome_agents.plugins import keep_promise
 from dome_bus.errors import BadInput, RunFailed
 from dome_orchestrator.files.interrupts import starting_workers, uninterrupted
 from dome_orchestrator.studies.tasks import Result, Task, run_task
 
-Finished: TypeAlias = tuple[Task, list[list[Result]]]
+type Finished = tuple[Task, list[list[Result]]]
 
 WORTH_WORKERS = 1.5
 """Seconds of work. For less, starting workers takes longer than they save."""
@@ -98,7 +98,7 @@ class Workers:
             self._after_a_death()
         return lost
 
-    def _result(self, future: "Future[list[list[Result]]]") -> list[list[Result]] | None:
+    def _result(self, future: Future[list[list[Result]]]) -> list[list[Result]] | None:
         return None if isinstance(future.exception(), self._death) else future.result()
 
     def _check_workers(self) -> None:
@@ -107,7 +107,7 @@ class Workers:
     def _after_a_death(self) -> None:
         self.close()
 
-    def _submit(self, task: Task) -> "Future[Any]":
+    def _submit(self, task: Task) -> Future[Any]:
         from joblib.externals.loky import ProcessPoolExecutor
 
         # A module that was loaded from a path of its own cannot be imported by its name.

@@ -175,6 +175,6 @@ def _timestamp(text: str | None, spelling: str) -> float:
     try:
         # strptime takes six decimals at most.
         moment = datetime.strptime(re.sub(r"(\.\d{6})\d+", r"\1", text or ""), spelling)
-    except (ValueError, re.error):
+    except ValueError, re.error:
         return np.nan
     return moment.replace(tzinfo=moment.tzinfo or UTC).timestamp()

@@ -37,7 +37,7 @@ def read(path: Path, target: Target) -> Fixes:
                 rows.append(_row(sentence))
             else:
                 no_fix += 1
-        except (ValueError, TypeError, AttributeError):
+        except ValueError, TypeError, AttributeError:
             damaged += 1
     if not rows:
         raise BadInput(

@@ -30,7 +30,7 @@ class FieldWriter(RunWriter):
             dropped = Counter(
                 {cause[:40].strip(): int(n) for cause, n in counts["dropped"].items()}
             )
-        except (LookupError, TypeError, ValueError, AttributeError, OverflowError):
+        except LookupError, TypeError, ValueError, AttributeError, OverflowError:
             raise BadMessage("malformed telemetry") from None
         causes = dropped.keys() | self.record["dropped"].keys()
         if len(causes) > _MOST_CAUSES or not all(isinstance(cause, str) for cause in causes):

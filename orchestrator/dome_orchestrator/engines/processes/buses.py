@@ -49,11 +49,11 @@ def examine(transport: Transport) -> list[str]:
     return list(run_on_own_thread(transport.examine()))
 
 
-def _private_zeromq(launcher: "Launcher", robots: int, logs: Path) -> Bus:
+def _private_zeromq(launcher: Launcher, robots: int, logs: Path) -> Bus:
     return Bus(lambda name: transport_at(f"ipc://{launcher.scratch}/broker"))
 
 
-def _private_mosquitto(launcher: "Launcher", robots: int, logs: Path) -> Bus:
+def _private_mosquitto(launcher: Launcher, robots: int, logs: Path) -> Bus:
     """With keys, as other users of this machine can reach its port."""
     from dome_orchestrator.engines.processes import keys, mosquitto
 

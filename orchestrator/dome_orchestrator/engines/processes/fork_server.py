@@ -67,7 +67,7 @@ class ForkServer:
                 if self._orders in ready:
                     order, *arguments = self._orders.recv()
                     self._orders.send(getattr(self, order)(*arguments))
-        except (EOFError, OSError):
+        except EOFError, OSError:
             pass  # The orchestrator is gone, or done.
         finally:
             for child in self._children.values():

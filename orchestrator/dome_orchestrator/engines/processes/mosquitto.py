@@ -51,7 +51,7 @@ def make_certificate() -> tuple[str, str]:
     with tempfile.TemporaryDirectory() as folder:
         try:
             subprocess.run(command.split(), cwd=folder, capture_output=True, check=True)
-        except (OSError, subprocess.CalledProcessError):
+        except OSError, subprocess.CalledProcessError:
             raise BadInput("making keys needs the openssl program: apt install openssl") from None
         return Path(folder, "certificate").read_text(), Path(folder, "private").read_text()
 

@@ -3,7 +3,7 @@
 import time
 from collections.abc import Callable, Coroutine
 from concurrent.futures import ThreadPoolExecutor
-from typing import Any, TypeVar
+from typing import Any
 
 from dome_bus.errors import BadInput, RunFailed
 from dome_bus.runtime.client import Client
@@ -12,7 +12,6 @@ from dome_bus.settings.keys import without_numpy
 from dome_bus.transport import Transport
 
 _PATIENCE = 5.0
-_T = TypeVar("_T")
 
 
 class _Operator(Client):
@@ -49,7 +48,7 @@ class _Operator(Client):
         self.finish(None if accepted else BadInput(details["error"]))
 
 
-def run_on_own_thread(coroutine: Coroutine[Any, Any, _T]) -> _T:
+def run_on_own_thread[T](coroutine: Coroutine[Any, Any, T]) -> T:
     """The caller's thread may have a running event loop."""
     with ThreadPoolExecutor(1) as thread:
         return thread.submit(run_loop, coroutine).result()

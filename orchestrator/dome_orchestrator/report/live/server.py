@@ -100,7 +100,7 @@ class _Handler(BaseHTTPRequestHandler):
                 answer(address.path, query)
         except DomeError as error:
             self._refuse(HTTPStatus.BAD_REQUEST, str(error))
-        except (ValueError, LookupError, TypeError, RecursionError):
+        except ValueError, LookupError, TypeError, RecursionError:
             self._refuse(HTTPStatus.BAD_REQUEST, "the request is malformed")
 
     def _is_own_site(self) -> bool:

@@ -80,7 +80,7 @@ def _results(jobs: Sequence[Job], workers: Workers) -> list[Result]:
 
 def _misses(trials: Sequence[tuple[Job, FaultTables]], workers: Workers) -> list[Miss | None]:
     jobs = [with_faults(job, schedule) for job, schedule in trials]
-    return list(map(_miss, jobs, _results(jobs, workers)))
+    return list(map(_miss, jobs, _results(jobs, workers), strict=True))
 
 
 def _expectation_from(faultless: Outcome) -> Expect:
@@ -155,7 +155,8 @@ def hunt(
     with Workers() as workers:
         settings, notes = _settings(job, truth_every, workers)
         by_rate = {every: Counter(tried=0, failed=0) for every in settings}
-        job, worst, severity = next(iter(settings.values())).job, FaultTables(), 0.0
+        worst: FaultTables = []
+        job, severity = next(iter(settings.values())).job, 0.0
         size = min(max(tries // 10, 8), _IN_A_ROUND)
         for done in range(0, tries, size):
             progress(done, tries)

@@ -6,7 +6,7 @@ import typing
 from collections.abc import Sequence
 from dataclasses import fields
 from numbers import Integral
-from typing import Any, Literal, TypeAlias
+from typing import Any, Literal
 
 from dome_broker.faults import KINDS
 from dome_bus.errors import BadInput
@@ -14,7 +14,7 @@ from dome_bus.settings.scenario import Scenario
 from dome_bus.settings.validation import suggestion
 from dome_orchestrator.scenario.job import Job
 
-FaultTables: TypeAlias = list[dict[str, Any]]
+type FaultTables = list[dict[str, Any]]
 
 MOST_FAULTS = 3
 LONGEST = 1 / 3
