@@ -73,6 +73,13 @@ def norm(vector: Vec) -> Number:
     return sqrt(vector.dot(vector))
 
 
+def capped(vector: Vec, length: Number) -> Vec:
+    """No longer than this."""
+    own = norm(vector)
+    part: float = where(own > length, length / (own + 1e-300), 1.0)
+    return vector * part
+
+
 def distance(a: Vec, b: Vec) -> Number:
     """``norm(a - b)``, in a third of the time on floats."""
     x, y = a[0] - b[0], a[1] - b[1]

@@ -196,6 +196,10 @@ class GuardedSightingRule(GuardedRule):
             self._layout = self.attempt(lambda: ShareLayout(self.Share, self._dimensions))
 
     @property
+    def news_age(self) -> Any:
+        return self.inner.news_age
+
+    @property
     def is_sharing(self) -> Any:
         return self.inner.is_sharing
 
@@ -227,8 +231,12 @@ class GuardedBody(Guard, Body):
     role = "body"
 
     def inspect(self) -> None:
-        if isinstance(inner := self.inner, Body):
-            self.has_wheels, self.collisions = inner.has_wheels, inner.collisions
+        inner = self.inner
+        self.has_wheels = getattr(inner, "has_wheels", None)
+        self.braking_time = getattr(inner, "braking_time", None)
+        if self.braking_time is not None and not 0 <= self.braking_time < 1e6:
+            raise ValueError("its braking_time must be a number of seconds, 0 or more")
+        if isinstance(inner, Body):
             self.limits = inner.limits
 
     def move(self, pose: Pose, command: Command) -> Pose:

@@ -92,6 +92,8 @@ class Broker:
         """Each robot's tick."""
         step, self._poses_now = self.step, list(self.poses)
         self._world.away = self.away
+        if self.scenario.clock == "realtime":
+            self._world.ages = [(step - 1 - last) * self.scenario.dt for last in self._replied]
         try:
             ticks = self._world.sense(step, self._poses_now)
         except SensorFailed as error:

@@ -58,4 +58,5 @@ class Plan:
             search=scenario.search,
             timeouts=scenario.timeouts,
             has_truth=scenario.truth.source != "none",
+            radio_range=scenario.swarm.radio_range if scenario.swarm.topology == "radio" else None,
         )

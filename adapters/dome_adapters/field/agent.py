@@ -165,6 +165,7 @@ class FieldAgent(Agent):
             "inputs": self._senses.health(now),
             "unreached": self._radio.unreached() if self._radio else [],
             "faults": self._faults,
+            "radius": outputs.limits and outputs.limits.radius,
         }
         self.send("state", echo, state)
 

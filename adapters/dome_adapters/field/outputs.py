@@ -93,7 +93,7 @@ class Outputs(Body):
             pose_age=now - poses.newest,
             operator_age=now - self.arming.contact,
             step_age=now - self.step_time,
-            sighted=self._sighted(now - self._others_at),
+            others=self._sighted(now - self._others_at),
         )
 
     def _sighted(self, waited: float) -> Sequence[Sighted] | None:

@@ -25,6 +25,7 @@ class State(NamedTuple):
     inputs: dict[str, dict[str, Any]]
     unreached: list[int]
     faults: object
+    radius: float | None
 
 
 def checked_state(plain: dict[str, Any], at: float) -> State:
@@ -37,9 +38,8 @@ def checked_state(plain: dict[str, Any], at: float) -> State:
         }
         motion, hindrance = _text(plain["motion"]), _text(plain["hindrance"])
         unreached = [int(robot) for robot in plain["unreached"][:100]]
-        return State(
-            at, bool(plain["armed"]), motion, hindrance, inputs, unreached, plain["faults"]
-        )
+        more = plain["faults"], _number(plain.get("radius"))
+        return State(at, bool(plain["armed"]), motion, hindrance, inputs, unreached, *more)
     except (LookupError, TypeError, ValueError, AttributeError, OverflowError):
         raise BadMessage("malformed") from None
 
@@ -93,7 +93,20 @@ def readiness(
                 f"field.bodies; {_strangers(truth)}"
             )
         problems += [f"robot {robot}: {problem}" for problem in found]
+    problems += _of_their_sizes(plan, states)
     return {"ready": not problems, "problems": problems, "truth": health, "robots": rows}
+
+
+def _of_their_sizes(plan: Plan, states: Mapping[int, State]) -> Iterator[str]:
+    """Each robot takes the others to be of its own size."""
+    radii = {robot: state.radius for robot, state in states.items() if state.radius is not None}
+    largest = max(radii.values(), default=0.0)
+    for robot, radius in sorted(radii.items()):
+        if max(radius, plan.scenario.control.min_separation / 2) < largest:
+            yield (
+                f"robot {robot}: its safety.radius is {radius:g} m, so it would come too close to "
+                f"one of {largest:g} m; give all robots the largest"
+            )
 
 
 def _of_the_truth(

@@ -1,4 +1,4 @@
-"""The world file: flat ground, and round differential-drive vehicles as robots and target.
+"""The world file: flat ground, obstacles, and round differential-drive robots and target.
 
 A round vehicle can turn on the spot without touching anything, so it is kept clear by its forward
 speed alone.
@@ -6,11 +6,13 @@ speed alone.
 
 import math
 from collections.abc import Sequence
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
 
 from dome_bus.draws import Floats
+from dome_bus.shapes import Shape
 
 TARGET = "target"
 _PHYSICS_STEP = 0.01
@@ -19,6 +21,10 @@ VIEW = 25
 _DOTS = 120
 _DENSITY = 400.0
 """Of the chassis, in kg/m^3: about that of a small rover."""
+_TOUCHES_ALL, _OF_TARGET, _OF_OBSTACLE = 0xFFFF, 1, 2
+"""Two parts touch if these share a bit. The target passes through obstacles, as when simulated."""
+_WALL = 0.1
+"""In radii: the thickness of a wall."""
 _COLOURS = ("0.0 0.45 0.7", "0.0 0.62 0.45", "0.9 0.62 0.0", "0.8 0.47 0.65", "0.34 0.7 0.91")
 
 
@@ -38,7 +44,12 @@ def iterations_in(dt: float) -> int:
 
 
 def world_file(
-    vehicles: Sequence[Vehicle], radius: float, acceleration: float, dt: float, route: Floats
+    vehicles: Sequence[Vehicle],
+    radius: float,
+    acceleration: float,
+    dt: float,
+    route: Floats,
+    obstacles: Sequence[Shape] = (),
 ) -> str:
     physics_step = dt / iterations_in(dt)
     # A little under the period, so that rounding never puts a message off to the next iteration.
@@ -76,7 +87,7 @@ def world_file(
       </link>
       <link name="route">{_dots(route, radius / 5)}
       </link>
-    </model>{models}
+    </model>{_obstacles(obstacles, radius)}{models}
   </world>
 </sdf>
 """
@@ -119,6 +130,20 @@ def _dots(route: Floats, radius: float) -> str:
     )
 
 
+def _obstacles(shapes: Sequence[Shape], radius: float) -> str:
+    solids, height = "", 4 * radius
+    for index, (x1, y1, x2, y2, size) in enumerate(shapes):
+        length, turn = math.hypot(x2 - x1, y2 - y1), math.atan2(y2 - y1, x2 - x1)
+        pillar = f"<cylinder><radius>{size:g}</radius><length>{height:g}</length></cylinder>"
+        thickness = _WALL * radius
+        wall = f"<box><size>{max(length, thickness):g} {thickness:g} {height:g}</size></box>"
+        at = f"{(x1 + x2) / 2!r} {(y1 + y2) / 2!r} {0.51 * height:g}"
+        shape = pillar if size else wall
+        solids += _solid(f"obstacle_{index}", shape, "0.4 0.4 0.4", 0, at, _OF_OBSTACLE, turn)
+    link = f'<link name="all">{solids}</link>'
+    return solids and f'\n    <model name="obstacles"><static>true</static>{link}</model>'
+
+
 def _model(
     vehicle: Vehicle, colour: str, radius: float, acceleration: float, odometry_rate: float
 ) -> str:
@@ -126,9 +151,10 @@ def _model(
     wheel, caster, track, height = 0.35 * radius, 0.1 * radius, 1.2 * radius, 0.4 * radius
     mass = _DENSITY * math.pi * radius**2 * height
     chassis = f"<cylinder><radius>{radius:g}</radius><length>{height:g}</length></cylinder>"
+    solid = partial(_solid, bits=_OF_TARGET if name == TARGET else _TOUCHES_ALL)
     # The front caster is just off the ground, so the wheels never lose their load.
     casters = "".join(
-        _solid(end, _sphere(caster), "0.2 0.2 0.2", 0, f"{along * radius:g} 0 {up - wheel:g}")
+        solid(end, _sphere(caster), "0.2 0.2 0.2", 0, f"{along * radius:g} 0 {up - wheel:g}")
         for end, along, up in (("rear", -0.8, caster), ("front", 0.8, 1.05 * caster))
     )
     wheels = "".join(
@@ -136,7 +162,7 @@ def _model(
       <link name="{side}">
         <pose>0 {across:g} 0 0 0 0</pose>
         {_inertial(mass / 10, wheel)}
-        {_solid(side, _sphere(wheel), "0.1 0.1 0.1", 1.5)}
+        {solid(side, _sphere(wheel), "0.1 0.1 0.1", 1.5)}
       </link>
       <joint name="{side}_axle" type="revolute">
         <parent>chassis</parent><child>{side}</child><axis><xyz>0 1 0</xyz></axis>
@@ -148,7 +174,7 @@ def _model(
       <pose>{x!r} {y!r} {wheel:g} 0 0 {heading!r}</pose>
       <link name="chassis">
         {_inertial(mass, radius, behind=0.08 * radius, below=wheel / 2)}
-        {_solid("shell", chassis, colour, 0)}{casters}
+        {solid("shell", chassis, colour, 0)}{casters}
         <sensor name="bumper" type="contact">
           <contact><collision>shell</collision><topic>/model/{name}/bumper</topic></contact>
         </sensor>
@@ -184,12 +210,23 @@ def _inertial(mass: float, radius: float, behind: float = 0.0, below: float = 0.
     )
 
 
-def _solid(name: str, shape: str, colour: str, friction: float, at: str = "0 0 0") -> str:
-    body = f"<pose>{at} 0 0 0</pose><geometry>{shape}</geometry>"
+def _solid(
+    name: str,
+    shape: str,
+    colour: str,
+    friction: float,
+    at: str = "0 0 0",
+    bits: int = _TOUCHES_ALL,
+    turn: float = 0.0,
+) -> str:
+    body = f"<pose>{at} 0 0 {turn!r}</pose><geometry>{shape}</geometry>"
     return f"""
         <collision name="{name}">
           {body}
-          <surface><friction><ode><mu>{friction}</mu><mu2>{friction}</mu2></ode></friction></surface>
+          <surface>
+            <friction><ode><mu>{friction}</mu><mu2>{friction}</mu2></ode></friction>
+            <contact><collide_bitmask>{bits}</collide_bitmask></contact>
+          </surface>
         </collision>
         <visual name="{name}_look">
           {body}

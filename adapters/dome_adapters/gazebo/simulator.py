@@ -7,7 +7,6 @@ returns. So a run does not depend on how fast or how busy the machine is.
 It ends when its standard input closes, which also happens if its parent is killed.
 """
 
-import heapq
 import json
 import math
 import os
@@ -32,8 +31,6 @@ from gz.transport import Node
 
 _ODOMETRY_PATIENCE = 30.0
 _STEADY_REPORTS = 10
-_SEEN = 6
-"""A robot's range sensor reports this many vehicles: as many as can touch it at once."""
 
 
 class Simulator:
@@ -53,7 +50,6 @@ class Simulator:
         self._step = 0
         self._poses = poses
         self._trail = [next(iter(poses.values()))[:2]]
-        self._speeds = dict.fromkeys(poses, 0.0)
         self._armed = True
         self._heard = dict.fromkeys(poses, 0)
         """By vehicle: the step of its newest odometry."""
@@ -67,17 +63,8 @@ class Simulator:
             self._node.subscribe(Contacts, f"/model/{name}/bumper", partial(self._bumped, name))
 
     def odometry(self, name: str) -> list[Any]:
-        """The step, the vehicle's pose, its nearest others, and whether the swarm is armed.
-
-        Each other has its distance, its bearing, and its own speed away along that bearing.
-        """
-        (x, y, heading), others = self._poses[name], []
-        for other, (other_x, other_y, other_heading) in self._poses.items():
-            if other != name:
-                way = math.atan2(other_y - y, other_x - x)
-                receding = self._speeds[other] * math.cos(other_heading - way)
-                others.append((math.hypot(other_x - x, other_y - y), way - heading, receding))
-        return [self._step, self._poses[name], heapq.nsmallest(_SEEN, others), self._armed]
+        """The step, the vehicle's pose, and whether the swarm is armed."""
+        return [self._step, self._poses[name], self._armed]
 
     def arm(self, armed: bool) -> None:
         self._armed = armed
@@ -127,7 +114,6 @@ class Simulator:
         with self._news:
             # In two dimensions, Gazebo's odometry turns about z alone.
             self._poses[name] = [place.x, place.y, 2 * math.atan2(turn.z, turn.w)]
-            self._speeds[name] = odometry.twist.linear.x
             self._heard[name] = round((stamp.sec + stamp.nsec / 1e9) / self._dt)
             self._news.notify()
 

@@ -9,20 +9,16 @@ import numpy as np
 
 from dome_adapters.gazebo.link import Link
 from dome_adapters.gazebo.sdf import TARGET, robot_name
-from dome_agents.motion.collisions import CollisionFilter
-from dome_agents.motion.command import Command
-from dome_agents.motion.wheels import turn_gain
+from dome_adapters.gazebo.target import TargetDriver
 from dome_broker.faults.schedule import Schedule
 from dome_broker.plan import Plan
 from dome_broker.worlds.tracking.inputs import Inputs
 from dome_broker.worlds.tracking.target import TargetPath
 from dome_broker.worlds.tracking.world import TrackingWorld
 from dome_bus.draws import Floats
-from dome_bus.vectors import Vec
-from dome_bus.wire.tick import Tick
-
-_CATCH_UP = 1.0
-"""1/s: how quickly the target makes up for being off its route."""
+from dome_bus.shapes import Shape
+from dome_bus.vectors import Pose, Vec
+from dome_bus.wire.tick import MOST_OBSTACLES_NEAR, Sighted, Tick
 
 
 def route_of(plan: Plan) -> Floats:
@@ -55,12 +51,12 @@ class GazeboWorld(TrackingWorld):
         super().__init__(plan, schedule, MeasuredInputs)
         scenario = plan.scenario
         self.columns = (*self.columns, "stand_off", "touching")
-        self._route = route_of(plan)
+        self._driver = TargetDriver(plan, route_of(plan))
         self._names = [robot_name(robot) for robot in range(scenario.swarm.robots)]
         options = scenario.control.options
-        self._collisions = CollisionFilter(
-            options["radius"], options["acceleration"], plan.scale, scenario.dt
-        )
+        top_speed = options["safety"]["max_speed"]
+        stopping_time = 3 * scenario.dt + top_speed / options["acceleration"]
+        self._felt_within = scenario.control.min_separation + top_speed * stopping_time
         self._link = Link(options["socket"], scenario.timeouts.step)
         self._measured = self._inputs.path.positions[:, :, 0, 0]
         trail = self._link.call("trail")
@@ -69,13 +65,20 @@ class GazeboWorld(TrackingWorld):
         self._poses: dict[str, list[float]] = self._link.call("advance", 0)[0]
         self._touching = 0
 
+    def _others(self, positions: Any) -> list[list[Sighted]]:
+        """Gazebo knows where a late robot is."""
+        self.ages = ()
+        return super()._others(positions)
+
     def start_poses(self) -> list[list[float]]:
         return [self._poses[name] for name in self._names]
 
     def sense(self, step: int, poses: Sequence[Sequence[float]]) -> list[Tick]:
         """A robot that has crashed reports no pose, yet its body is still in the way."""
         self._advance(step)
-        return super().sense(step, self.start_poses())
+        real = self.start_poses()
+        ticks = zip(super().sense(step, real), real, strict=True)
+        return [self._with_the_target(tick, pose[:2]) for tick, pose in ticks]
 
     def record(self, step: int) -> Sequence[float]:
         self._advance(step)
@@ -95,15 +98,15 @@ class GazeboWorld(TrackingWorld):
             self._measured[self._step], self._touching = self._poses[TARGET][:2], len(touched)
 
     def _drive_target(self) -> None:
-        """Along its route, but round a robot that is in the way."""
-        dt = self._plan.scenario.dt
-        _, (x, y, heading), others, _ = self._link.call("odometry", TARGET)
-        now, soon = self._route.take([self._step, self._step + 1], axis=0, mode="clip")
-        east, north = (soon - now) / dt + (now - (x, y)) * min(_CATCH_UP, 0.3 / dt)
-        speed = min(math.hypot(east, north), math.dist(soon, now) / dt + 0.5 * self._plan.scale)
-        bearing = math.remainder(math.atan2(north, east) - heading, math.tau)
-        # A parked target would otherwise spin after the last millimetre.
-        yaw_rate = turn_gain(dt) * bearing * speed / (speed + 0.05 * self._plan.scale)
-        wish = Command(Vec((speed * math.cos(bearing), 0.0)), yaw_rate)
-        (forward, _), yaw_rate = self._collisions.allow(wish, others)
-        self._link.call("drive", TARGET, forward, yaw_rate, dt)
+        robots = [Vec(pose[:2]) for pose in self.start_poses()]
+        velocity, yaw_rate = self._driver.command(self._step, Pose.of(self._poses[TARGET]), robots)
+        self._link.call("drive", TARGET, velocity[0], yaw_rate, self._plan.scenario.dt)
+
+    def _with_the_target(self, tick: Tick, position: Sequence[float]) -> Tick:
+        """It has a body here, which a proximity sensor takes for one more obstacle."""
+        x, y, _ = self._poses[TARGET]
+        if math.dist(position, (x, y)) > self._felt_within:
+            return tick
+        body = Shape(x, y, x, y, self._plan.scenario.control.min_separation / 2)
+        near = sorted((*tick.obstacles, body), key=lambda shape: shape.gap_from(position))
+        return tick._replace(obstacles=near[:MOST_OBSTACLES_NEAR])

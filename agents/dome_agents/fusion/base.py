@@ -87,6 +87,8 @@ class SightingRule(Generic[ShareT]):
     Share: ClassVar[type[Any]]
     max_age = 0
     """The age, in steps, of the oldest share to be given. With 0, only fresh ones are."""
+    news_age: Any = 0
+    """Steps since the newest sighting behind the last prediction, if the rule can tell."""
     is_sharing: Any = True
     is_predicting: Any = True
     """When stacked: the lanes in which the last share, and the last prediction, have a meaning."""

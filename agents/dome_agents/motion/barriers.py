@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from dome_agents.lanes import maximum, minimum
+from dome_agents.lanes import add_scaled, any_lane, maximum, minimum
 from dome_bus.vectors import Number, Vec
 
 _SWEEPS = 6
@@ -17,13 +17,24 @@ class Barrier(NamedTuple):
     """The most that is allowed that way."""
 
 
+def slid_along(velocity: Vec, barrier: Barrier) -> Vec:
+    """The nearest that keeps to this one."""
+    towards, speed = barrier
+    return add_scaled(velocity, towards, minimum(speed - velocity.dot(towards), 0.0))
+
+
 def projected(wish: Vec, barriers: Sequence[Barrier]) -> Vec:
     """Hildreth's method for the quadratic program. A few sweeps come close, but may not arrive."""
     velocity, pushes = wish, [0.0] * len(barriers)
     for _ in range(_SWEEPS):
+        has_moved = False
         for index, (towards, speed) in enumerate(barriers):
             push = maximum(pushes[index] + velocity.dot(towards) - speed, 0.0)
-            velocity, pushes[index] = velocity - towards * (push - pushes[index]), push
+            if any_lane(push != pushes[index]):
+                velocity = add_scaled(velocity, towards, pushes[index] - push)
+                pushes[index], has_moved = push, True
+        if not has_moved:
+            break
     return velocity
 
 

@@ -4,7 +4,6 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from dome_agents.lanes import add_scaled, cos_sin, rotate
-from dome_agents.motion.collisions import CollisionFilter, Other
 from dome_agents.motion.command import Command
 from dome_bus.settings.briefing import Briefing
 from dome_bus.settings.field import Limits
@@ -16,26 +15,27 @@ class Status(NamedTuple):
     """What a body knows just before a command. Ages are in seconds."""
 
     pose: Pose | None
-    others: Sequence[Other] = ()
     armed: bool = True
     pose_age: float = 0.0
     operator_age: float = 0.0
     step_age: float = 0.0
     """Since the time of the step that made the command."""
-    sighted: Sequence[Sighted] | None = ()
+    others: Sequence[Sighted] | None = ()
     """Where the nearest robots were. None if that is not known."""
 
 
 class Body:
     """Built as ``Body(briefing, **options)``. A user's own needs only ``move``.
 
-    The attributes say which stages of ``Drive`` a command must pass before this body gets it.
+    The attributes tell ``Drive`` what to allow for. It learns the first two where they are None.
     """
 
-    has_wheels = False
+    has_wheels: bool | None = None
     """Whether it must be turned towards where it is to go."""
-    collisions: CollisionFilter | None = None
+    braking_time: float | None = None
+    """Told to stop, it coasts for no more than its speed times this."""
     limits: Limits | None = None
+    """With these, it passes the safety rules, and must give its ``status``."""
     is_real = False
     """A real body takes each command at once, and its poses come with the ticks."""
 
@@ -63,6 +63,7 @@ class Carried(Body):
 
 class Holonomic(Body):
     stackable = True
+    has_wheels, braking_time = False, 0.0
 
     def __init__(self, briefing: Briefing) -> None:
         self._dt = briefing.dt
@@ -77,6 +78,11 @@ class Unicycle(Holonomic):
     """It goes only forward or back, and keeps its height."""
 
     stackable = True
+
+    def __init__(self, briefing: Briefing) -> None:
+        super().__init__(briefing)
+        # Under the published law it only faces the target, and so could never pass anything.
+        self.has_wheels = briefing.control.senses_others
 
     def move(self, pose: Pose, command: Command) -> Pose:
         forward = Vec((command.velocity[0], 0.0, 0.0)[: len(command.velocity)])

@@ -1,36 +1,95 @@
-"""Keeps a wheeled vehicle off the others. Eq. 32's push is too weak to stop a body with mass."""
+"""Changes a command as little as it can, to keep clear of robots, obstacles, target and fence.
 
-import math
-from collections.abc import Iterable
-from typing import TypeAlias
+Only the last stage, which slows the command down, is needed for safety. Those before it choose a
+direction in which little slowing is needed.
+"""
 
+from collections.abc import Callable, Sequence
+
+from dome_agents.lanes import capped, clip, cos_sin, maximum, minimum, rotate
+from dome_agents.motion.barriers import Barrier, allowed_part, projected, slid_along
+from dome_agents.motion.clearance import Clearance
 from dome_agents.motion.command import Command
-from dome_agents.motion.wheels import turn_gain
+from dome_agents.motion.detour import Detour
+from dome_agents.motion.handling import Handling
+from dome_agents.motion.surroundings import Motion, Surroundings
+from dome_bus.settings.field import Limits
+from dome_bus.settings.tracking import Control
 from dome_bus.vectors import Vec
 
-CLEARANCE = 2.5
-"""Radii between two vehicles' centres, at which neither goes any closer. They touch at 2."""
-_TRUST = 0.7
-"""How much of another vehicle's speed away is counted on. It may brake."""
-
-Other: TypeAlias = tuple[float, float, float]
-"""A vehicle's distance, its bearing, and its own speed away."""
+_GIVE = 0.07
+"""Of the top speed. A robot aims this far inside each bound, so that a crowd keeps room to move,
+and wheels turn past the line along which they could not yet drive."""
+_SLOW = 0.2
+"""Of the top speed. A slower wish is not worth a detour."""
+_MAKING_WAY = 2.3
+"""Times the target's speed. At 2, a robot would only keep the gap that its follower needs."""
+_CLOSEST = 0.9
+"""Of the stand-off: how near the target a robot goes to make way."""
 
 
 class CollisionFilter:
-    def __init__(self, radius: float, acceleration: float, scale: float, dt: float) -> None:
-        self._clearance = CLEARANCE * radius
-        self._braking_time = max(scale / acceleration, 0.2) + 2 * dt
-        self._swerve = 0.4 * turn_gain(dt)
+    """With ``limits``, the robot has a fence, and a size that no message can make less."""
 
-    def allow(self, wish: Command, others: Iterable[Other]) -> Command:
-        """Bounds the closing speed by the gap, and turns aside by as much as that slowed it."""
-        wanted = forward = wish.velocity[0]
-        aside = 0.0
-        for distance, bearing, receding in others:
-            gap = max(distance - self._clearance, 0.0)
-            allowed = gap / self._braking_time + _TRUST * max(receding, 0.0)
-            if forward * math.cos(bearing) > allowed:
-                forward = allowed / math.cos(bearing)
-                aside = -math.copysign(1 - forward / wanted, math.sin(bearing) * wanted)
-        return Command(Vec((forward, *wish.velocity[1:])), wish.yaw_rate + aside * self._swerve)
+    def __init__(
+        self, control: Control, handling: Handling, dt: float, limits: Limits | None = None
+    ) -> None:
+        separation = max(control.min_separation, 2 * limits.radius if limits else 0.0)
+        self._separation = separation * (1 + 1e-6)  # Rounding must not take two robots under it.
+        self._stand_off, self._handling, self._limits = control.stand_off, handling, limits
+        self._detour = Detour(dt)
+
+    def allow(
+        self,
+        wish: Command,
+        around: Surroundings,
+        target: Motion | None,
+        for_the_body: Callable[[Command], Command],
+    ) -> Command:
+        """``for_the_body`` turns a velocity into a command that the body can follow."""
+        top_speed = self._handling.top_speed
+        clearance = Clearance(self._separation, self._handling, around)
+        fence = list(clearance.of_fence(self._limits)) if self._limits else []
+        of_target = [clearance.of_target(target, self._separation)] if target else []
+        barriers = [*of_target, *clearance.robots, *clearance.obstacles, *fence]
+
+        # The fence is no reason for a detour: a target beyond it cannot be reached.
+        wanted = projected(capped(wish.velocity, top_speed), self._inside(fence))
+        velocity = wanted = self._detour.turned(wanted)
+        if target and clearance.robots:
+            velocity = self._making_way(wanted, clearance, target, around)
+        velocity = projected(velocity, self._inside(barriers))
+        velocity = capped(velocity, clearance.top_speed)
+        command = self._slowed(for_the_body(Command(velocity, wish.yaw_rate)), barriers)
+        possible = velocity * allowed_part(velocity, barriers)
+        self._detour.note(wanted, possible, command.velocity, _SLOW * top_speed)
+        return command
+
+    def _making_way(
+        self, wish: Vec, clearance: Clearance, target: Motion, around: Surroundings
+    ) -> Vec:
+        """A robot needs a gap ahead to keep up with the target, so the one ahead opens that gap.
+
+        Else all the giving way would fall on those behind, and a crowd would trail far back.
+        """
+        drift = capped(target.velocity, self._handling.top_speed / 2)
+        drift, pushed = rotate(drift, *cos_sin(-around.believed.heading)), wish
+        for towards, speed in reversed(self._inside(clearance.robots)):
+            coming_on = maximum(-drift.dot(towards), 0.0)
+            pushed = slid_along(pushed, Barrier(towards, speed - _MAKING_WAY * coming_on))
+        towards, speed = clearance.of_target(target, _CLOSEST * self._stand_off)
+        return slid_along(pushed, Barrier(towards, maximum(speed, wish.dot(towards))))
+
+    def _inside(self, barriers: Sequence[Barrier]) -> list[Barrier]:
+        give = _GIVE * self._handling.top_speed
+        return [Barrier(towards, speed - give) for towards, speed in barriers]
+
+    def _slowed(self, command: Command, barriers: Sequence[Barrier]) -> Command:
+        """The projection is not exact, and wheels cannot slide."""
+        part = allowed_part(command.velocity, barriers)
+        if limits := self._limits:
+            # A real body's velocity turns with it while the command holds.
+            turn = clip(command.yaw_rate, limits.max_yaw_rate) * self._handling.hold / 2
+            on_average = rotate(command.velocity, *cos_sin(turn))
+            part = minimum(part, allowed_part(on_average, barriers))
+        return Command(command.velocity * part, command.yaw_rate)

@@ -4,13 +4,17 @@ from collections.abc import Sequence
 
 from dome_agents.lanes import maximum, minimum, norm, where
 from dome_bus.settings.sensors import OBSTACLE_GAP
+from dome_bus.shapes import Shape
 from dome_bus.vectors import Number, Pose, Vec
 
 
-def slide(pose: Pose, wanted: Pose, ways: Sequence[Vec], scale: float) -> Pose:
-    """``ways`` lead to the nearest point of each obstacle, which is convex, so lies behind it."""
-    move = Vec((wanted.position - pose.position)[:2])
-    fences = [(way / norm(way), maximum(norm(way) - OBSTACLE_GAP * scale, 0.0)) for way in ways]
+def slide(pose: Pose, wanted: Pose, obstacles: Sequence[Shape], scale: float) -> Pose:
+    """Each obstacle is convex, so it lies behind a fence through its nearest point."""
+    move, fences = Vec((wanted.position - pose.position)[:2]), []
+    for shape in obstacles:
+        way = shape.way_from(pose.position)
+        length = norm(way) + 1e-30
+        fences.append((way / length, maximum(length - shape.radius - OBSTACLE_GAP * scale, 0.0)))
     is_stopped = False
     for towards, room in fences:
         over = move.dot(towards) - room

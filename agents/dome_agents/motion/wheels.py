@@ -2,6 +2,7 @@
 
 import math
 
+from dome_agents.lanes import atan2, clip, where
 from dome_agents.motion.command import Command
 from dome_bus.settings.briefing import Briefing
 from dome_bus.vectors import Vec
@@ -22,10 +23,12 @@ def steer_wheels(command: Command, briefing: Briefing) -> Command:
     as in eq. 33.
     """
     forward, left, *up = command.velocity
-    bearing, speed = math.atan2(left, forward), math.hypot(forward, left)
-    if abs(bearing) > _BEHIND:
-        bearing -= math.copysign(math.pi, bearing)
-    urgency = speed**2 / (speed**2 + (0.25 * briefing.scale) ** 2)
+    # Adding 0 takes the sign off a zero, which would decide the side.
+    bearing, square = atan2(left + 0.0, forward + 0.0), forward * forward + left * left
+    bearing = where(
+        abs(bearing) > _BEHIND, bearing - where(bearing > 0, math.pi, -math.pi), bearing
+    )
+    urgency = square / (square + (0.25 * briefing.scale) ** 2)
     yaw_rate = urgency * turn_gain(briefing.dt) * bearing + (1 - urgency) * command.yaw_rate
-    limit = briefing.control.max_yaw_rate
-    return Command(Vec((forward, 0.0, *[0.0] * len(up))), max(-limit, min(yaw_rate, limit)))
+    velocity = Vec((forward, 0.0, *[0.0] * len(up)))
+    return Command(velocity, clip(yaw_rate, briefing.control.max_yaw_rate))

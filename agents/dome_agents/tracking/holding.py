@@ -33,6 +33,10 @@ class Holding:
         self._note_state()
 
     @property
+    def news_age(self) -> Any:
+        return self._fusion.news_age + self._tick.step - self._called_at
+
+    @property
     def sight_age(self) -> Any:
         return self._sight_age + self._tick.step - self._called_at
 

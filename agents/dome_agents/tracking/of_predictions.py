@@ -48,6 +48,11 @@ class FusionOfPredictions:
         return self._onboard.age
 
     @property
+    def news_age(self) -> Any:
+        """Steps since the newest sighting behind the prediction, as far as the robot can tell."""
+        return self._relay.staleness
+
+    @property
     def staleness(self) -> Any:
         return self._relay.staleness
 

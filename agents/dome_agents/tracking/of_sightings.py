@@ -30,6 +30,10 @@ class FusionOfSightings:
         self.is_predicting: Any = False
 
     @property
+    def news_age(self) -> Any:
+        return self._rule.news_age
+
+    @property
     def has_local(self) -> Any:
         return self._onboard.is_valid
 

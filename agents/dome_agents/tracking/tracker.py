@@ -110,7 +110,7 @@ class Tracker:
 
     def sense(self, tick: Tick) -> Any:
         if self.drive:
-            self.drive.open_step(tick.pose, tick.obstacles)
+            self.drive.open_step(tick.pose, tick.others, tick.obstacles)
         truth = tick.truth if tick.truth and tick.truth.step > self._newest_truth else None
         if truth:
             self._newest_truth = truth.step
@@ -143,14 +143,14 @@ class Tracker:
     def _steer(self, drive: Drive, earlier: Fused | None, had_predicted: Any) -> None:
         fused, truth = self.fused, self._tick.truth
         if fused is None:
-            drive.stand_still()
+            drive.steer_blind()
         else:
             # Where the target is now: as the robot was just told, or as it last predicted.
             if truth and truth.step == self._tick.step:
                 target = truth.position
             else:
                 target = where(had_predicted, (earlier or fused).next, fused.next)
-            drive.steer(target, fused, self._tick.nearest, self.is_predicting)
+            drive.steer(target, fused, self._tick.nearest, self.is_predicting, self.fusion.news_age)
         drive.close_step(self.fusion.sight_age)
 
     def _row(self, neighbours: int) -> Row:

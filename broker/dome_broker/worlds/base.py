@@ -24,6 +24,8 @@ class World:
     """Whether a reading's plain numbers would leave something out."""
     away: Collection[int] = ()
     """The robots that are dead or stopped in this step."""
+    ages: Sequence[float] = ()
+    """In real time: the seconds by which each robot's pose is out of date."""
     _closest = (-1, math.nan)
     """The last step that was sensed, and the least distance between two robots then."""
 

@@ -38,6 +38,8 @@ class Briefing:
     timeouts: Timeouts
     has_truth: bool = True
     """False if it will never be told where the target is."""
+    radio_range: float | None = None
+    """None if its links do not depend on distance."""
 
     @classmethod
     def from_wire(cls, plain: dict[str, Any]) -> "Briefing":

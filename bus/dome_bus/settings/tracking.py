@@ -11,6 +11,11 @@ DRIFT = "drift"
 CENTRAL = "central"
 """The method to which the broker gives every robot's sightings."""
 
+SURROUND = "surround"
+
+LONGEST_BRAKING = 3.0
+"""Seconds. The most that is learned of a user's body, and for which obstacles are sensed."""
+
 MAX_TRUTH_DELAY = 1000
 """Steps. Rules remember their predictions for this long, to score them against late truth."""
 
@@ -87,9 +92,23 @@ class TruthBroadcast(Section):
 class Control(Section):
     body: str = key("holonomic", "`holonomic`, `unicycle`, or your own as module:Class.")
     options: dict[str, Any] = key({}, "Keyword arguments for the body's class.")
+    law: Literal["chase", "surround"] = key(
+        "chase", "The paper's; or spread round the target, and search when it is lost."
+    )
     stand_off: float = scaled(1, "The distance to keep from the target, d_S.", ge=0)
+    min_separation: float = scaled(
+        0.3, "The least between two robots' centres; 0 turns the collision filter off.", ge=0
+    )
+    height: float | None = key(
+        None, "In 3-D: how far above the target to follow it.", "m", ge=-LARGEST, le=LARGEST
+    )
     max_speed: float = scaled(2, "The bound on speed along each body axis.", "m/s", ge=0)
     max_yaw_rate: float = key(0.524, "The bound on the yaw rate.", "rad/s", ge=0, le=1e3)
     chase_gain: float = key(4.0, "k_1. At most 0.4 / dt is used.", "1/s", ge=0)
     avoid_gain: float = scaled(0.1, "k_2, the push away from the nearest robot.", "m^2/s", 2, ge=0)
     heading_gain: float = key(10.0, "k_3. At most 1 / dt is used.", "1/s", ge=0)
+
+    @property
+    def senses_others(self) -> bool:
+        """Whether robots need more than the paper's way to the nearest one."""
+        return self.min_separation > 0 or self.law == SURROUND

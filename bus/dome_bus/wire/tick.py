@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 from dome_bus.errors import BadMessage
 from dome_bus.settings.briefing import Briefing
 from dome_bus.settings.sensors import POSITION, RANGE_BEARING, SENSOR_KINDS
+from dome_bus.shapes import Shape
 from dome_bus.vectors import Number, Pose, Vec
 from dome_bus.wire.messages import check_numbers
 from dome_bus.wire.sighting import (
@@ -21,7 +22,9 @@ from dome_bus.wire.sighting import (
     with_usual_noise,
 )
 
-MOST_OTHERS = 12
+MOST_OTHERS, MOST_OBSTACLES_NEAR = 12, 6
+FAR_AWAY = 1e20
+"""Where a stack puts what is missing in some of its lanes."""
 
 
 class Truth(NamedTuple):
@@ -62,11 +65,11 @@ class Tick(NamedTuple):
     """Seconds to wait before sharing."""
     pose: Pose | None = None
     """As the robot measures it. A simulated one works out its own, and has this if it is wrong."""
-    obstacles: Sequence[Vec] = ()
-    """The level ways to the obstacles within a step's reach, nearest first."""
+    obstacles: Sequence[Shape] = ()
+    """Those near it, nearest first."""
     landmarks: Sequence[Landmark] = ()
     others: Sequence[Sighted] | None = None
-    """In the field: the robots that may be nearest, in that order."""
+    """The robots that may be nearest, in that order."""
 
     def to_wire(self, in_full: bool = False) -> list[Any]:
         """A reading is only its numbers, unless the sightings and the pose are wanted in full."""
@@ -135,7 +138,7 @@ class TickReader:
         lie = None if lie is None else self._lie(lie)
         if not more:
             return Tick(step, truth, sightings, nearest, lie, stall)
-        rest = self._pose(more[0]), _ways(*more[1:2]), self._landmarks(step, *more[2:3])
+        rest = self._pose(more[0]), _shapes(*more[1:2]), self._landmarks(step, *more[2:3])
         return Tick(step, truth, sightings, nearest, lie, stall, *rest, self._others(*more[3:]))
 
     def _others(self, rows: Any = None) -> Sequence[Sighted] | None:
@@ -209,12 +212,12 @@ def _variances(numbers: Any, count: int) -> Any:
     return numbers
 
 
-def _ways(ways: Any = ()) -> Sequence[Vec]:
-    if not isinstance(ways, list | tuple):
+def _shapes(rows: Any = ()) -> Sequence[Shape]:
+    if not isinstance(rows, list | tuple) or len(rows) > MOST_OBSTACLES_NEAR:
         raise BadMessage("malformed")
-    for way in ways:
-        check_numbers(way, 2)
-    return tuple(map(Vec, ways))
+    for row in rows:
+        check_numbers(row, len(Shape._fields))
+    return tuple(map(Shape._make, rows))
 
 
 def _checked_step(step: Any, now: int, *kinds: type) -> Any:

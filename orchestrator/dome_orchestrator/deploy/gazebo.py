@@ -16,14 +16,17 @@ from dome_adapters.gazebo.body import GazeboBody
 from dome_adapters.gazebo.process import Gazebo
 from dome_adapters.gazebo.world import GazeboWorld, route_of
 from dome_agents.motion.bodies import BODIES
-from dome_agents.motion.collisions import CLEARANCE
 from dome_agents.motion.safety import Safety
 from dome_broker.plan import Plan
+from dome_broker.worlds.tracking.obstacles import shapes_of
+from dome_broker.worlds.tracking.target import start_poses
 from dome_bus.draws import Floats
 from dome_bus.errors import BadInput, DomeError
 from dome_bus.settings.field import Limits
 from dome_bus.settings.keys import Section, key, scaled, with_scale
+from dome_bus.settings.tracking import SURROUND
 from dome_bus.settings.validation import validate
+from dome_bus.shapes import Shape
 from dome_orchestrator.engines.processes.launcher import Launcher
 from dome_orchestrator.engines.processes.swarm import Swarm
 from dome_orchestrator.files.disk import write_file
@@ -37,7 +40,11 @@ from dome_orchestrator.scenario.files import (
 )
 from dome_orchestrator.scenario.job import Job
 
-MAX_ROBOTS = 100
+MAX_ROBOTS, MAX_OBSTACLES = 100, 2000
+_CLEARANCE = 2.5
+"""Radii: the least separation. Two vehicles touch at 2."""
+_AMONG_OBSTACLES = 1.0
+"""m/s. At the usual 10, wheels could not brake in the room between two pillars."""
 _BODY = "dome_adapters.gazebo.body:GazeboBody"
 _GRIP = 8.0
 """m/s^2. The wheels would slip at much more."""
@@ -57,27 +64,38 @@ class Vehicles(Section):
 def load_gazebo_job(source: Source, track: str | PathLike[str] | None, settings: Settings) -> Job:
     """The scenario's job, on the ground and with Gazebo's bodies."""
     settings = parse_settings(settings)
-    control = read_scenario(source, None, settings).keys.get("control")
-    control = control if isinstance(control, dict) else {}
+    keys = read_scenario(source, None, settings).keys
+    control, target = (
+        table if isinstance(table := keys.get(name), dict) else {} for name in ("control", "target")
+    )
     if control.get("body", _BODY) not in (_BODY, *BODIES):
         raise BadInput("control.body names a body of its own, but Gazebo brings one; leave it out")
     plain = {"control.body": "unicycle", "control.options": {}} if control else {}
     rest = {name: value for name, value in settings.items() if name not in plain}
-    job = _on_the_ground(load_job(source, track, rest | plain))
+    job = load_job(source, track, rest | plain)
+    if job.scenario.obstacles.exist and job.plan.track is None and "speed" not in target:
+        job = load_job(source, track, rest | plain | {"target.speed": _AMONG_OBSTACLES})
+        note = f"among obstacles, target.speed is {_AMONG_OBSTACLES:g} m/s unless you set it"
+        job = replace(job, notes=(*job.notes, note))
+    job = _on_the_ground(job)
 
-    plan, scenario = job.plan, job.scenario
+    scenario = job.scenario
     if not job.mission.reads("control"):
         possible = missions_that_read("control")
         raise BadInput(f'Gazebo runs {possible}, not "{scenario.mission}"')
     if scenario.swarm.robots > MAX_ROBOTS:
         raise BadInput(f"swarm.robots is over Gazebo's limit of {MAX_ROBOTS}")
-    if scenario.obstacles.exist:
-        raise BadInput(
-            "Gazebo's world has no [obstacles]; leave them out, or set obstacles.cover=0"
-        )
-    options = _body_options(plan, control.get("options", {}))
-    scenario = replace(scenario, control=replace(scenario.control, body=_BODY, options=options))
-    plan = replace(plan, scenario=scenario, world=GazeboWorld)
+    if scenario.control.height is not None:
+        raise BadInput("control.height is for drones, and Gazebo's robots have wheels")
+    if scenario.obstacles.cover:  # Random pillars leave room only for a simulated start.
+        job = job.changed(swarm=replace(scenario.swarm, start="behind"))
+    vehicles = _vehicles(job.plan, control.get("options", {}))
+    separation = max(scenario.control.min_separation, _CLEARANCE * vehicles.radius)
+    job = job.changed(control=replace(scenario.control, min_separation=separation))
+    _check_obstacles(job.plan, vehicles.radius)
+    options = asdict(replace(vehicles, safety=asdict(_limits(job.plan, vehicles))))
+    job = job.changed(control=replace(job.scenario.control, body=_BODY, options=options))
+    plan = replace(job.plan, world=GazeboWorld)
     return replace(job, plan=plan, plugins={**job.plugins, _BODY: GazeboBody})
 
 
@@ -95,13 +113,13 @@ def _on_the_ground(job: Job) -> Job:
     return replace(job, plan=replace(job.plan, track=flat), notes=tuple(notes))
 
 
-def _body_options(plan: Plan, given: Any) -> dict[str, Any]:
+def _vehicles(plan: Plan, given: Any) -> Vehicles:
     scenario, control = plan.scenario, plan.scenario.control
     if isinstance(given, dict):
         # A run folder's scenario names the socket of its own run.
         given = {name: value for name, value in given.items() if name != "socket"}
     vehicles = with_scale(validate(Vehicles, given, "control.options"), plan.scale)
-    needed = CLEARANCE * vehicles.radius
+    needed = _CLEARANCE * vehicles.radius
     for name, length in [
         ("swarm.spacing", scenario.swarm.spacing),
         ("control.stand_off", control.stand_off),
@@ -111,20 +129,46 @@ def _body_options(plan: Plan, given: Any) -> dict[str, Any]:
                 f"{name} = {length:g} m leaves no room for vehicles of radius {vehicles.radius:g} "
                 f"m; raise it to {needed:g}, or lower control.options.radius"
             )
+    return replace(vehicles, acceleration=min(vehicles.acceleration, _GRIP))
+
+
+def obstacles_of(plan: Plan) -> list[Shape]:
+    return list(map(Shape._make, shapes_of(plan, plan.scenario.seed, route_of(plan)).tolist()))
+
+
+def _check_obstacles(plan: Plan, radius: float) -> None:
+    obstacles = obstacles_of(plan)
+    if len(obstacles) > MAX_OBSTACLES:
+        raise BadInput(
+            f"{len(obstacles):,} obstacles are over Gazebo's limit of {MAX_OBSTACLES:,}; "
+            "make the run shorter, or obstacles.cover less"
+        )
+    for robot, (_, pose) in enumerate(line_up(plan)[1:]):
+        if any(shape.gap_from(pose) < radius for shape in obstacles):
+            raise BadInput(
+                f"robot {robot} would start in an obstacle, at ({pose[0]:.3g}, {pose[1]:.3g}); "
+                "move that, or lower control.options.radius"
+            )
+
+
+def _limits(plan: Plan, vehicles: Vehicles) -> Limits:
+    scenario, control = plan.scenario, plan.scenario.control
     target, *robots = line_up(plan)
     places = np.vstack([route_of(plan), [robot.pose[:2] for robot in robots]])
     room = 3 * control.stand_off + 5 * plan.scale
     (west, south), (east, north) = places.min(axis=0) - room, places.max(axis=0) + room
-    acceleration = min(vehicles.acceleration, _GRIP)
     defaults = {
+        "radius": vehicles.radius,
+        "deceleration": vehicles.acceleration,
         "max_speed": min(max(control.max_speed, 1e-9), 1e3),
         "max_yaw_rate": control.max_yaw_rate,
         "fence": [[west, south], [east, south], [east, north], [west, north]],
         # Enough to brake from full speed, once a command has run out.
-        "margin": vehicles.radius + control.max_speed**2 / (2 * acceleration),
+        "margin": vehicles.radius + control.max_speed**2 / (2 * vehicles.acceleration),
         "command_expiry": min(3 * scenario.dt, 60),
         "pose_expiry": min(5 * scenario.dt, 60),
-        "prediction_expiry": min(10 * scenario.dt, 60),
+        # A robot that searches must drive blind.
+        "prediction_expiry": 60 if control.law == SURROUND else min(10 * scenario.dt, 60),
     }
     limits = validate(Limits, defaults | vehicles.safety, "control.options.safety")
     fence = Safety(limits, plan.dimensions)
@@ -134,23 +178,24 @@ def _body_options(plan: Plan, given: Any) -> dict[str, Any]:
             "the robots would start outside control.options.safety.fence, and never move; they "
             f"line up behind the target, at ({x:.3g}, {y:.3g})"
         )
-    return asdict(replace(vehicles, acceleration=acceleration, safety=asdict(limits)))
+    return limits
 
 
 def line_up(plan: Plan) -> list[sdf.Vehicle]:
-    """The target at the start of its route, and the robots abreast behind it, facing its way."""
+    """The target at the start of its route, and the robots behind it: abreast, or in arcs."""
     route, swarm = route_of(plan), plan.scenario.swarm
     start: Floats = route[0]
     away = route[np.argmax(np.linalg.norm(route - start, axis=1) > 0.5 * plan.scale)] - start
     heading = math.atan2(away[1], away[0])
-    ahead = np.array([math.cos(heading), math.sin(heading)])
-    middle = start - ahead * plan.scenario.control.stand_off
-    across = np.array([ahead[1], -ahead[0]]) * swarm.spacing
-    places = {sdf.TARGET: start} | {
-        sdf.robot_name(robot): middle + across * (robot - (swarm.robots - 1) / 2)
-        for robot in range(swarm.robots)
-    }
-    return [sdf.Vehicle(name, [*place.tolist(), heading]) for name, place in places.items()]
+    poses = start_poses(plan)
+    if swarm.start == "row":
+        ahead = np.array([math.cos(heading), math.sin(heading)])
+        spacing = max(swarm.spacing, plan.scenario.control.min_separation)
+        places = np.arange(swarm.robots)[:, None] - (swarm.robots - 1) / 2
+        middle = start - ahead * plan.scenario.control.stand_off
+        poses[:, :2], poses[:, 2] = middle + places * [ahead[1], -ahead[0]] * spacing, heading
+    robots = [sdf.Vehicle(sdf.robot_name(n), pose) for n, pose in enumerate(poses.tolist())]
+    return [sdf.Vehicle(sdf.TARGET, [*start.tolist(), heading]), *robots]
 
 
 def start_in_gazebo(
@@ -171,9 +216,8 @@ def start_in_gazebo(
     try:
         address = str(launcher.scratch / "gazebo")
         options: dict[str, Any] = scenario.control.options | {"socket": address}
-        world = sdf.world_file(
-            vehicles, options["radius"], options["acceleration"], scenario.dt, route_of(job.plan)
-        )
+        sizes = options["radius"], options["acceleration"], scenario.dt
+        world = sdf.world_file(vehicles, *sizes, route_of(job.plan), obstacles_of(job.plan))
         (launcher.scratch / "world.sdf").write_text(world)
         settings = {
             "world": str(launcher.scratch / "world.sdf"),

@@ -13,6 +13,7 @@ import numpy as np
 from dome_broker.faults import parse_fault
 from dome_broker.plan import Plan
 from dome_bus.errors import BadInput
+from dome_bus.settings.recording import RECORDED
 from dome_bus.settings.scenario import Scenario
 from dome_bus.settings.validation import validate
 from dome_orchestrator.files.disk import Shape, check_shape, damaged, read_record, read_versioned
@@ -140,4 +141,8 @@ def _read_keys(path: Path) -> dict[str, Any]:
         raise damaged(path, error) from None
     # A file that was cut short may still parse, and defaults would stand in for the rest.
     check_shape(path, keys, {"mission": str, "expect": dict})
+    control = keys.get("control")
+    is_simulated = isinstance(control, dict) and control.get("body") != RECORDED
+    if control and is_simulated and keys["mission"] == "track":
+        control.setdefault("min_separation", 0.0)  # It ran before there was a collision filter.
     return keys

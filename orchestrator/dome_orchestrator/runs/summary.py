@@ -41,6 +41,8 @@ def outcome_of(run: StoredRun) -> Outcome:
     if "closest" in world and np.isfinite(closest := world["closest"][: run.steps]).any():
         curves["closest"] = closest
         figures["least_distance"] = float(np.nanmin(closest))
+        if separation := run.mission.reads("control") and scenario.control.min_separation:
+            figures["breaches"] = int((closest < separation).sum())
         if scenario.expect.min_distance is not None:
             figures["closest_robots"] = _closest_robots(run, int(np.nanargmin(closest)))
     if scenario.clock == "realtime":
@@ -69,11 +71,19 @@ def summarise(run: StoredRun, outcome: Outcome) -> dict[str, Any]:
         **outcome.figures,
         **run.mission.yardsticks(run, status == "finished" and record.get("yardsticks", False)),
         "steps_per_second": run.steps / record["seconds"] if record["seconds"] > 0 else None,
-        "notes": record["notes"],
+        "notes": [*record["notes"], *_breach_notes(run, outcome)],
         "failures": failures,
         "expectations": [verdict._asdict() for verdict in verdicts],
         "passed": status == "finished" and all(verdict.met for verdict in verdicts),
     }
+
+
+def _breach_notes(run: StoredRun, outcome: Outcome) -> Iterator[str]:
+    if steps := outcome.figures.get("breaches"):
+        yield (
+            f"in {steps:,} steps, two robots were closer than control.min_separation = "
+            f"{run.scenario.control.min_separation:g} m; expect.min_distance fails such a run"
+        )
 
 
 def why_nothing_to_show(mission: Mission, plan: Plan, outcome: Outcome) -> Iterator[str]:

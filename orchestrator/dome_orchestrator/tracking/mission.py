@@ -101,6 +101,8 @@ class Tracking(QuickMission):
         if not issubclass(RULES.get(fusion.method) or find_plugin(fusion.method), SightingRule):
             check(*rule, "fuse_locally", "fuse_socially")
         check_recorded(plan)
+        if control.height is not None and plan.dimensions == 2:
+            raise BadInput("control.height is for a run in 3-D, and this target has no height")
         if not plan.playback:
             check("control.body", control.body, control.options, BODIES, "move")
         check_sensors(plan, find_plugin)

@@ -43,6 +43,8 @@ def _sight_lines(summary: Data) -> Iterator[str]:
     if (seen := summary.get("seen")) is not None and seen < 1:
         error = metres(summary["contact_error"]) or "-"
         yield f"Seen          {percent(seen)} of steps; mean error in contact {error}"
+    if summary.get("breaches") is not None:
+        yield f"Closest pair  {metres(summary['least_distance'])}"
     if words := cooperation(summary):
         yield f"Alone         {words[0]}"
         yield f"Central       {words[1]}"

@@ -93,6 +93,7 @@ class DomePlus(SightingRule[Reports]):
         position, velocity, acceleration = track.outlook.state
         next_ = position + velocity + acceleration
         self.is_predicting = lanes.number(track.exists)
+        self.news_age = lanes.number(step - track.seen_at)
         if not some(track.exists):
             return None
         return Fused(

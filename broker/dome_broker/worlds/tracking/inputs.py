@@ -27,7 +27,7 @@ class Sensed(NamedTuple):
     believed: Floats | None
     """The poses as the robots measure them, if those are wrong."""
     obstacles: Any
-    """``Obstacles.ways``."""
+    """``Obstacles.near_robots``."""
     seen: Any
     """Who has a sighting of the real target: a mask, or one answer for all."""
 
@@ -94,7 +94,8 @@ class Inputs:
             seen = True if trouble.silent is False else np.logical_not(trouble.silent)
             found[PREDICTION] = [Sighting(PREDICTION, step, values, noise, Pose.of(own), seen)]
             sees = seen if sees is False else np.where(self._drifts, seen, sees)
-        return Sensed(found, believed, self._obstacles.ways(poses) if self._obstacles else (), sees)
+        obstacles = self._obstacles.near_robots(poses) if self._obstacles else ()
+        return Sensed(found, believed, obstacles, sees)
 
     def _predictions(self, step: int, values: Floats) -> Any:
         if not self._schedule.faults:

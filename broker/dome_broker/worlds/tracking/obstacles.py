@@ -9,15 +9,15 @@ from dome_broker.plan import Plan
 from dome_broker.worlds.tracking.target import start_poses
 from dome_bus.draws import Draws, Floats
 from dome_bus.settings.sensors import OBSTACLE_GAP
+from dome_bus.settings.tracking import LONGEST_BRAKING, SURROUND
+from dome_bus.shapes import Shape
+from dome_bus.wire.tick import FAR_AWAY, MOST_OBSTACLES_NEAR
 
 MOST_OBSTACLES = 1_000_000
-FAR_AWAY = 1e20
-"""The length of a way that leads to no obstacle."""
 _FOREST = 6.0
 """In S: how far from the target's path there are random pillars."""
 _CLEARING = 0.2
 """In S: the room that those leave round the target's path and the robots' start."""
-_MOST_WAYS = 4
 _SLACK = 2.0
 """In S: how far things may move before the obstacles near them are looked up again."""
 
@@ -34,6 +34,16 @@ def pillars_to_expect(plan: Plan) -> float:
         return 0.0
     length = (scenario.steps * scenario.dt + 2 * _FOREST) * plan.scale
     return length * 2 * _FOREST * plan.scale / _cell_size(plan) ** 2
+
+
+def _sensing_range(plan: Plan) -> float:
+    """How near an obstacle must be for a robot to care."""
+    control = plan.scenario.control
+    stops_at_once = control.body in ("holonomic", "unicycle")
+    seconds = plan.scenario.dt + LONGEST_BRAKING * (not stops_at_once)
+    # Its speed is bounded along each axis, and the collision filter starts to slow it early.
+    reach = 2 * control.max_speed * seconds + control.min_separation + OBSTACLE_GAP * plan.scale
+    return max(reach, control.stand_off * (control.law == SURROUND))
 
 
 def shapes_of(plan: Plan, seed: int, path: Floats) -> Floats:
@@ -86,8 +96,7 @@ class Obstacles:
         self._centres = np.array([x1 + x2, y1 + y2]) / 2
         self._sizes = np.hypot(x2 - x1, y2 - y1) / 2 + radii
         self._has_walls = bool(plan.scenario.obstacles.walls)
-        control, self._slack = plan.scenario.control, _SLACK * plan.scale
-        self._step_reach = 1.5 * control.max_speed * plan.scenario.dt + OBSTACLE_GAP * plan.scale
+        self._slack, self._range = _SLACK * plan.scale, _sensing_range(plan)
         self._caches: dict[str, tuple[Floats, Floats, Any]] = {}
 
     def hide(self, target: Floats, poses: Floats, asked: Any) -> Any:
@@ -97,7 +106,8 @@ class Obstacles:
         near = self._near("sight", target, reach)
         runs, (x1, y1, x2, y2, radii) = self._runs[near], self._shapes[:, near]
         (x, y), (from_x, from_y) = target[:, runs], poses[:2, :, runs]
-        is_blocked = _squared(*_to_segment(x1, y1, from_x, from_y, x, y)) < radii * radii
+        sight = Shape(from_x, from_y, x, y, 0.0)
+        is_blocked = _squared(*sight.way_from((x1, y1))) < radii * radii
         if self._has_walls:
             crosses_wall = _side(x1, y1, x2, y2, from_x, from_y) * _side(x1, y1, x2, y2, x, y) < 0
             crosses_view = _side(from_x, from_y, x, y, x1, y1) * _side(from_x, from_y, x, y, x2, y2)
@@ -107,26 +117,26 @@ class Obstacles:
         hidden[robots, runs[pairs]] = True
         return hidden
 
-    def ways(self, poses: Floats) -> Floats:
-        """To the obstacles within a step's reach, with the axes (rank, axis, robot, run)."""
+    def near_robots(self, poses: Floats) -> Floats:
+        """Their shapes, nearest first, with the axes (rank, number, robot, run)."""
         middle = poses[:2].mean(axis=1)
-        reach = np.hypot(*(poses[:2] - middle[:, None])).max(axis=0) + self._step_reach
+        reach = np.hypot(*(poses[:2] - middle[:, None])).max(axis=0) + self._range
         near = self._near("motion", middle, reach)
-        runs, (x1, y1, x2, y2, radii) = self._runs[near], self._shapes[:, near]
-        x, y = _to_segment(poses[0][:, runs], poses[1][:, runs], x1, y1, x2, y2)
-        lengths = np.sqrt(_squared(x, y))
-        gaps = lengths - radii
+        runs, shapes = self._runs[near], self._shapes[:, near]
+        ways = Shape(*shapes).way_from((poses[0][:, runs], poses[1][:, runs]))
+        gaps = np.sqrt(_squared(*ways)) - shapes[-1]
         # A robot that starts inside an obstacle may leave it.
-        found = np.nonzero((gaps > 0) & (gaps < self._step_reach))
+        found = np.nonzero((gaps > 0) & (gaps < self._range))
         robots, runs, gaps = found[0], runs[found[1]], gaps[found]
         lanes = robots * poses.shape[-1] + runs
         order = np.lexsort((gaps, lanes))
         ranks = np.empty(len(order), np.int64)
         ranks[order] = np.arange(len(order)) - np.searchsorted(lanes[order], lanes[order])
-        ways = np.zeros((ranks.max(initial=-1) + 1, 2, *poses.shape[1:]))
-        ways[:, 0] = FAR_AWAY
-        ways[ranks, :, robots, runs] = (np.array([x[found], y[found]]) * (gaps / lengths[found])).T
-        return ways[:_MOST_WAYS]
+        kept = ranks < MOST_OBSTACLES_NEAR
+        listed = np.zeros((ranks[kept].max(initial=-1) + 1, len(shapes), *poses.shape[1:]))
+        listed[:, :-1] = FAR_AWAY
+        listed[ranks[kept], :, robots[kept], runs[kept]] = shapes[:, found[1][kept]].T
+        return listed
 
     def _near(self, purpose: str, centres: Floats, reach: Floats) -> Any:
         """The obstacles that come within each run's ``reach`` of its centre."""
@@ -142,14 +152,6 @@ class Obstacles:
             cache = centres.copy(), wider, among(np.arange(len(self._runs)), wider)
             self._caches[purpose] = cache
         return among(cache[2], reach * (1 + 1e-9))
-
-
-def _to_segment(x: Any, y: Any, x1: Any, y1: Any, x2: Any, y2: Any) -> tuple[Floats, Floats]:
-    """From a point to the nearest one of a segment."""
-    along_x, along_y, to_x, to_y = x2 - x1, y2 - y1, x1 - x, y1 - y
-    part = -(to_x * along_x + to_y * along_y) / (_squared(along_x, along_y) + 1e-300)
-    part = np.minimum(np.maximum(part, 0.0), 1.0)
-    return to_x + along_x * part, to_y + along_y * part
 
 
 def _side(x1: Any, y1: Any, x2: Any, y2: Any, x: Any, y: Any) -> Any:

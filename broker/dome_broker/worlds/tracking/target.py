@@ -68,15 +68,21 @@ def start_poses(plan: Plan, seed: int | None = None) -> Floats:
     if plan.track is not None:
         poses[:, :-1] = plan.track[0]
         poses[:, :2] -= plan.scale
-    poses[:, 0] += swarm.spacing * np.arange(1, swarm.robots + 1)
+    poses[:, 0] += max(swarm.spacing, _least_spacing(plan)) * np.arange(1, swarm.robots + 1)
     poses[:, -1] = np.pi / 2
     return poses
+
+
+def _least_spacing(plan: Plan) -> float:
+    """No run starts in breach. Along an arc, a chord is up to 5% shorter."""
+    return 1.05 * plan.scenario.control.min_separation
 
 
 def _behind(plan: Plan, path: Floats) -> Floats:
     """Arcs about the target's start, on the side that it goes away from, all facing it."""
     scenario, start = plan.scenario, path[0]
-    spacing, radius = scenario.swarm.spacing, scenario.control.stand_off or scenario.swarm.spacing
+    spacing = max(scenario.swarm.spacing, _least_spacing(plan))
+    radius = max(scenario.control.stand_off or spacing, _least_spacing(plan))
     gone = np.nan_to_num(path[:, :2] - start[:2])
     x, y = gone[np.argmax(np.hypot(*gone.T) >= plan.scale)]
     radii: list[float] = []

@@ -31,6 +31,7 @@ topology = "complete"
 [control]
 body = "unicycle"  # Wheels: commands are a forward speed and a yaw rate. Or "holonomic".
 stand_off = {site.stand_off}
+min_separation = {diameter}  # m. It can add to the robots' own settings, but not take from them.
 max_speed = {site.max_speed}
 max_yaw_rate = 1.0
 
@@ -49,6 +50,11 @@ address = "truth.pipe"  # Or "-" for the standard input, or "mqtt://HOST/TOPIC".
 frame = "world"
 unit = "m"
 latency = 0.0  # s. The feed's least delay. Leave it out if its timestamps are on this clock.
+"""
+
+_EXPECT = """
+[expect]
+min_distance = {diameter}  # m. A run in which two robots touched exits with status 1.
 """
 
 _ROBOT = """\
@@ -118,9 +124,12 @@ def write_site(folder: Path, site: Site) -> None:
     addresses = [_address(site.hosts[robot], BROKER_PORT + 1 + robot) for robot in robots]
     keys = make_keys(len(robots))
     bodies = json.dumps([f"robot-{robot}" for robot in robots])
+    scenario = _SCENARIO + _EXPECT * (len(robots) > 1)
     files = {
         ".gitignore": "*.key\n*.pipe\nspool/\n",
-        "field.toml": _SCENARIO.format(site=site, robots=len(robots), bodies=bodies),
+        "field.toml": scenario.format(
+            site=site, robots=len(robots), bodies=bodies, diameter=2 * site.radius
+        ),
     }
     for name, text in key_files(keys).items():
         holder = name.removesuffix(".key") if name.startswith("robot") else "keys"

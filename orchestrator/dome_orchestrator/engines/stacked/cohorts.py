@@ -35,8 +35,9 @@ def split_robots(job: Job, classes: Ints) -> list[Ints]:
     labels = classes
     hit = (np.isin(everyone, fault.robots or ()) for fault in job.plan.faults if _sets_apart(fault))
     own_sensors = (np.isin(everyone, table["robots"]) for table in job.scenario.sensors.overrides)
+    marks: Any
     for marks in (kinds + 1, *hit, *own_sensors):
-        labels = np.unique(labels * (int(marks.max()) + 1) + marks, return_inverse=True)[1]
+        labels = np.unique(labels * (marks.max() + 1) + marks, return_inverse=True)[1]
     return [np.flatnonzero(labels == label) for label in range(labels.max() + 1)]
 
 

@@ -6,6 +6,7 @@ import numpy as np
 
 from dome_broker.links.topology import pairs_in_range, to_nearest
 from dome_broker.links.traffic import Links, Mask
+from dome_broker.worlds.proximity import nearest_others
 from dome_bus.draws import Floats
 
 ALL_PAIRS_UP_TO = 64
@@ -34,6 +35,12 @@ class Places:
             nearest = (self._squares + np.diag(np.full(robots, np.inf))).argmin(axis=2)
             ways = self.positions[self._runs[:, None], nearest] - self.positions
         return np.ascontiguousarray(ways.T)
+
+    @cached_property
+    def others(self) -> Floats:
+        """Where each robot's nearest teammates are, with the axes (rank, axis, robot, run)."""
+        places = self.positions[self._runs[:, None, None], nearest_others(self.positions)]
+        return np.ascontiguousarray(places.transpose(2, 3, 1, 0))
 
     def in_range(self, links: Links, reach: float) -> Mask:
         """For links that all runs share."""

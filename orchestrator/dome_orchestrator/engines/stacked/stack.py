@@ -31,10 +31,11 @@ from dome_broker.worlds.tracking.sensors import always_in_view
 from dome_broker.worlds.tracking.target import start_poses
 from dome_bus.errors import RunFailed
 from dome_bus.settings.tracking import CENTRAL, DRIFT
+from dome_bus.shapes import Shape
 from dome_bus.vectors import Pose, Vec
 from dome_bus.wire.shares import ShareLayout
 from dome_bus.wire.sighting import Sighting
-from dome_bus.wire.tick import Lie, Tick, Truth
+from dome_bus.wire.tick import Lie, Sighted, Tick, Truth
 from dome_orchestrator.engines.stacked.cohorts import (
     Cohort,
     classes_by_degree,
@@ -155,8 +156,8 @@ class Stack:
         self._schedule = Schedule(plan.faults, self.scenario, plan.dimensions, np.array(seeds))
         self.inputs = Inputs(plan, self._schedule)
         self._with_bodies = with_bodies or _needs_bodies(job)
-        self._poses = np.stack([start_poses(plan, seed).T for seed in seeds], axis=2)
-        self.places = Places(self._poses[:-1].T)
+        self.poses = np.stack([start_poses(plan, seed).T for seed in seeds], axis=2)
+        self.places = Places(self.poses[:-1].T)
         groups, wiring = self._wire(job, seeds)
         self.links = StackedLinks(self.scenario, self._schedule, groups, wiring)
         self.cohorts = [Cohort(n, robots, self.shape[0]) for n, robots in enumerate(groups)]
@@ -214,8 +215,8 @@ class Stack:
         if self._with_bodies:
             for cohort in filter(lambda cohort: cohort.trackers, self.cohorts):
                 for row, values in enumerate(cohort.trackers[0].pose.numbers):
-                    self._poses[row, cohort.rows] = values
-            self.places = Places(np.ascontiguousarray(self._poses[:-1].T))
+                    self.poses[row, cohort.rows] = values
+            self.places = Places(np.ascontiguousarray(self.poses[:-1].T))
         signals = signals_before(step, self._schedule, self._away)
         restarted = {robot for signal, robot in signals if signal == "start"}
         for cohort in self.cohorts:
@@ -226,7 +227,7 @@ class Stack:
 
     def _start(self, cohort: Cohort) -> None:
         """As new processes do: where the robots stand, and knowing nothing."""
-        poses, first = self._poses[:, cohort.robots], int(cohort.robots[0])
+        poses, first = self.poses[:, cohort.robots], int(cohort.robots[0])
         seeds = self._schedule.seeds
         onboard = build_onboard(self._jobs[0], cohort.robots, seeds, poses, self.pulse)
         robots = np.repeat(cohort.robots[:, None], len(seeds), axis=1)
@@ -261,14 +262,14 @@ class Stack:
 
     def _ticks(self, step: int, cohorts: Sequence[Cohort]) -> list[Tick]:
         # A copy, as the robots keep their sightings' poses.
-        poses = self._poses.copy() if self._with_bodies else self._poses
+        poses = self.poses.copy() if self._with_bodies else self.poses
         made, believed, obstacles, _ = sensed = self.inputs.sense(step, poses)
         self.seeing = sensed.seeing(self.shape, self._away)
         truths, misbehaviour = list(self.inputs.truth.at(step)), self._schedule.misbehaviour(step)
         ticks = []
         for cohort in cohorts:
             first, part = cohort.robots[0], cohort.part
-            told = lie = nearest = None
+            told = lie = nearest = others = None
             for who, described, position in truths:
                 if who is True or (who[first, 0] if np.ndim(who) else who):
                     told = Truth(described, Vec(part(position)))
@@ -278,12 +279,14 @@ class Stack:
                 lie = Lie(next_, ahead, boasts, ~spares)
             if self._with_bodies and self.shape[0] > 1:
                 nearest = Vec(part(self.places.to_nearest))
+            if self._with_bodies and self.scenario.control.senses_others:
+                others = [Sighted(Vec(part(place)), 0.0) for place in self.places.others]
             sightings = [_taken(one, part) for one in made.get(self.inputs.kinds[first], ())]
             if self._is_central:
                 sightings += self._everyones(made)
             pose = None if believed is None else Pose.of(part(believed))
-            ways = [Vec(part(way)) for way in obstacles]
-            ticks.append(Tick(step, told, sightings, nearest, lie, None, pose, ways))
+            shapes = [Shape(*part(shape)) for shape in obstacles]
+            ticks.append(Tick(step, told, sightings, nearest, lie, None, pose, shapes, (), others))
         return ticks
 
     def _everyones(self, made: dict[str, Any]) -> list[Sighting]:

@@ -7,7 +7,7 @@ from dome_bus.settings.briefing import Briefing
 from dome_bus.vectors import Pose, Vec
 
 
-class ControlLaw:
+class Chase:
     def __init__(self, briefing: Briefing) -> None:
         self._settings = briefing.control
         # The paper's gains are for steps of 0.1 s. With longer ones they would overshoot.
@@ -18,13 +18,19 @@ class ControlLaw:
 
     def steer(self, pose: Pose, target: Vec, fused: Fused, nearest: Vec | None) -> Command:
         """``target`` is where the robot was told, or believes, that the target is now."""
-        settings, position, hair = self._settings, pose.position, self._hair
+        settings, position, hair, ahead = self._settings, pose.position, self._hair, fused.ahead
+        if settings.height is not None:
+            # The stand-off is then a level distance.
+            below = fused.next[2] + settings.height - position[2]
+            target, ahead = (Vec((*place[:2], position[2])) for place in (target, ahead))
         too_far = distance(target, position) - settings.stand_off
-        chase = self._chase_gain * too_far / (distance(fused.ahead, position) + hair)
-        towards, avoid = fused.ahead - position, 0.0  # eqs. 30, 31
+        chase = self._chase_gain * too_far / (distance(ahead, position) + hair)
+        towards, avoid = ahead - position, 0.0  # eqs. 30, 31
         if nearest is not None:
             avoid = -settings.avoid_gain / (nearest.dot(nearest) + hair * hair)  # eq. 32
         velocity = blend(towards, chase, nearest or towards, avoid)  # eq. 29
+        if settings.height is not None:
+            velocity = Vec((*velocity[:2], self._chase_gain * below))
 
         cos, sin = cos_sin(pose.heading)
         aim = rotate(fused.next - position, cos, -sin)
