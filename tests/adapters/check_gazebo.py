@@ -60,6 +60,13 @@ def test_four_robots_follow_the_target_for_a_minute(namespace, tmp_path):
     assert not namespace.processes()
 
 
+def test_pursuit_among_pillars_with_no_truth(namespace, tmp_path):
+    summary = run(namespace, tmp_path, "pursuit", "--no-report")
+    assert (summary["collisions"], summary["breaches"]) == (0, 0)
+    assert summary["seen"] > 0.95 and world(tmp_path).seeing.mean() < 4, "pillars hide it from some"
+    assert summary["mean_error"] < summary["onboard_error"]
+
+
 def test_faults_strike_and_a_seed_repeats(namespace, tmp_path):
     faults = """faults=[
         {kind="crash", robots=[1], at=3.0, until=6.0},

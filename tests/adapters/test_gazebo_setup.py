@@ -11,16 +11,16 @@ import pytest
 
 from dome_adapters.gazebo import sdf
 from dome_adapters.gazebo.process import environment
+from dome_adapters.gazebo.target import TargetDriver
 from dome_adapters.gazebo.world import MeasuredInputs, route_of
 from dome_agents.motion.bodies import Unicycle
-from dome_agents.motion.collisions import CollisionFilter
 from dome_agents.motion.command import Command
 from dome_agents.motion.wheels import steer_wheels
 from dome_broker.faults.schedule import Schedule
 from dome_broker.worlds.tracking.inputs import Inputs
 from dome_bus.errors import BadInput
 from dome_bus.vectors import Pose, Vec
-from dome_orchestrator.deploy.gazebo import line_up, load_gazebo_job
+from dome_orchestrator.deploy.gazebo import line_up, load_gazebo_job, obstacles_of
 from support import briefing, command
 
 
@@ -47,6 +47,7 @@ def test_a_gazebo_without_its_bindings_gets_the_same_advice(tmp_path):
         ("gazebo", "control.body=mine:Body", "control.body"),
         ("gazebo", "swarm.robots=101", "limit of 100"),
         ("gazebo", "swarm.spacing=0.2", "swarm.spacing = 0.2 m leaves no room"),
+        ("gazebo", "obstacles.pillars=[[0,0,9]]", "robot 0 would start in an obstacle"),
         ("gazebo", "control.options.radius=-1", "control.options.radius"),
         ("gazebo", "control.options.radios=1", "did you mean control.options.radius"),
         ("gazebo", "control.options.safety.fence=[[0,0],[1,1]]", "three or more corners"),
@@ -104,11 +105,23 @@ def test_wheels_come_round_to_any_velocity(bearing):
     assert velocity == pytest.approx((math.cos(bearing), math.sin(bearing)), abs=0.01)
 
 
-@pytest.mark.parametrize("speed", [2.0, -2.0])
-def test_a_vehicle_stops_short_of_another_and_may_leave(speed):
-    guard, distance, bearing = CollisionFilter(0.15, 4, 1, 0.1), 3.0, 0 if speed > 0 else math.pi
-    for _ in range(100):
-        others = [(distance, bearing, 0.0)]
-        distance -= abs(guard.allow(Command(Vec((speed, 0.0)), 0.0), others).velocity[0]) * 0.1
-    assert distance == pytest.approx(0.375)
-    assert guard.allow(Command(Vec((-speed, 0.0)), 0.0), others).velocity[0] == -speed
+def test_the_target_drives_round_a_robot_that_is_parked_on_its_route():
+    plan = load_gazebo_job("gazebo", None, None).plan
+    route, body = route_of(plan), Unicycle(plan.briefing(0))
+    driver, parked, path = TargetDriver(plan, route), Vec(route[50].tolist()), []
+    pose = Pose.of(line_up(plan)[0].pose)
+    for step in range(150):
+        pose = body.move(pose, driver.command(step, pose, [parked]))
+        path.append(pose.position)
+    assert min(math.dist(place, parked) for place in path) > 0.375
+    assert math.dist(path[-1], route[150]) < 0.1
+
+
+def test_pursuit_has_its_obstacles_at_a_speed_that_wheels_can_keep():
+    job = load_gazebo_job("pursuit", None, {"obstacles.walls": [[30, 40, 33, 44]]})
+    shapes = obstacles_of(job.plan)
+    text = sdf.world_file(line_up(job.plan), 0.15, 4, 0.1, route_of(job.plan), shapes)
+    solids = ElementTree.fromstring(text).findall("world/model[@name='obstacles']/link/collision")
+    assert (job.plan.scale, len(solids)) == (1, len(shapes)) and len(shapes) > 100
+    assert solids[-1].findtext("geometry/box/size").startswith("5 ")
+    assert load_gazebo_job("pursuit", None, {"target.speed": 2}).plan.scale == 2

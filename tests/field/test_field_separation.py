@@ -39,7 +39,7 @@ class Rover(Body):
         self.sighted, self.state, self.drive = (), None, Drive(told, self)
 
     def status(self, pose):
-        return Status(pose, sighted=self.sighted)
+        return Status(pose, others=self.sighted)
 
     def obey(self, pose, command, state):
         self.command, self.state = command, state

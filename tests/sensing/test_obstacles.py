@@ -24,6 +24,7 @@ def clearance(points, pillars):
 def test_pillars_block_the_view_and_the_way_but_not_the_target(seed, tmp_path):
     keys = {"steps": 150, "seed": seed, "obstacles.cover": 0.2, "truth.source": "broadcast"}
     keys |= {"sensors.detection": 1, "sensors.field_of_view": 6.2832, "sensors.range": 1e3}
+    keys |= {"control.law": "chase", "control.min_separation": 0}
     finished = run(tmp_path, "pursuit", **keys, fusion__method="dead-reckoning")
     pillars, rows = shapes_in(finished), telemetry(finished)
     targets, places = world(finished)[["x", "y"]].to_numpy(), rows[["x", "y"]].to_numpy()
@@ -50,6 +51,7 @@ def test_the_cover_is_the_share_of_the_ground(tmp_path):
 def test_a_wall_hides_the_target_and_holds_the_robots_in_3d(tmp_path):
     track = write_helix(tmp_path / "helix.csv", speed=10)
     keys = {"obstacles.walls": [[-900, 5, 900, 5], [-8, 5, -8, -900]], "swarm.robots": 3}
+    keys |= {"control.min_separation": 0}
     finished = run(tmp_path, keys | {"fusion.method": "dead-reckoning"}, track=track)
     rows, target = telemetry(finished), world(finished)
     assert (rows.y.max(), rows.x.min()) == pytest.approx((4.8, -7.8), abs=0.002)

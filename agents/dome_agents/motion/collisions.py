@@ -6,7 +6,17 @@ direction in which little slowing is needed.
 
 from collections.abc import Callable, Sequence
 
-from dome_agents.lanes import capped, clip, cos_sin, maximum, minimum, rotate
+from dome_agents.lanes import (
+    any_lane,
+    capped,
+    clip,
+    cos_sin,
+    maximum,
+    minimum,
+    negated,
+    rotate,
+    where,
+)
 from dome_agents.motion.barriers import Barrier, allowed_part, projected, slid_along
 from dome_agents.motion.clearance import Clearance
 from dome_agents.motion.command import Command
@@ -20,8 +30,6 @@ from dome_bus.vectors import Vec
 _GIVE = 0.07
 """Of the top speed. A robot aims this far inside each bound, so that a crowd keeps room to move,
 and wheels turn past the line along which they could not yet drive."""
-_SLOW = 0.2
-"""Of the top speed. A slower wish is not worth a detour."""
 _MAKING_WAY = 2.3
 """Times the target's speed. At 2, a robot would only keep the gap that its follower needs."""
 _CLOSEST = 0.9
@@ -37,7 +45,7 @@ class CollisionFilter:
         separation = max(control.min_separation, 2 * limits.radius if limits else 0.0)
         self._separation = separation * (1 + 1e-6)  # Rounding must not take two robots under it.
         self._stand_off, self._handling, self._limits = control.stand_off, handling, limits
-        self._detour = Detour(dt)
+        self._detour = Detour(handling, dt)
 
     def allow(
         self,
@@ -54,15 +62,15 @@ class CollisionFilter:
         barriers = [*of_target, *clearance.robots, *clearance.obstacles, *fence]
 
         # The fence is no reason for a detour: a target beyond it cannot be reached.
-        wanted = projected(capped(wish.velocity, top_speed), self._inside(fence))
-        velocity = wanted = self._detour.turned(wanted)
+        wanted = self._detour.turned(capped(wish.velocity, top_speed))
+        velocity = wanted = projected(wanted, self._inside(fence))
         if target and clearance.robots:
             velocity = self._making_way(wanted, clearance, target, around)
         velocity = projected(velocity, self._inside(barriers))
         velocity = capped(velocity, clearance.top_speed)
         command = self._slowed(for_the_body(Command(velocity, wish.yaw_rate)), barriers)
         possible = velocity * allowed_part(velocity, barriers)
-        self._detour.note(wanted, possible, command.velocity, _SLOW * top_speed)
+        self._detour.note(wanted, possible, command.velocity)
         return command
 
     def _making_way(
@@ -87,6 +95,9 @@ class CollisionFilter:
     def _slowed(self, command: Command, barriers: Sequence[Barrier]) -> Command:
         """The projection is not exact, and wheels cannot slide."""
         part = allowed_part(command.velocity, barriers)
+        if any_lane(negated(slides := self._handling.slides)):
+            forward = Vec((command.velocity[0], *[0.0] * (len(command.velocity) - 1)))
+            part = where(slides, part, minimum(part, allowed_part(forward, barriers)))
         if limits := self._limits:
             # A real body's velocity turns with it while the command holds.
             turn = clip(command.yaw_rate, limits.max_yaw_rate) * self._handling.hold / 2

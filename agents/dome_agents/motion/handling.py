@@ -4,7 +4,7 @@ import math
 from dataclasses import dataclass
 from typing import Any
 
-from dome_agents.lanes import cos_sin, maximum, minimum, norm, rotate, where
+from dome_agents.lanes import cos_sin, maximum, minimum, negated, norm, rotate, where
 from dome_agents.motion.bodies import Body
 from dome_agents.motion.command import Command
 from dome_bus.settings.briefing import Briefing
@@ -29,6 +29,8 @@ class Handling:
     """Told to stop, it coasts for no more than its speed times this."""
     has_wheels: Any = False
     """Whether it must be turned towards where it is to go."""
+    slides: Any = True
+    """Whether it is known to go sideways when told to."""
 
     @classmethod
     def of(cls, body: Body, briefing: Briefing) -> "Handling":
@@ -40,7 +42,7 @@ class Handling:
             handling = cls(top_speed, briefing.dt, 2 * briefing.dt)
         if body.braking_time is not None:
             handling.braking_time = body.braking_time
-        handling.has_wheels = bool(body.has_wheels)
+        handling.has_wheels, handling.slides = bool(body.has_wheels), body.has_wheels is False
         return handling
 
     @classmethod
@@ -86,21 +88,27 @@ class Odometer:
 
     def _learn(self, command: Command, before: Vec, after: Vec) -> None:
         if self._learns_wheels:
-            # It was told to go sideways, and did so no more than its turning explains.
-            slip = norm(after) * abs(command.yaw_rate) * self._dt + 1e-6 * self._clear
-            was_asked = abs(command.velocity[1]) > self._clear + 10 * slip
-            goes_straight = (abs(after[1]) <= slip) & (abs(before[1]) <= slip)
-            has_moved = abs(after[0] - before[0]) > 20 * slip
-            self._handling.has_wheels |= was_asked & goes_straight & has_moved
+            self._learn_wheels(command, after)
         if self._learns_braking:
             self._learn_braking(command.velocity[0], before, after)
+
+    def _learn_wheels(self, command: Command, after: Vec) -> None:
+        handling, turn = self._handling, abs(command.yaw_rate) * self._dt
+        # Even wheels go a little sideways in a step in which they turn.
+        slip, hair = norm(after) * turn, 1e-6 * self._clear
+        handling.slides = handling.slides | (abs(after[1]) > slip + hair)
+        was_asked = (
+            abs(command.velocity[1]) > 2 * turn * abs(command.velocity[0]) + slip + self._clear
+        )
+        handling.has_wheels = (handling.has_wheels | was_asked) & negated(handling.slides)
 
     def _learn_braking(self, forward: Number, before: Vec, after: Vec) -> None:
         """It covers a body that lags by a time, and one whose acceleration is bounded."""
         asked, got = forward - before[0], after[0] - before[0]
         # While it speeds up, a body that does not answer may only have reached its own top speed.
         is_braking = (asked * before[0] < 0) & (forward * before[0] >= 0)
-        tells = (is_braking | (norm(before) == 0)) & (abs(asked) > self._clear)
+        is_starting = (norm(before) < self._clear) & (abs(asked) > 1e-6 * self._clear)
+        tells = (is_braking & (abs(asked) > self._clear)) | (is_starting & (got * asked > 0))
         answered = maximum(got * asked / (asked * asked + 1e-300), 1e-9)
         lag = where(tells & (answered < 0.99), self._dt * (1 / answered - 1), 0.0)
         self._lag = maximum(self._lag, lag)

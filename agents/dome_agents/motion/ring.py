@@ -18,6 +18,8 @@ _WIDEST = math.tau / 3
 """Between neighbours. Two robots on opposite sides would see along one line."""
 _SIDEWAYS = 0.5
 """Of the top speed: the most for going round the ring."""
+_CRABBING = 0.25
+"""Of the target's speed: the most for that on wheels."""
 _VIEW_MARGIN = 0.3
 """Radians by which a robot on wheels keeps the target from the edge of its view."""
 _SHADOW_MARGIN = 0.2
@@ -47,11 +49,12 @@ class Ring:
         stillness = 1 / (1 + drift.dot(drift) / (slowness * slowness))
 
         left, right = self._gaps(around, sensed, distance)
-        if self._view < math.tau and any_lane(self._handling.has_wheels):
-            must_follow = self._handling.has_wheels & (stillness < 0.5)
-            following = self._from_behind(left, right, outward, drift)
-            left, right = where(must_follow, following, (left, right))
-        to_the_middle = clip(self._gain * self._radius * (left - right) / 2, self._sideways)
+        most = self._sideways
+        if self._view < math.tau and any_lane(has_wheels := self._handling.has_wheels):
+            # Wheels face where they go, so they see only from behind, and while going its way.
+            following = *self._from_behind(left, right, outward, drift), _CRABBING * norm(drift)
+            left, right, most = where(has_wheels, following, (left, right, most))
+        to_the_middle = clip(self._gain * self._radius * (left - right) / 2, most)
         # A moving target's shadows sweep past, and a robot that ran before one would stay in it.
         to_the_light = 2 * self._sideways * stillness * self._shadows(around, sensed, distance)
         sideways = clip(to_the_middle + to_the_light, self._sideways)
@@ -74,7 +77,7 @@ class Ring:
     def _from_behind(
         self, left: Number, right: Number, outward: Vec, drift: Vec
     ) -> tuple[Number, Number]:
-        """Wheels face where they go, so a narrow view holds a moving target only from a sector."""
+        """The edges of the sector from which the view holds the target stand in for neighbours."""
         edge = max(self._view / 2 - _VIEW_MARGIN, _VIEW_MARGIN / 2)
         angle = atan2(drift.dot(left_of(outward)), -drift.dot(outward))
         return minimum(left, 2 * (edge - angle)), minimum(right, 2 * (edge + angle))

@@ -47,7 +47,9 @@ class Limits(Section):
     max_yaw_rate: float = key(1.0, "The cap on the yaw rate.", "rad/s", ge=0, le=1e3)
     command_expiry: float = key(0.3, "How long a command holds.", "s", gt=0, le=60)
     pose_expiry: float = key(0.5, "Stand still on an older pose.", "s", gt=0, le=60)
-    prediction_expiry: float = key(1.0, "Stand still on an older prediction.", "s", gt=0, le=60)
+    prediction_expiry: float = key(
+        1.0, "Stand still on an older prediction.", "s", gt=0, le=LARGEST
+    )
     operator_expiry: float = key(1.0, "Stand still without the operator.", "s", gt=0, le=60)
     disarm_after: float = key(3.0, "Disarm without the operator.", "s", gt=0, le=60)
 

@@ -23,7 +23,7 @@ from dome_broker.worlds.tracking.target import start_poses
 from dome_bus.draws import Floats
 from dome_bus.errors import BadInput, DomeError
 from dome_bus.settings.field import Limits
-from dome_bus.settings.keys import Section, key, scaled, with_scale
+from dome_bus.settings.keys import LARGEST, Section, key, scaled, with_scale
 from dome_bus.settings.tracking import SURROUND
 from dome_bus.settings.validation import validate
 from dome_bus.shapes import Shape
@@ -165,10 +165,11 @@ def _limits(plan: Plan, vehicles: Vehicles) -> Limits:
         "fence": [[west, south], [east, south], [east, north], [west, north]],
         # Enough to brake from full speed, once a command has run out.
         "margin": vehicles.radius + control.max_speed**2 / (2 * vehicles.acceleration),
-        "command_expiry": min(3 * scenario.dt, 60),
+        # The longer a command may hold, the more room a robot needs. In lockstep none comes late.
+        "command_expiry": min(scenario.dt * (1 if scenario.clock == "lockstep" else 3), 60),
         "pose_expiry": min(5 * scenario.dt, 60),
         # A robot that searches must drive blind.
-        "prediction_expiry": 60 if control.law == SURROUND else min(10 * scenario.dt, 60),
+        "prediction_expiry": LARGEST if control.law == SURROUND else min(10 * scenario.dt, 60),
     }
     limits = validate(Limits, defaults | vehicles.safety, "control.options.safety")
     fence = Safety(limits, plan.dimensions)

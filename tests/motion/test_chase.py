@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from dome_agents.fusion.base import Fused
-from dome_agents.motion.control import ControlLaw
+from dome_agents.motion.chase import Chase
 from dome_agents.tracking.tracker import build_tracker
 from dome_bus.vectors import Pose, Vec
 from dome_bus.wire.sighting import PREDICTION, Sighting
@@ -17,20 +17,20 @@ FACING_NORTH = Pose(Vec((0.0, 0.0)), math.pi / 2)
 def test_the_law_worked_by_hand():
     # Chase: 4 * (11 - 10) along (0.6, 0.8). Avoid: 10 / 5 away from the east. North is forward.
     fused = Fused(Vec((-0.3, 10.0)), Vec((30.0, 40.0)))
-    command = ControlLaw(briefing()).steer(FACING_NORTH, Vec((0.0, 11.0)), fused, Vec((5.0, 0.0)))
+    command = Chase(briefing()).steer(FACING_NORTH, Vec((0.0, 11.0)), fused, Vec((5.0, 0.0)))
     assert command.velocity == pytest.approx((3.2, -0.4))
     assert command.yaw_rate == pytest.approx(10 * math.atan(0.03))
 
 
 def test_inputs_are_bounded():
     far = Vec((500.0, -500.0))
-    command = ControlLaw(briefing()).steer(FACING_NORTH, far, Fused(far, far), None)
+    command = Chase(briefing()).steer(FACING_NORTH, far, Fused(far, far), None)
     assert command == ((-10, -10), -0.524)
 
 
 def test_zero_distances_give_no_nan():
     here = FACING_NORTH.position
-    assert ControlLaw(briefing()).steer(FACING_NORTH, here, Fused(here, here), here)[0] == (0, 0)
+    assert Chase(briefing()).steer(FACING_NORTH, here, Fused(here, here), here)[0] == (0, 0)
 
 
 @pytest.mark.parametrize(
