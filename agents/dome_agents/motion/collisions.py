@@ -32,8 +32,6 @@ _GIVE = 0.07
 and wheels turn past the line along which they could not yet drive."""
 _MAKING_WAY = 2.3
 """Times the target's speed. At 2, a robot would only keep the gap that its follower needs."""
-_CLOSEST = 0.9
-"""Of the stand-off: how near the target a robot goes to make way."""
 
 
 class CollisionFilter:
@@ -78,14 +76,15 @@ class CollisionFilter:
     ) -> Vec:
         """A robot needs a gap ahead to keep up with the target, so the one ahead opens that gap.
 
-        Else all the giving way would fall on those behind, and a crowd would trail far back.
+        Else all the giving way would fall on those behind, and a crowd would trail far back. But no
+        robot goes within its stand-off for that.
         """
         drift = capped(target.velocity, self._handling.top_speed / 2)
         drift, pushed = rotate(drift, *cos_sin(-around.believed.heading)), wish
         for towards, speed in reversed(self._inside(clearance.robots)):
             coming_on = maximum(-drift.dot(towards), 0.0)
             pushed = slid_along(pushed, Barrier(towards, speed - _MAKING_WAY * coming_on))
-        towards, speed = clearance.of_target(target, _CLOSEST * self._stand_off)
+        towards, speed = clearance.of_target(target, self._stand_off)
         return slid_along(pushed, Barrier(towards, maximum(speed, wish.dot(towards))))
 
     def _inside(self, barriers: Sequence[Barrier]) -> list[Barrier]:
