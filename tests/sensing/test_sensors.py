@@ -236,7 +236,7 @@ def test_a_real_time_run_is_replayed(tmp_path):
 
 def test_a_users_rule_on_raw_sightings_runs_under_a_liar_on_both_engines(tmp_path, monkeypatch):
     monkeypatch.chdir(ROOT)
-    keys = {"steps": 60, "fusion.method": "examples.my_filter:MedianFix"}
+    keys = {"steps": 60, "fusion.method": "examples.my_filter:MedianFix", "control.law": "chase"}
     keys["faults"] = [{"kind": "liar", "robots": [1]}]
     runs = [run(tmp_path, "pursuit", engine, **keys) for engine in ("processes", "batch")]
     assert_same_telemetry(*runs)

@@ -23,10 +23,9 @@ _HURRY = 0.5
 class TargetDriver:
     def __init__(self, plan: Plan, route: Floats) -> None:
         self._route, self._dt, self._scale = route, plan.scenario.dt, plan.scale
-        control = plan.scenario.control
-        self._acceleration = control.options["acceleration"]
+        self._acceleration = plan.scenario.control.options["acceleration"]
         self._handling = Handling(0.0, self._dt, 0.0)
-        self._filter = CollisionFilter(control, self._handling, self._dt)
+        self._filter = CollisionFilter(plan.briefing(0), self._handling, None)
 
     def command(self, step: int, pose: Pose, robots: Sequence[Vec]) -> Command:
         dt = self._dt

@@ -4,6 +4,7 @@ Only the last stage, which slows the command down, is needed for safety. Those b
 direction in which little slowing is needed.
 """
 
+import math
 from collections.abc import Callable, Sequence
 
 from dome_agents.lanes import (
@@ -23,13 +24,15 @@ from dome_agents.motion.command import Command
 from dome_agents.motion.detour import Detour
 from dome_agents.motion.handling import Handling
 from dome_agents.motion.surroundings import Motion, Surroundings
+from dome_bus.settings.briefing import Briefing
 from dome_bus.settings.field import Limits
-from dome_bus.settings.tracking import Control
 from dome_bus.vectors import Vec
 
 _GIVE = 0.07
 """Of the top speed. A robot aims this far inside each bound, so that a crowd keeps room to move,
 and wheels turn past the line along which they could not yet drive."""
+_CROWDED = 0.7
+"""Of the stand-off: how near the target a robot goes to make way, in a team too large for it."""
 _MAKING_WAY = 2.3
 """Times the target's speed. At 2, a robot would only keep the gap that its follower needs."""
 
@@ -37,13 +40,13 @@ _MAKING_WAY = 2.3
 class CollisionFilter:
     """With ``limits``, the robot has a fence, and a size that no message can make less."""
 
-    def __init__(
-        self, control: Control, handling: Handling, dt: float, limits: Limits | None = None
-    ) -> None:
+    def __init__(self, briefing: Briefing, handling: Handling, limits: Limits | None) -> None:
+        control, self._handling, self._limits = briefing.control, handling, limits
         separation = max(control.min_separation, 2 * limits.radius if limits else 0.0)
         self._separation = separation * (1 + 1e-6)  # Rounding must not take two robots under it.
-        self._stand_off, self._handling, self._limits = control.stand_off, handling, limits
-        self._detour = Detour(handling, dt)
+        fits = briefing.robots * 2 * separation <= math.tau * control.stand_off
+        self._closest = control.stand_off * (1.0 if fits else _CROWDED)
+        self._detour = Detour(handling, briefing.dt)
 
     def allow(
         self,
@@ -76,16 +79,19 @@ class CollisionFilter:
     ) -> Vec:
         """A robot needs a gap ahead to keep up with the target, so the one ahead opens that gap.
 
-        Else all the giving way would fall on those behind, and a crowd would trail far back. But no
-        robot goes within its stand-off for that.
+        Else all the giving way would fall on those behind, and a crowd would trail far back.
         """
         drift = capped(target.velocity, self._handling.top_speed / 2)
         drift, pushed = rotate(drift, *cos_sin(-around.believed.heading)), wish
         for towards, speed in reversed(self._inside(clearance.robots)):
             coming_on = maximum(-drift.dot(towards), 0.0)
             pushed = slid_along(pushed, Barrier(towards, speed - _MAKING_WAY * coming_on))
-        towards, speed = clearance.of_target(target, self._stand_off)
-        return slid_along(pushed, Barrier(towards, maximum(speed, wish.dot(towards))))
+        change, pushed = (
+            pushed - wish,
+            slid_along(pushed, clearance.of_target(target, self._closest)),
+        )
+        velocity: Vec = where(change.dot(change) > 0, pushed, wish)
+        return velocity
 
     def _inside(self, barriers: Sequence[Barrier]) -> list[Barrier]:
         give = _GIVE * self._handling.top_speed

@@ -40,7 +40,7 @@ class Drive:
         self._safety = limits and Safety(limits, briefing.dimensions)
         self._filter = None
         if control.min_separation or limits:
-            self._filter = CollisionFilter(control, handling, briefing.dt, limits)
+            self._filter = CollisionFilter(briefing, handling, limits)
         self._still = self._wish = Command.still(briefing.dimensions)
         self._nowhere = Motion(Vec([FAR_AWAY] * briefing.dimensions), self._still.velocity)
         self._target = self._nowhere
