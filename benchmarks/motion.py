@@ -22,6 +22,7 @@ from dome_agents.lanes import cos_sin, rotate
 from dome_agents.motion.chase import Chase
 from dome_broker.links.topology import to_nearest
 from dome_broker.worlds.tracking.obstacles import shapes_of
+from dome_broker.worlds.tracking.target import TargetPath
 from dome_bus.vectors import Pose, Vec
 from dome_orchestrator.engines.stacked.stack import Stack
 from dome_orchestrator.missions import load_job
@@ -75,7 +76,7 @@ def closest_pairs(positions):
 def closest_pillar(job, seeds, paths):
     least = np.inf
     for run, seed in enumerate(seeds):
-        path = Stack([job], [seed]).inputs.path.positions[:, :2, 0, 0]
+        path = TargetPath(job.plan, np.array([seed])).positions[:, :2, 0, 0]
         pillars = shapes_of(job.plan, seed, path)
         for places in paths.robots[:, :2, :, run].transpose(2, 0, 1):
             gaps = np.linalg.norm(places[:, None] - pillars[:, :2], axis=2) - pillars[:, 4]

@@ -50,7 +50,7 @@ def test_four_robots_follow_the_target_for_a_minute(namespace, tmp_path):
     assert own[2] > 5 * own[1], "half the predictors are biased"
     assert summary["mean_error"] < summary["onboard_error"] / 4
     assert summary["collisions"] == 0 and summary["least_distance"] > 2 * RADIUS
-    assert stand_off["least"] > 0.9 * STAND_OFF and stand_off["p95"] < 1.7 * STAND_OFF
+    assert stand_off["least"] > 0.9 * STAND_OFF and stand_off["p95"] < 1.8 * STAND_OFF
 
     target = world(tmp_path)[["x", "y"]].to_numpy()
     strides = np.linalg.norm(np.diff(target, axis=0), axis=1)

@@ -15,6 +15,7 @@ from dome_broker.runtime.clocks import serve
 from dome_bus.transport.keys import read_key
 from dome_bus.wire.messages import PROTOCOL_VERSION, decode, encode
 from dome_orchestrator.missions import load_job
+from recordings.made import session, write_tables
 from transport.rigs import MQTTS, Rig, linked, open_server, take
 
 SMALL = {"steps": 60, "swarm.robots": 2}
@@ -169,3 +170,14 @@ async def test_a_tunnel_with_nobody_behind_it_is_waited_for():
         address = f"tcp://127.0.0.1:{tunnel.sockets[0].getsockname()[1]}"
         with pytest.raises(dome.RunFailed, match="no word from the broker"):
             await asyncio.to_thread(dome.agent, address, wait=1.5)
+
+
+def test_roles_that_are_started_apart_play_a_recording(tmp_path):
+    made = write_tables(tmp_path / "made", session())
+    local = dome.run(recording=made, set={"steps": 60}, engine="batch", out=tmp_path, report=False)
+    arguments = "--recording", made, "--set=steps=60"
+    with Rig("ipc", tmp_path) as rig, Apart(rig, tmp_path, *arguments) as swarm:
+        orchestrator, _ = swarm.orchestrator(), swarm.broker()
+        for robot in range(local["robots"]):
+            swarm.agent("--robot", robot)
+        assert largest_gap(run_of(orchestrator), local) == 0

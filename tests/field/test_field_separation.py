@@ -1,6 +1,7 @@
 """Rovers with mass, late news and dropouts, under the rules that a real robot enforces."""
 
 import math
+import time
 from collections import deque
 from dataclasses import replace
 from pathlib import Path
@@ -11,6 +12,7 @@ from scipy.optimize import minimize
 from scipy.spatial.distance import pdist
 
 from dome_adapters.field.broker import FieldBroker
+from dome_adapters.field.readiness import checked_state, readiness
 from dome_adapters.field.truth import LiveTruth
 from dome_agents.fusion.base import Fused
 from dome_agents.motion.barriers import Barrier, allowed_part, projected
@@ -197,3 +199,25 @@ def test_rovers_with_weak_brakes_stay_apart_and_inside_while_they_turn(monkeypat
     path = day(team(4, True), lambda time, robot: np.multiply(circling(2 * time, robot), 3.5), 60)
     assert min(pdist(places).min() for places in path) >= 2 * LIMITS.radius
     assert 4 < np.abs(path).max() < 6 - LIMITS.radius
+
+
+@pytest.mark.parametrize(("separation", "is_named"), [(0.5, True), (0.8, False)])
+def test_a_check_names_a_robot_that_takes_the_others_for_smaller(separation, is_named):
+    keys = {"target": {"speed": 0.5}, "swarm": {"robots": 2}, "field": {}}
+    plan = load_role_job(keys, None, {"control.min_separation": separation}).plan
+    said = {"inputs": {}, "motion": None, "hindrance": None, "unreached": [], "armed": False}
+    states = {
+        robot: checked_state(said | {"faults": None, "radius": radius}, time.monotonic())
+        for robot, radius in enumerate((0.25, 0.4))
+    }
+    report = readiness(plan, LiveTruth(plan.scenario.field, 2, Path()), states, {}, True)
+    assert ["robot 0: its safety.radius" in one for one in report["problems"]] == [True] * is_named
+
+
+def test_no_message_makes_a_robot_keep_less_than_its_own_radius():
+    told = briefing(
+        "default", target__speed=0.5, control__min_separation=0.0, control__stand_off=0.0
+    )
+    rovers = [Rover(told, [side * 2.0, 0.0], 0.0, False) for side in (-1, 1)]
+    path = day(rovers, lambda time, robot: (0.0, 0.6), 10)
+    assert 2 * LIMITS.radius <= min(pdist(places).min() for places in path) < 1.2
