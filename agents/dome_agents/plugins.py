@@ -6,6 +6,7 @@ machine's own command line or scenario loaded.
 
 import math
 from collections.abc import Callable, Mapping, Sequence
+from numbers import Real
 from pkgutil import resolve_name
 from typing import Any, TypeAlias
 
@@ -231,13 +232,16 @@ class GuardedBody(Guard, Body):
     role = "body"
 
     def inspect(self) -> None:
-        inner = self.inner
-        self.has_wheels = getattr(inner, "has_wheels", None)
-        self.braking_time = getattr(inner, "braking_time", None)
-        if self.braking_time is not None and not 0 <= self.braking_time < 1e6:
+        self.attempt(self._read_attributes)
+
+    def _read_attributes(self) -> None:
+        wheels, seconds = (getattr(self.inner, n, None) for n in ("has_wheels", "braking_time"))
+        if seconds is not None and not (isinstance(seconds, Real) and 0 <= float(seconds) < 1e6):
             raise ValueError("its braking_time must be a number of seconds, 0 or more")
-        if isinstance(inner, Body):
-            self.limits = inner.limits
+        self.has_wheels = None if wheels is None else bool(wheels)
+        self.braking_time = None if seconds is None else float(seconds)
+        if isinstance(self.inner, Body):
+            self.limits = self.inner.limits
 
     def move(self, pose: Pose, command: Command) -> Pose:
         moved: Pose = self.attempt(lambda: self._pose(*self.inner.move(pose, command)))

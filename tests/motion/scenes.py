@@ -5,6 +5,7 @@ import math
 import numpy as np
 from scipy.spatial.distance import pdist
 
+from dome_agents.motion.bodies import Unicycle
 from support import telemetry, world
 
 
@@ -56,3 +57,23 @@ class Truck:
         self.speed += (command.velocity[0] - self.speed) * self.rate
         place = complex(*pose.position) + self.speed * self.dt * np.exp(1j * pose.heading)
         return (place.real, place.imag), pose.heading + command.yaw_rate * self.dt
+
+
+class Late:
+    """It acts on each command three steps later, and says nothing of itself."""
+
+    def __init__(self, briefing):
+        self.dt, self.waiting = briefing.dt, [0j] * 3
+
+    def move(self, pose, command):
+        self.waiting.append(complex(*command.velocity) * np.exp(1j * pose.heading))
+        place = complex(*pose.position) + self.waiting.pop(0) * self.dt
+        return (place.real, place.imag), pose.heading + command.yaw_rate * self.dt
+
+
+class Car(Unicycle):
+    """It turns only as it drives, on a circle of 4 m or more."""
+
+    def move(self, pose, command):
+        most = abs(command.velocity[0]) / 4
+        return super().move(pose, command._replace(yaw_rate=np.clip(command.yaw_rate, -most, most)))

@@ -15,7 +15,7 @@ from dome_bus.shapes import Shape
 from dome_bus.vectors import Pose, Vec
 from dome_bus.wire.tick import Sighted
 from dome_orchestrator.missions import load_job
-from motion.scenes import Heavy, Truck, closest_pair, paths, write_track
+from motion.scenes import Car, Heavy, Late, Truck, closest_pair, paths, write_track
 from support import assert_same_telemetry, briefing, run, world, write_helix
 
 QUICK = {"fusion.method": "dead-reckoning", "truth.source": "broadcast", "steps": 250}
@@ -30,7 +30,7 @@ FAULTS = [
 def test_the_published_law_alone_lets_robots_meet(tmp_path):
     finished = run(tmp_path, QUICK, swarm__robots=20, control__min_separation=0)
     assert closest_pair(paths(finished)[0]) < 1
-    assert "breaches" not in finished.summary
+    assert finished["breaches"] is None
 
 
 @pytest.mark.parametrize("is_flying", [False, True])
@@ -77,7 +77,7 @@ def test_a_robot_gets_out_of_the_way_of_a_target_that_turns_on_it(tmp_path):
     assert np.linalg.norm(robots[:, 0] - target, axis=1).min() > 6
 
 
-@pytest.mark.parametrize("body", ["examples.my_body:Hovercraft", Heavy, Truck])
+@pytest.mark.parametrize("body", ["examples.my_body:Hovercraft", Heavy, Truck, Late])
 @pytest.mark.parametrize("scenario", ["default", "pursuit"])
 def test_a_users_body_that_brakes_slowly_is_allowed_for_unasked(scenario, body, tmp_path):
     keys = QUICK | {"control.body": body, "faults": FAULTS, "control.max_yaw_rate": 2.0}
@@ -94,6 +94,28 @@ def test_a_body_that_understates_its_braking_is_named_in_a_note(tmp_path):
     finished = run(tmp_path, QUICK, control__body=Liar, swarm__robots=10)
     assert finished["breaches"] == (world(finished).closest < 3).sum() > 0
     assert "closer than control.min_separation" in finished["notes"][-1]
+
+
+@pytest.mark.parametrize("seconds", [-1, math.nan, "1"])
+def test_a_braking_time_that_is_no_time_is_named(seconds, tmp_path):
+    class Odd(Heavy):
+        braking_time = seconds
+
+    failure, *_ = run(tmp_path, steps=11, control__body=Odd)["failures"]
+    assert "Odd" in failure and "braking_time must be a number of seconds" in failure
+
+
+@pytest.mark.parametrize("scenario", ["default", "pursuit"])
+def test_a_bound_on_speed_that_is_never_reached_keeps_no_robot_away(scenario, tmp_path):
+    finished = run(tmp_path, scenario, **QUICK, control__max_speed=1e4)
+    robots, target = paths(finished)
+    distances = np.linalg.norm(robots[-1] - target[-1], axis=1)
+    assert np.median(distances) == pytest.approx(finished.scenario.control.stand_off, abs=4)
+
+
+def test_surround_keeps_to_its_top_speed_in_any_direction(tmp_path):
+    robots, _ = paths(run(tmp_path, "pursuit", steps=100, horizon=1))
+    assert np.linalg.norm(np.diff(robots, axis=0), axis=2).max() == pytest.approx(2.0)
 
 
 def drive_to(goals, starts, body, obstacles=(), seconds=40):
@@ -130,14 +152,20 @@ def test_robots_that_all_meet_in_the_middle_get_through(robots, body):
         [(20, 4.4, 20, 4.4, 3), (20, -4.4, 20, -4.4, 3)],
         [(20, -60, 20, 60, 0)],
         [(20, -15, 20, 15, 0), (20, 15, 8, 15, 0), (20, -15, 8, -15, 0)],
+        [(20, -9000, 20, 20, 0)],
     ],
-    ids=["pillar", "narrow gap", "long wall", "pocket"],
+    ids=["pillar", "narrow gap", "long wall", "pocket", "endless on the right"],
 )
 def test_a_robot_finds_its_way_round(obstacles, body):
     shapes = [Shape(*map(float, one)) for one in obstacles]
-    path = drive_to([(50.0, 0.0)], [(0.0, 0.0)], body, shapes)[:, 0]
+    path = drive_to([(50.0, 0.0)], [(0.0, 0.0)], body, shapes, 90)[:, 0]
     assert min(shape.gap_from(place) for shape in shapes for place in path) >= 1.5
     assert math.dist(path[-1], (50, 0)) < 8
+
+
+def test_a_car_that_has_driven_up_to_a_pillar_backs_out():
+    path = drive_to([(50.0, 0.0)], [(10.0, 0.0)], Car, [Shape(22.0, 1.0, 22.0, 1.0, 10.0)])
+    assert math.dist(path[-1, 0], (50, 0)) < 8
 
 
 @pytest.mark.parametrize("body", ["holonomic", "unicycle"])
@@ -199,6 +227,15 @@ def test_drones_follow_at_their_height(law, tmp_path):
     assert np.hypot(*offsets[:, :2].T) == pytest.approx(11, abs=3)
 
 
-def test_a_height_needs_three_dimensions():
-    with pytest.raises(BadInput, match=r"control\.height is for a run in 3-D"):
-        load_job(None, None, {"control.height": 2.0})
+@pytest.mark.parametrize(
+    ("dimensions", "keys", "cause"),
+    [
+        (2, {}, "is for a run in 3-D"),
+        (3, {"control.body": "unicycle"}, "a unicycle keeps the height"),
+        (3, {"control.height": 50.0}, r"beyond sensors\.range"),
+    ],
+)
+def test_a_height_that_cannot_work_is_refused(dimensions, keys, cause, tmp_path):
+    track = write_helix(tmp_path / "helix.csv", 10, dimensions=dimensions)
+    with pytest.raises(BadInput, match=cause):
+        load_job("pursuit", track, {"control.height": 2.0} | keys)

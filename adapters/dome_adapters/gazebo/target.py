@@ -24,7 +24,7 @@ class TargetDriver:
     def __init__(self, plan: Plan, route: Floats) -> None:
         self._route, self._dt, self._scale = route, plan.scenario.dt, plan.scale
         self._acceleration = plan.scenario.control.options["acceleration"]
-        self._handling = Handling(0.0, self._dt, 0.0)
+        self._handling = Handling(0.0, plan.scale, self._dt, 0.0, has_wheels=True)
         self._filter = CollisionFilter(plan.briefing(0), self._handling, None)
 
     def command(self, step: int, pose: Pose, robots: Sequence[Vec]) -> Command:

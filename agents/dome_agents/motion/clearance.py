@@ -21,7 +21,7 @@ from dome_bus.wire.tick import FAR_AWAY, MOST_OBSTACLES_NEAR, MOST_OTHERS
 _WARNING = 0.6
 """Seconds. The target takes no half of the gap, so a robot gives way to it this much earlier."""
 _BACKING_OFF = 0.2
-"""Of the top speed: the most at which a robot that cannot stop in time is told to reverse."""
+"""Of the usual speed: the most at which a robot that cannot stop in time is told to reverse."""
 _OUT_OF_REACH = 1.5
 """Of the top speed. A looser bound changes no command, so it is left out."""
 _TINY = 1e-30
@@ -74,7 +74,7 @@ class Clearance:
             if velocity:
                 coasting = handling.braking_time * velocity.dot(towards)
                 speed = minimum(speed, (room - coasting) / handling.hold)
-                least = -_BACKING_OFF * handling.top_speed
+                least = -_BACKING_OFF * handling.usual_speed
             barriers.append(Barrier(towards, where(matters, maximum(speed, least), FAR_AWAY)))
         return barriers
 

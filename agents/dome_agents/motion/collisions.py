@@ -29,7 +29,7 @@ from dome_bus.settings.field import Limits
 from dome_bus.vectors import Vec
 
 _GIVE = 0.07
-"""Of the top speed. A robot aims this far inside each bound, so that a crowd keeps room to move,
+"""Of the usual speed. A robot aims this far inside each bound, so that a crowd keeps room to move,
 and wheels turn past the line along which they could not yet drive."""
 _CROWDED = 0.7
 """Of the stand-off: how near the target a robot goes to make way, in a team too large for it."""
@@ -46,7 +46,7 @@ class CollisionFilter:
         self._separation = separation * (1 + 1e-6)  # Rounding must not take two robots under it.
         fits = briefing.robots * 2 * separation <= math.tau * control.stand_off
         self._closest = control.stand_off * (1.0 if fits else _CROWDED)
-        self._detour = Detour(handling, briefing.dt)
+        self._detour = Detour(briefing, handling)
 
     def allow(
         self,
@@ -71,7 +71,7 @@ class CollisionFilter:
         velocity = capped(velocity, clearance.top_speed)
         command = self._slowed(for_the_body(Command(velocity, wish.yaw_rate)), barriers)
         possible = velocity * allowed_part(velocity, barriers)
-        self._detour.note(wanted, possible, command.velocity)
+        self._detour.note(wanted, possible, command.velocity, around)
         return command
 
     def _making_way(
@@ -86,15 +86,12 @@ class CollisionFilter:
         for towards, speed in reversed(self._inside(clearance.robots)):
             coming_on = maximum(-drift.dot(towards), 0.0)
             pushed = slid_along(pushed, Barrier(towards, speed - _MAKING_WAY * coming_on))
-        change, pushed = (
-            pushed - wish,
-            slid_along(pushed, clearance.of_target(target, self._closest)),
-        )
-        velocity: Vec = where(change.dot(change) > 0, pushed, wish)
+        kept_off = slid_along(pushed, clearance.of_target(target, self._closest))
+        velocity: Vec = where((pushed - wish).dot(drift) > 0, kept_off, pushed)
         return velocity
 
     def _inside(self, barriers: Sequence[Barrier]) -> list[Barrier]:
-        give = _GIVE * self._handling.top_speed
+        give = _GIVE * self._handling.usual_speed
         return [Barrier(towards, speed - give) for towards, speed in barriers]
 
     def _slowed(self, command: Command, barriers: Sequence[Barrier]) -> Command:

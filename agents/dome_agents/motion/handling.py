@@ -9,11 +9,15 @@ from dome_agents.motion.bodies import Body
 from dome_agents.motion.command import Command
 from dome_bus.settings.briefing import Briefing
 from dome_bus.settings.field import Limits
-from dome_bus.settings.tracking import LONGEST_BRAKING
+from dome_bus.settings.tracking import LONGEST_BRAKING, SURROUND
 from dome_bus.vectors import Number, Pose, Vec
 
 _CLEAR_CHANGE = 0.05
-"""Of the top speed: a change that is large enough to learn from."""
+"""Of the usual speed: a change that is large enough to learn from."""
+_BRISK = 3.0
+"""In S a second."""
+_DELAYS = 3.0
+"""A body that acts late overshoots, unless it is given this many times its delay to stop."""
 
 
 @dataclass
@@ -21,6 +25,7 @@ class Handling:
     """The other robots are taken to handle alike."""
 
     top_speed: float
+    scale: float
     hold: float
     """Seconds for which a command may hold."""
     silent_for: float
@@ -32,26 +37,32 @@ class Handling:
     slides: Any = True
     """Whether it is known to go sideways when told to."""
 
+    @property
+    def usual_speed(self) -> float:
+        """What margins follow, so that a bound which is never reached changes nothing."""
+        return min(self.top_speed, _BRISK * self.scale)
+
     @classmethod
     def of(cls, body: Body, briefing: Briefing) -> "Handling":
         if body.limits:
-            handling = cls.within(body.limits)
+            handling = cls._within(body.limits, briefing.scale)
         else:
             # It moves one step for each tick, and a reply may be late.
-            top_speed = briefing.control.max_speed * math.sqrt(briefing.dimensions)
-            handling = cls(top_speed, briefing.dt, 2 * briefing.dt)
+            axes = 1 if briefing.control.law == SURROUND else briefing.dimensions
+            top_speed = briefing.control.max_speed * math.sqrt(axes)
+            handling = cls(top_speed, briefing.scale, briefing.dt, 2 * briefing.dt)
         if body.braking_time is not None:
             handling.braking_time = body.braking_time
         handling.has_wheels, handling.slides = bool(body.has_wheels), body.has_wheels is False
         return handling
 
     @classmethod
-    def within(cls, limits: Limits) -> "Handling":
+    def _within(cls, limits: Limits, scale: float) -> "Handling":
         """A robot that nobody hears of hears of nobody, or has lost its pose, and so it stops."""
         braking_time = limits.max_speed / limits.deceleration
         stopping = limits.command_expiry + braking_time / 2
         silent_for = max(limits.operator_expiry, limits.pose_expiry) + stopping
-        return cls(limits.max_speed, limits.command_expiry, silent_for, braking_time)
+        return cls(limits.max_speed, scale, limits.command_expiry, silent_for, braking_time)
 
 
 class Odometer:
@@ -65,9 +76,11 @@ class Odometer:
         self._learns_braking = body.braking_time is None and body.limits is None
         self._learns_wheels = body.has_wheels is None
         self._is_needed = not body.is_real and (body.braking_time != 0 or self._learns_wheels)
-        self._clear = _CLEAR_CHANGE * handling.top_speed
+        self._clear = _CLEAR_CHANGE * handling.usual_speed
         self._last: tuple[Pose, Vec] | None = None
         self._command: Command | None = None
+        self._has_moved: Any = False
+        self._delay: Number = 0.0
         self._lag: Number = 0.0
         self._acceleration: Number = 1e-30
 
@@ -103,7 +116,10 @@ class Odometer:
         handling.has_wheels = (handling.has_wheels | was_asked) & negated(handling.slides)
 
     def _learn_braking(self, forward: Number, before: Vec, after: Vec) -> None:
-        """It covers a body that lags by a time, and one whose acceleration is bounded."""
+        """It covers a body that lags, one that acts late, and one whose acceleration is bounded."""
+        self._has_moved = self._has_moved | (norm(after) > 0)
+        is_waiting = negated(self._has_moved) & ((self._delay > 0) | (abs(forward) > 0))
+        self._delay = self._delay + self._dt * is_waiting
         asked, got = forward - before[0], after[0] - before[0]
         # While it speeds up, a body that does not answer may only have reached its own top speed.
         is_braking = (asked * before[0] < 0) & (forward * before[0] >= 0)
@@ -113,5 +129,8 @@ class Odometer:
         lag = where(tells & (answered < 0.99), self._dt * (1 / answered - 1), 0.0)
         self._lag = maximum(self._lag, lag)
         self._acceleration = maximum(self._acceleration, norm(after - before) / self._dt)
-        at_this_speed = where(self._lag > 0, norm(after) / self._acceleration, 0.0)
-        self._handling.braking_time = minimum(maximum(self._lag, at_this_speed), LONGEST_BRAKING)
+        at_this_speed = norm(after) / self._acceleration
+        prompt = where(self._lag > 0, maximum(self._lag, at_this_speed), 0.0)
+        # What a late body does in a step is no answer to that step's command.
+        needed = where(self._delay > 0, _DELAYS * self._delay + at_this_speed, prompt)
+        self._handling.braking_time = minimum(needed, LONGEST_BRAKING)

@@ -8,7 +8,14 @@ import math
 
 from dome_agents.lanes import any_lane, atan2, blend, clip, maximum, minimum, norm, where, wrapped
 from dome_agents.motion.handling import Handling
-from dome_agents.motion.spacing import as_sensed, gaps, left_of, linked_within, position_gain
+from dome_agents.motion.spacing import (
+    as_sensed,
+    brisk_speed,
+    gaps,
+    left_of,
+    linked_within,
+    position_gain,
+)
 from dome_agents.motion.surroundings import Motion, Surroundings
 from dome_bus.settings.briefing import Briefing
 from dome_bus.vectors import Number, Vec
@@ -17,7 +24,7 @@ from dome_bus.wire.tick import FAR_AWAY
 _WIDEST = math.tau / 3
 """Between neighbours. Two robots on opposite sides would see along one line."""
 _SIDEWAYS = 0.5
-"""Of the top speed: the most for going round the ring."""
+"""Of a brisk speed: the most for going round the ring."""
 _CRABBING = 0.25
 """Of the target's speed: the most for that on wheels."""
 _VIEW_MARGIN = 0.3
@@ -32,7 +39,7 @@ class Ring:
     def __init__(self, briefing: Briefing, handling: Handling) -> None:
         control, self._handling = briefing.control, handling
         self._dt, self._scale, self._view = briefing.dt, briefing.scale, briefing.sensor.view
-        self._gain, self._sideways = position_gain(briefing), _SIDEWAYS * control.max_speed
+        self._gain, self._sideways = position_gain(briefing), _SIDEWAYS * brisk_speed(briefing)
         self._heading_gain = min(control.heading_gain, 1 / briefing.dt) / 2
         self._radius = max(control.stand_off, control.min_separation, 1e-9 * briefing.scale)
         in_range = 2 * math.asin(min(linked_within(briefing) / (2 * self._radius), 1.0))

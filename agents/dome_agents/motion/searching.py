@@ -21,7 +21,14 @@ from dome_agents.lanes import (
     sqrt,
     where,
 )
-from dome_agents.motion.spacing import as_sensed, gaps, left_of, linked_within, position_gain
+from dome_agents.motion.spacing import (
+    as_sensed,
+    brisk_speed,
+    gaps,
+    left_of,
+    linked_within,
+    position_gain,
+)
 from dome_agents.motion.surroundings import Motion, Surroundings
 from dome_bus.settings.briefing import Briefing
 from dome_bus.vectors import Number, Pose, Vec
@@ -38,11 +45,11 @@ _FRONT = 2.0
 _LONGEST_COURSE = 30.0
 """Seconds for which the steadiest target is taken to keep its course."""
 _CRUISE = 0.4
-"""Of the top speed. The outer end of a line that wheels goes twice as fast."""
+"""Of a brisk speed. The outer end of a line that wheels goes twice as fast."""
 _WIDEST = 6
 """Robots. A longer line takes so long to form that the spiral must not count on it."""
 _SIDEWAYS = 0.8
-"""Of the top speed: the most for moving along the line."""
+"""Of a brisk speed: the most for moving along the line."""
 
 
 class Line(NamedTuple):
@@ -64,7 +71,7 @@ class Habits(NamedTuple):
 
 class Search:
     def __init__(self, briefing: Briefing) -> None:
-        self._dt, self._top_speed = briefing.dt, briefing.control.max_speed
+        self._dt, self._brisk = briefing.dt, brisk_speed(briefing)
         self._gain, sensor = position_gain(briefing), briefing.sensor
         self._spacing = min(linked_within(briefing), 1.5 * sensor.reach(briefing.scale))
         self._width = self._spacing * min(briefing.robots, _WIDEST)
@@ -94,7 +101,7 @@ class Search:
         line, keeps_course, dt = self.line, self._keeps_course(), self._dt
         wheeling_for, cruise = (
             line.lost_for - (keeps_course + _STRAIGHT_ON),
-            _CRUISE * self._top_speed,
+            _CRUISE * self._brisk,
         )
         # Each turn of the spiral lies one width of the line further out.
         swept = maximum(wheeling_for, 0.0) * (cruise * self._width / math.pi)
@@ -135,5 +142,5 @@ class Search:
         held_back = out * out / (2 * maximum(line.travelled, self._width / 3))
         too_far = ahead.dot(offset) + held_back
         forward = line.speed - line.turn_rate * out - self._gain / 2 * too_far
-        sideways = clip(0.75 * self._gain * (left - right), _SIDEWAYS * self._top_speed)
+        sideways = clip(0.75 * self._gain * (left - right), _SIDEWAYS * self._brisk)
         return blend(ahead, forward, across, sideways), self._yaw_rate

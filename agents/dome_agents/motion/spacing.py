@@ -22,6 +22,11 @@ def position_gain(briefing: Briefing) -> float:
     return min(briefing.control.chase_gain, 0.4 / briefing.dt) / 2
 
 
+def brisk_speed(briefing: Briefing) -> float:
+    """The top speed, unless that is far more than keeping up with the target needs."""
+    return min(briefing.control.max_speed, 2 * briefing.scale)
+
+
 def left_of(way: Vec) -> Vec:
     return Vec((-way[1], way[0]))
 

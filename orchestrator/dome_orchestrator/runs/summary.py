@@ -68,6 +68,7 @@ def summarise(run: StoredRun, outcome: Outcome) -> dict[str, Any]:
         "seed": scenario.seed,
         "robots": scenario.swarm.robots,
         "steps": run.steps,
+        **dict.fromkeys(("least_distance", "breaches")),
         **outcome.figures,
         **run.mission.yardsticks(run, status == "finished" and record.get("yardsticks", False)),
         "steps_per_second": run.steps / record["seconds"] if record["seconds"] > 0 else None,
@@ -82,7 +83,8 @@ def _breach_notes(run: StoredRun, outcome: Outcome) -> Iterator[str]:
     if steps := outcome.figures.get("breaches"):
         yield (
             f"in {steps:,} steps, two robots were closer than control.min_separation = "
-            f"{run.scenario.control.min_separation:g} m; expect.min_distance fails such a run"
+            f"{run.scenario.control.min_separation:g} m; check the bodies' braking_time, or real "
+            "robots' [safety] and poses. expect.min_distance fails such a run"
         )
 
 

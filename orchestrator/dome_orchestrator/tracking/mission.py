@@ -1,5 +1,6 @@
 """The tracking mission, as the orchestrator sees it. What is slow to load waits for its use."""
 
+import math
 from collections.abc import Sequence
 from functools import partial
 from typing import Any
@@ -28,6 +29,23 @@ from dome_orchestrator.tracking.recorded_keys import check_recorded
 from dome_orchestrator.tracking.recovery import slowest_recovery
 from dome_orchestrator.tracking.sensor_checks import check_overrides, check_sensors, why_not
 from dome_orchestrator.tracking.view import TrackingView
+
+
+def _check_height(plan: Plan) -> None:
+    scenario, control = plan.scenario, plan.scenario.control
+    if control.height is None:
+        return
+    if plan.dimensions == 2:
+        raise BadInput("control.height is for a run in 3-D, and this target has no height")
+    if control.body == "unicycle":
+        raise BadInput("control.height is for drones; a unicycle keeps the height that it has")
+    distance = math.hypot(control.height, control.stand_off)
+    sensors = scenario.sensors.in_use(scenario.swarm.robots)
+    if scenario.truth.source == "none" and all(distance > (s.range or math.inf) for s in sensors):
+        raise BadInput(
+            f"control.height and control.stand_off put robots {distance:.3g} m from the target, "
+            "which is beyond sensors.range"
+        )
 
 
 class Tracking(QuickMission):
@@ -101,8 +119,7 @@ class Tracking(QuickMission):
         if not issubclass(RULES.get(fusion.method) or find_plugin(fusion.method), SightingRule):
             check(*rule, "fuse_locally", "fuse_socially")
         check_recorded(plan)
-        if control.height is not None and plan.dimensions == 2:
-            raise BadInput("control.height is for a run in 3-D, and this target has no height")
+        _check_height(plan)
         if not plan.playback:
             check("control.body", control.body, control.options, BODIES, "move")
         check_sensors(plan, find_plugin)
@@ -146,7 +163,10 @@ class Tracking(QuickMission):
             remedy = "the truth's feed" if scenario.field else "the track's gaps with `dome track`"
             return f"the truth was never known for {steps} steps in a row; check {remedy}"
         if figures["mean_error"] is None and figures.get("seen") == 0:
-            return "no robot ever saw the target; check [sensors], and try swarm.start = 'behind'"
+            remedy = "try swarm.start = 'behind'"
+            if scenario.swarm.start == "behind":
+                remedy = "that control.stand_off and min_separation let robots start in its range"
+            return f"no robot ever saw the target; check [sensors], and {remedy}"
         sensors = scenario.sensors.in_use(scenario.swarm.robots)
         if figures["mean_error"] is None and any(s.outliers or s.false_sightings for s in sensors):
             return (
