@@ -5,6 +5,7 @@ import math
 import numpy as np
 import pytest
 
+import dome
 from dome_agents.fusion.base import Fused
 from dome_agents.motion.bodies import Holonomic, Unicycle
 from dome_agents.motion.drive import Drive
@@ -176,6 +177,24 @@ def test_a_stack_moves_as_its_robots_do(scenario, body, tmp_path):
     keys["faults"] = [outage, {"kind": "crash", "robots": [2], "at": 1.0, "until": 2.0}]
     engines = ("batch", "processes")
     assert_same_telemetry(*(run(tmp_path / one, scenario, one, **keys) for one in engines))
+
+
+class Gliding(Holonomic):
+    stackable = True
+    has_wheels = braking_time = None
+    velocity = Vec((0.0, 0.0))
+
+    def move(self, pose, command):
+        self.velocity = self.velocity * 0.7 + command.velocity * 0.3
+        return super().move(pose, command._replace(velocity=self.velocity))
+
+
+def test_a_stack_learns_a_users_body_as_its_robots_do(tmp_path):
+    keys = {"steps": 80, "control.body": Gliding}
+    stacked = dome.compare("pursuit", set=keys, methods="dome-plus", runs=3).outcomes["dome-plus"]
+    assert stacked[0].figures["mean_error"] == pytest.approx(
+        run(tmp_path, "pursuit", **keys)["mean_error"], rel=1e-12
+    )
 
 
 def test_robots_stand_still_while_the_broker_is_away(tmp_path):

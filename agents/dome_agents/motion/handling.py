@@ -117,13 +117,16 @@ class Odometer:
 
     def _learn_braking(self, forward: Number, before: Vec, after: Vec) -> None:
         """It covers a body that lags, one that acts late, and one whose acceleration is bounded."""
+        above_rounding = 1e-3 * self._clear
         self._has_moved = self._has_moved | (norm(after) > 0)
-        is_waiting = negated(self._has_moved) & ((self._delay > 0) | (abs(forward) > 0))
+        is_waiting = negated(self._has_moved) & (
+            (self._delay > 0) | (abs(forward) > above_rounding)
+        )
         self._delay = self._delay + self._dt * is_waiting
         asked, got = forward - before[0], after[0] - before[0]
         # While it speeds up, a body that does not answer may only have reached its own top speed.
         is_braking = (asked * before[0] < 0) & (forward * before[0] >= 0)
-        is_starting = (norm(before) < self._clear) & (abs(asked) > 1e-6 * self._clear)
+        is_starting = (norm(before) < self._clear) & (abs(asked) > above_rounding)
         tells = (is_braking & (abs(asked) > self._clear)) | (is_starting & (got * asked > 0))
         answered = maximum(got * asked / (asked * asked + 1e-300), 1e-9)
         lag = where(tells & (answered < 0.99), self._dt * (1 / answered - 1), 0.0)

@@ -99,10 +99,8 @@ class Search:
 
     def _moved_on(self) -> Line:
         line, keeps_course, dt = self.line, self._keeps_course(), self._dt
-        wheeling_for, cruise = (
-            line.lost_for - (keeps_course + _STRAIGHT_ON),
-            _CRUISE * self._brisk,
-        )
+        wheeling_for = line.lost_for - (keeps_course + _STRAIGHT_ON)
+        cruise = _CRUISE * self._brisk
         # Each turn of the spiral lies one width of the line further out.
         swept = maximum(wheeling_for, 0.0) * (cruise * self._width / math.pi)
         radius = sqrt(self._width * self._width / 4 + swept)
