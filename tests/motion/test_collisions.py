@@ -164,6 +164,12 @@ def test_a_robot_finds_its_way_round(obstacles, body):
     assert math.dist(path[-1], (50, 0)) < 8
 
 
+def test_a_unicycle_turns_to_a_target_that_is_far_to_its_side(tmp_path):
+    keys = QUICK | {"swarm.robots": 1, "swarm.spacing": 200.0, "control.body": "unicycle"}
+    robots, target = paths(run(tmp_path, keys, seed=9235))
+    assert math.dist(robots[-1, 0], target[-1]) < 30
+
+
 def test_a_car_that_has_driven_up_to_a_pillar_backs_out():
     path = drive_to([(50.0, 0.0)], [(10.0, 0.0)], Car, [Shape(22.0, 1.0, 22.0, 1.0, 10.0)])
     assert math.dist(path[-1, 0], (50, 0)) < 8

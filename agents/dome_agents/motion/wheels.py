@@ -7,8 +7,10 @@ from dome_agents.motion.command import Command
 from dome_bus.settings.briefing import Briefing
 from dome_bus.vectors import Vec
 
-_BEHIND = 0.7 * math.pi
-"""A wish further round than this is met by reversing, so a robot backs off facing the target."""
+_BEHIND = 0.8 * math.pi
+"""A wish further round than this is met by reversing, so a robot backs off facing the target.
+
+It is past the diagonal, to which any large wish jumps when each of its axes is bounded."""
 
 
 def turn_gain(dt: float) -> float:
