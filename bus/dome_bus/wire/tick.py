@@ -165,9 +165,10 @@ class TickReader:
 
     def _lie(self, numbers: Any) -> Lie:
         check_numbers(numbers)
-        width, flags = self._width, numbers[2 * self._width :]
-        if len(flags) not in (1, 2):
+        width = self._width
+        if len(numbers) - 2 * width not in (1, 2):
             raise BadMessage("malformed")
+        flags = numbers[2 * width :]
         return Lie(Vec(numbers[:width]), Vec(numbers[width : 2 * width]), *map(bool, flags))
 
     def _from_numbers(self, step: int, numbers: Any, pose: Pose) -> list[Sighting]:
