@@ -7,8 +7,7 @@ from typing import Any
 from dome_agents.mission import Neighbour
 from dome_bus.errors import BadMessage
 from dome_bus.runtime.process import Rejections
-from dome_bus.wire.reports import ReportLayout
-from dome_bus.wire.shares import ShareLayout
+from dome_bus.wire.shares import Layout
 
 OLDEST = 1024
 """Steps. An older share cannot be told from a repeat, and is rejected."""
@@ -18,13 +17,13 @@ log = logging.getLogger("dome.mailbox")
 
 
 @lru_cache(maxsize=32)
-def _unpacked(layout: ShareLayout | ReportLayout, data: bytes) -> tuple[int, int, Any, int]:
+def _unpacked(layout: Layout, data: bytes) -> tuple[int, int, Any, int]:
     """Cached, as the robots of a batch run get the very same shares."""
     return layout.unpack(data)
 
 
 class Mailbox:
-    def __init__(self, layout: ShareLayout | ReportLayout, robot: int, robots: int) -> None:
+    def __init__(self, layout: Layout, robot: int, robots: int) -> None:
         self._layout = layout
         self._robot, self._robots = robot, robots
         self._newest: dict[int, tuple[int, Any, int]] = {}

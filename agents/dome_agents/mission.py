@@ -5,6 +5,7 @@ from typing import Any, Generic, NamedTuple, Protocol, TypeVar
 
 from dome_agents.telemetry import Row
 from dome_bus.vectors import Number, Pose
+from dome_bus.wire.shares import Layout
 from dome_bus.wire.tick import Tick, TickReader
 
 ShareT = TypeVar("ShareT")
@@ -27,7 +28,7 @@ class Neighbour(NamedTuple, Generic[ShareT]):
 class RobotMission(Protocol):
     """One robot's part in a mission. It does no I/O and reads no clock."""
 
-    Share: type[Any]
+    layout: Layout
     columns: Sequence[str]
     list_columns: Sequence[str]
     reader: TickReader
@@ -48,7 +49,7 @@ class RobotMission(Protocol):
     def pose(self) -> Pose:
         """After ``sense``, a simulated robot's pose is that of the next step."""
 
-    def sense(self, tick: Tick) -> Sequence[Any] | None:
+    def sense(self, tick: Tick) -> Any:
         """Take the step's inputs, move on the last command, and return the share."""
 
     def sightings_to_keep(self) -> Iterable[tuple[Sequence[Number], Any]]:

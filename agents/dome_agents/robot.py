@@ -15,15 +15,14 @@ from dome_agents.plugins import Plugins
 from dome_agents.telemetry import telemetry_columns, whole_row
 from dome_agents.tracking.tracker import build_tracker
 from dome_bus.settings.briefing import Briefing
-from dome_bus.wire.reports import layout_of
 from dome_bus.wire.rows import RowWriter
 from dome_bus.wire.tick import Tick
 
 
 def _build_searcher(briefing: Briefing, plugins: Plugins) -> RobotMission:
-    from dome_agents.search.searcher import Searcher  # It needs Numba, which is an extra.
+    from dome_agents.search.searchers import build_searcher  # It needs Numba, which is an extra.
 
-    return Searcher(briefing, plugins)
+    return build_searcher(briefing, plugins)
 
 
 MISSIONS: dict[str, Callable[[Briefing, Plugins], RobotMission]] = {
@@ -39,8 +38,7 @@ class Robot:
         self.step = -1
         """The newest step opened."""
         self.is_open = False
-        share_type: Any = mission.Share
-        self._layout = layout_of(share_type, briefing.dimensions)
+        self._layout = mission.layout
         self._mailbox = Mailbox(self._layout, briefing.robot, briefing.robots)
 
     @classmethod

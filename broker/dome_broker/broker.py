@@ -112,7 +112,8 @@ class Broker:
         for robot in np.flatnonzero(misbehaviour.lying).tolist():
             next_, ahead = map(Vec, misbehaviour.lie[:, :, robot, 0].tolist())
             boasts, spares = misbehaviour.boasting[robot, 0], misbehaviour.spares_relays[robot, 0]
-            lie = Lie(next_, ahead, bool(boasts), not spares)
+            invents = misbehaviour.inventing[robot, 0]
+            lie = Lie(next_, ahead, bool(boasts), not spares, bool(invents))
             ticks[robot] = ticks[robot]._replace(lie=lie)
         for robot in np.flatnonzero(misbehaviour.stall).tolist():
             ticks[robot] = ticks[robot]._replace(stall=float(misbehaviour.stall[robot, 0]))

@@ -10,6 +10,8 @@ from dome_bus.draws import Floats
 from dome_bus.settings.briefing import Briefing
 from dome_bus.settings.scenario import Scenario
 
+CROWD_COLUMNS = "step", "identity", "x", "y"
+
 
 @dataclass(frozen=True)
 class Plan:
@@ -25,6 +27,8 @@ class Plan:
     """The users' sensor classes, which the broker runs."""
     playback: Playback | None = None
     """A recording's robots. Its true path is the ``track``, all NaN if it has none."""
+    crowd: Floats | None = None
+    """A search's recorded targets: rows of ``CROWD_COLUMNS``, by step. Identities count from 0."""
 
     @property
     def dimensions(self) -> int:
@@ -59,4 +63,5 @@ class Plan:
             timeouts=scenario.timeouts,
             has_truth=scenario.truth.source != "none",
             radio_range=scenario.swarm.radio_range if scenario.swarm.topology == "radio" else None,
+            has_obstacles=scenario.obstacles.exist,
         )

@@ -48,6 +48,10 @@ class CollisionFilter:
         self._closest = control.stand_off * (1.0 if fits else _CROWDED)
         self._detour = Detour(briefing, handling)
 
+    @property
+    def is_on_detour(self) -> bool:
+        return self._detour.is_on
+
     def allow(
         self,
         wish: Command,

@@ -45,8 +45,12 @@ class Detour:
         self._side: Number = 0.0
         """Above 0 to try the left next, and below for the right."""
 
+    @property
+    def is_on(self) -> bool:
+        return any_lane(self._angle != 0)
+
     def turned(self, wish: Vec) -> Vec:
-        return rotate(wish, *cos_sin(self._angle)) if any_lane(self._angle != 0) else wish
+        return rotate(wish, *cos_sin(self._angle)) if self.is_on else wish
 
     def note(self, wanted: Vec, allowed: Vec, driven: Vec, around: Surroundings) -> None:
         """``wanted`` is the turned wish. Wheels have ``driven`` only a part of what is allowed."""

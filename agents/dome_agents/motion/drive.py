@@ -87,6 +87,10 @@ class Drive:
         self._target, law = self._nowhere, self._surround
         self._wish = self._by_surrounding(law, False, 0) if law else self._still
 
+    def follow(self, wish: Command, target: Motion | None) -> None:
+        """For a mission with a law of its own. The robot keeps clear of the ``target``."""
+        self._wish, self._target = wish, target or self._nowhere
+
     def close_step(self, sight_age: Any) -> None:
         """``sight_age`` is the steps since the robot's own last reading."""
         self._sight_age = sight_age

@@ -41,12 +41,12 @@ class Map:
         self._peaks = np.empty((cells * cells, 2))
         self._moving = search.target_speed > 0
         self._spread = min(search.target_speed * dt / self._cell, cells) ** 2 / 2
-        self._births = _birth_places(cells) * search.birth_rate * dt if self._moving else None
+        self._births = birth_places(cells, cells) * search.birth_rate * dt if self._moving else None
 
     def predict(self) -> None:
         """Move the map on by a step. Static targets neither move, appear nor leave."""
         if self._births is not None:
-            _diffuse(self.weights, self._spare, self._spread)
+            diffuse(self.weights, self._spare, self._spread)
             self.weights += self._births
 
     def update(self, positions: Floats, detections: Floats, stops: Ints) -> None:
@@ -59,22 +59,32 @@ class Map:
             positions, detections, stops, self._cell, self._sensor, not self._moving,
         )  # fmt: skip
 
+    def observe(self, positions: Floats, detections: Floats, stops: Ints) -> Floats:
+        """A whole step. Returns the estimated targets."""
+        self.predict()
+        self.update(positions, detections, stops)
+        return self.estimates()
+
+    def map(self, of_needs: bool) -> Floats:
+        """The weights, or what a look at each cell is worth: no more than at unseen ground."""
+        return np.minimum(self.weights, 1.0 / self.weights.size) if of_needs else self.weights
+
     def estimates(self) -> Floats:
         """The targets: the peaks of the map above the threshold, placed finer than a cell."""
         found = _extract(self.weights, self._credits, *self._peak, self._cell, self._peaks)
         return self._peaks[:found].copy()
 
 
-def _birth_places(cells: int) -> Floats:
+def birth_places(rows: int, columns: int) -> Floats:
     """Half at the boundary. The rest is anywhere: it stands for targets that came in unseen."""
-    boundary = np.ones((cells, cells))
+    boundary = np.ones((rows, columns))
     boundary[1:-1, 1:-1] = 0.0
-    places: Floats = 0.5 * boundary / boundary.sum() + 0.5 / cells**2
+    places: Floats = 0.5 * boundary / boundary.sum() + 0.5 / boundary.size
     return places
 
 
 @kernel
-def _diffuse(weights: Floats, spare: Floats, variance: float) -> None:
+def diffuse(weights: Floats, spare: Floats, variance: float) -> None:
     """A random walk with this variance on each axis. What crosses the boundary has left."""
     cells = len(weights)
     reach = math.ceil(math.sqrt(3.0 * variance))

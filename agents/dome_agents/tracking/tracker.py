@@ -42,6 +42,7 @@ from dome_bus.settings.sensors import POSITION
 from dome_bus.settings.tracking import DRIFT
 from dome_bus.vectors import Pose, Vec
 from dome_bus.wire.messages import MAX_MAGNITUDE
+from dome_bus.wire.reports import layout_of
 from dome_bus.wire.sighting import PREDICTION
 from dome_bus.wire.sighting_rows import sighting_rows
 from dome_bus.wire.tick import Tick, TickReader
@@ -79,6 +80,7 @@ class Tracker:
         self.fusion = Holding(briefing, fusion) if self._holds else fusion
         self._calibration = Calibration(briefing, Lanes(robots if self._stacked else 0))
         self.Share = self.fusion.Share
+        self.layout = layout_of(self.Share, briefing.dimensions)
         self.columns = tracker_columns(briefing.dimensions)
         self._has_sensor = briefing.predictor != DRIFT
         kind = POSITION if self._has_sensor else PREDICTION

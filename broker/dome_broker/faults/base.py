@@ -12,6 +12,7 @@ from dome_bus.draws import Draws, Floats
 from dome_bus.errors import BadInput
 from dome_bus.settings.keys import Section, key, required
 from dome_bus.settings.scenario import Scenario
+from dome_bus.settings.search import PHD
 
 FOREVER = 1 << 62
 
@@ -50,6 +51,7 @@ class Misbehaviour:
     lying: Any = False
     boasting: Any = False
     spares_relays: Any = False
+    inventing: Any = False
     lie: Any = 0.0
     """Added to the shared predictions: (next or ahead, axis, robot, run)."""
     stall: Any = 0.0
@@ -64,6 +66,8 @@ class Fault(Section):
     robots: tuple[int, ...] | None = key(None, "The robots that it hits; left out, all.")
 
     missions: ClassVar[tuple[str, ...]] = ("track", "search")
+    needs_tracks: ClassVar[bool] = False
+    """Whether the paper's search leaves it out."""
     needs_robots: ClassVar[bool] = False
     hides_target: ClassVar[bool] = False
     """Whether it takes sightings away, or makes them depend on the robots' poses."""
@@ -79,6 +83,8 @@ class Fault(Section):
         """Raise ``BadInput`` with a message that starts with the key at fault."""
         if scenario.mission not in self.missions:
             raise BadInput(f"kind = {self.kind!r} has no meaning in a {scenario.mission} mission")
+        if self.needs_tracks and scenario.mission == "search" and scenario.search.filter == PHD:
+            raise BadInput(f'kind = {self.kind!r} needs search.filter = "tracks"')
         if self.until is not None and self.until < self.at:
             raise BadInput(f"until ({self.until:g} s) comes before at ({self.at:g} s)")
         if self.robots == () or (self.needs_robots and self.robots is None):

@@ -6,15 +6,19 @@ from typing import Literal
 import numpy as np
 
 from dome_broker.faults.base import ActiveFault, Fault, Misbehaviour
+from dome_bus.errors import BadInput
 from dome_bus.settings.keys import key, scaled
+from dome_bus.settings.scenario import Scenario
 
 
 @dataclass(frozen=True, kw_only=True)
 class Liar(Fault):
     """Its shares are off. With a late ``at``, it earns trust first."""
 
-    style: Literal["offset", "drift", "far", "random"] = key(
-        "offset", "A fixed error; one that grows; one at the horizon only; or a new one each step."
+    style: Literal["offset", "drift", "far", "random", "invent"] = key(
+        "offset",
+        "A fixed error; one that grows; one at the horizon only; a new one each step; or in a "
+        "search, targets that are not there.",
     )
     size: float = scaled(5, "The size of the error.", ge=0)
     ramp: float = key(60.0, "For `drift`: the time to reach that size.", "s", gt=0)
@@ -23,9 +27,13 @@ class Liar(Fault):
         None, "Whether it also falsifies the sightings that it passes on; left out, it does."
     )
 
-    missions = ("track",)
-    needs_robots = True
+    needs_robots = needs_tracks = True
     stackable = True
+
+    def check(self, scenario: Scenario) -> None:
+        super().check(scenario)
+        if self.style == ("far" if scenario.mission == "search" else "invent"):
+            raise BadInput(f"style = {self.style!r} has no meaning in a {scenario.mission} mission")
 
     def affect_robots(self, active: ActiveFault, step: int, misbehaviour: Misbehaviour) -> None:
         grown = min(active.seconds_in(step) / self.ramp, 1.0) if self.style == "drift" else 1.0
@@ -33,5 +41,6 @@ class Liar(Fault):
         misbehaviour.lie = misbehaviour.lie + np.stack([error * (self.style != "far"), error])
         misbehaviour.lying = misbehaviour.lying | active.hit
         misbehaviour.boasting = misbehaviour.boasting | (active.hit & self.boast)
+        misbehaviour.inventing = misbehaviour.inventing | (active.hit & (self.style == "invent"))
         spares = active.hit & (self.relays is False)
         misbehaviour.spares_relays = misbehaviour.spares_relays | spares

@@ -11,8 +11,7 @@ from dome_bus.settings.keys import key, scaled
 
 @dataclass(frozen=True, kw_only=True)
 class SensorFault(Fault):
-    missions = ("track",)
-    stackable = True
+    needs_tracks = stackable = True
 
 
 @dataclass(frozen=True, kw_only=True)

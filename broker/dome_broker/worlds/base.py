@@ -7,9 +7,10 @@ from typing import Any
 import numpy as np
 
 from dome_broker.links.topology import to_nearest
+from dome_broker.worlds.proximity import nearest_others
 from dome_bus.errors import RunFailed
 from dome_bus.vectors import Vec
-from dome_bus.wire.tick import Tick
+from dome_bus.wire.tick import Sighted, Tick
 
 
 class SensorFailed(RunFailed):
@@ -51,6 +52,11 @@ class World:
         ways = list(map(Vec, to_nearest(np.asarray(poses)[:, :-1]).tolist()))
         self._closest = step, min([math.hypot(*way) for way in ways])
         return ways
+
+    def _others(self, positions: Any) -> list[list[Sighted]]:
+        ages = self.ages or [0.0] * len(positions)
+        sighted = list(map(Sighted, map(Vec, positions.tolist()), ages))
+        return [[sighted[n] for n in near] for near in nearest_others(positions[None])[0].tolist()]
 
     def _closest_at(self, step: int) -> float:
         sensed_at, closest = self._closest

@@ -53,6 +53,11 @@ def inlined(function: Function) -> Function:
     return _compiled(function, forceinline=True)
 
 
+def spliced(function: Function) -> Function:
+    """As ``inlined``, but before its types are checked. Only then may it return part of an array."""
+    return _compiled(function, inline="always")
+
+
 def streams(seed: int, source: str, owners: ArrayLike) -> Bits:
     """One stream for each owner, to pass to :func:`uniform` and :func:`normal`."""
     return draws.Draws(seed, source, owners)._streams

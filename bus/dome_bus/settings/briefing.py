@@ -40,6 +40,15 @@ class Briefing:
     """False if it will never be told where the target is."""
     radio_range: float | None = None
     """None if its links do not depend on distance."""
+    has_obstacles: bool = False
+
+    @property
+    def is_point(self) -> bool:
+        """Whether a searching robot needs no heading, and has only punctual teammates to avoid."""
+        search, control = self.search, self.control
+        has_late_news = self.clock == "realtime" and control.min_separation > 0
+        needs_body = self.sensor.range or search.region or search.avoid_targets or has_late_news
+        return control.body == "holonomic" and not (needs_body or self.has_obstacles)
 
     @classmethod
     def from_wire(cls, plain: dict[str, Any]) -> "Briefing":

@@ -2,10 +2,12 @@
 
 import math
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, Literal
 
 from dome_bus.errors import BadInput
-from dome_bus.settings.keys import Section, key
+from dome_bus.settings.keys import LARGEST, Section, key
+
+TRACKS, PHD = "tracks", "phd"
 
 MOST_CELLS = 4_000_000
 MOST_FALSE_DETECTIONS = 100
@@ -18,10 +20,14 @@ WIDEST_NOISE = 16
 class Search(Section):
     """A team searches a square for an unknown number of targets."""
 
-    method: str = key("lloyd", "The strategy: lloyd, sa, pso, aco, ais, or your own module:Class")
+    filter: Literal["tracks", "phd"] = key("tracks", "A track for each target, or the paper's grid")
+    method: str = key("patrol", "The strategy: patrol, lloyd, sa, pso, aco, ais, or module:Class")
     options: dict[str, Any] = key({}, "Keyword arguments for your own strategy")
     targets: int = key(50, "How many targets there are", "count", ge=0, le=2000)
     target_speed: float = key(0.0, "The targets' top speed; 0 is static", "m/s", ge=0, le=1e3)
+    target_wander: float = key(
+        0.0, "How much a target's velocity changes in a second, on each axis", "m/s", ge=0, le=1e3
+    )
     robot_area: float = key(1e4, "The square that the robots search", "m^2", ge=1e-2, le=1e12)
     target_area: float | None = key(
         None,
@@ -30,9 +36,13 @@ class Search(Section):
         ge=1e-2,
         le=1e12,
     )
+    region: tuple[float, float, float, float] | None = key(
+        None, "A rectangle in place of those squares, as [left, bottom, right, top]", "m"
+    )
     start_width: float = key(20.0, "The start box, mid-way along the lower edge", "m", gt=0)
     start_depth: float = key(10.0, "How far the start box reaches into the square", "m", gt=0)
     speed: float = key(2.0, "The robots' top speed", "m/s", ge=0, le=1e6)
+    avoid_targets: bool = key(False, "Keep control.min_separation from the nearest target too")
     radius: float = key(5.0, "The radius of the field of view", "m", gt=0, le=1e6)
     miss: float = key(0.2, "The chance that a scan misses a target in view", ge=0, le=1)
     clutter: float = key(3.66e-3, "False detections in a scan, by area in view", "1/m^2", ge=0)
@@ -42,16 +52,27 @@ class Search(Section):
     birth_rate: float = key(
         0.2, "New targets that the filter expects, if targets move", "1/s", ge=0, le=1e6
     )
+    lost_radius: float | None = key(
+        None, "A track less certain is not reported; unset, three times `radius`", "m", gt=0, le=1e7
+    )
     forget_after: float = key(10.0, "How long a silent robot keeps its territory", "s", ge=0)
     ospa_cutoff: float = key(10.0, "OSPA's c: a missed or false target's cost", "m", gt=0, le=1e6)
     ospa_order: float = key(1.0, "OSPA's p", ge=1, le=10)
+    match_distance: float | None = key(
+        None, "A track this near a target is on it; unset, half the cut-off", "m", gt=0, le=1e6
+    )
     steady_window: float = key(50.0, "The final stretch whose median is steady", "s", gt=0)
 
     def __post_init__(self) -> None:
+        if self.region and not (min(self.size) > 0 and max(map(abs, self.region)) <= LARGEST):
+            raise BadInput(
+                "search.region is [left, bottom, right, top], so its last two numbers must be "
+                f"above its first two, and none beyond {LARGEST:g}."
+            )
         if self.cells**2 > MOST_CELLS:
             raise BadInput(
-                f"search.robot_area and search.cell give a map of {self.cells**2:,} cells, and the "
-                f"limit is {MOST_CELLS:,}. Raise search.cell to "
+                f"search.{'region' if self.region else 'robot_area'} and search.cell give a map of "
+                f"{self.cells**2:,} cells, and the limit is {MOST_CELLS:,}. Raise search.cell to "
                 f"{1.01 * self.side / math.sqrt(MOST_CELLS):.3g} or more."
             )
         if self.radius < self.cell_side:
@@ -71,9 +92,21 @@ class Search(Section):
             )
 
     @property
+    def corner(self) -> tuple[float, float]:
+        """The lower left one of the ground that the robots search."""
+        return (self.region[0], self.region[1]) if self.region else (0.0, 0.0)
+
+    @property
+    def size(self) -> tuple[float, float]:
+        """That ground's width and height."""
+        if self.region:
+            return self.region[2] - self.region[0], self.region[3] - self.region[1]
+        return (math.sqrt(self.robot_area),) * 2
+
+    @property
     def side(self) -> float:
-        """The robots' square runs from 0 to this on both axes."""
-        return math.sqrt(self.robot_area)
+        """The map is a square that runs this far from the corner on both axes."""
+        return max(self.size)
 
     @property
     def cells(self) -> int:
@@ -84,6 +117,12 @@ class Search(Section):
     def cell_side(self) -> float:
         """``cell``, shrunk until a whole number of cells fills the square."""
         return self.side / self.cells
+
+    @property
+    def cells_inside(self) -> tuple[int, int]:
+        """The rows and the columns of the map that the ground takes up."""
+        columns, rows = (max(round(length / self.cell_side), 1) for length in self.size)
+        return rows, columns
 
     @property
     def false_detections(self) -> float:

@@ -13,7 +13,7 @@ import numpy as np
 from dome_bus.draws import Floats
 from dome_bus.errors import BadMessage
 from dome_bus.wire.messages import check_numbers
-from dome_bus.wire.shares import CHECKSUM, HEADER, ShareLayout, check_intact
+from dome_bus.wire.shares import CHECKSUM, HEADER, Layout, ShareLayout, check_intact
 
 ORIGIN, TIME, KIND, FORESEES, NOISE, ANGLE_NOISE = range(6)
 """Who saw it; when, in steps; its kind; whether it has a foresight; and two standard deviations,
@@ -103,7 +103,7 @@ class ReportLayout:
 
 
 @lru_cache(maxsize=16)
-def layout_of(share_type: type[Any], dimensions: int) -> ShareLayout | ReportLayout:
+def layout_of(share_type: type[Any], dimensions: int) -> Layout:
     if share_type is Reports:
         return ReportLayout(dimensions)
     return ShareLayout(share_type, dimensions)

@@ -9,7 +9,7 @@ import typing
 import zlib
 from collections.abc import Callable, Sequence
 from functools import lru_cache
-from typing import Any
+from typing import Any, Protocol
 
 from dome_bus.errors import BadMessage
 from dome_bus.vectors import Matrix, Points, Vec
@@ -24,6 +24,13 @@ _STALENESS = struct.Struct("<I")
 _OVERHEAD = HEADER.size + CHECKSUM.size
 # The CRC-32 of any bytes followed by their own CRC-32.
 INTACT = 0x2144DF1C
+
+
+class Layout(Protocol):
+    def pack(self, sender: int, step: int, share: Any, staleness: int = 0) -> bytes: ...
+
+    def unpack(self, data: object) -> tuple[int, int, Any, int]:
+        """The sender, the step, the share and its staleness."""
 
 
 class ShareLayout:
@@ -94,7 +101,6 @@ class ShareLayout:
         return body + CHECKSUM.pack(zlib.crc32(body))
 
     def unpack(self, data: object) -> tuple[int, int, Any, int]:
-        """The sender, the step, the share and its staleness."""
         data = check_intact(data)
         form, staleness = self._usual, 0
         if len(data) != form.size + CHECKSUM.size:

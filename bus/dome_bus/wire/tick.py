@@ -42,6 +42,8 @@ class Lie(NamedTuple):
     boast: Any
     relays: Any = True
     """Whether it also adds ``next`` to the others' sightings that it passes on."""
+    invents: bool = False
+    """In a search: whether it makes up targets, in place of shifting real ones."""
 
 
 class Sighted(NamedTuple):
@@ -76,7 +78,7 @@ class Tick(NamedTuple):
         _, truth, sightings, nearest, lie, stall, pose, obstacles, landmarks, others = self
         reading = None if sightings is None else (_in_full if in_full else _numbers)(sightings)
         told = truth and [truth.step, *truth.position]
-        lying = lie and [*lie.next, *lie.ahead, int(lie.boast), *[0] * (not lie.relays)]
+        lying = lie and [*lie.next, *lie.ahead, int(lie.boast), *_more_flags(lie)]
         items: list[Any] = [told, reading, nearest, lying, stall]
         if not (in_full or pose or obstacles or landmarks or others is not None):
             return items
@@ -85,6 +87,11 @@ class Tick(NamedTuple):
         if others is not None:
             return [*items, [[*position, age] for position, age in others]]
         return items if marks else items[:7] if obstacles else items[:6]
+
+
+def _more_flags(lie: Lie) -> list[int]:
+    """Those that have their usual value are left out."""
+    return [int(lie.relays), 1] if lie.invents else [] if lie.relays else [0]
 
 
 def _numbers(sightings: Sequence[Sighting]) -> list[Number]:
@@ -166,7 +173,7 @@ class TickReader:
     def _lie(self, numbers: Any) -> Lie:
         check_numbers(numbers)
         width = self._width
-        if len(numbers) - 2 * width not in (1, 2):
+        if len(numbers) - 2 * width not in (1, 2, 3):
             raise BadMessage("malformed")
         flags = numbers[2 * width :]
         return Lie(Vec(numbers[:width]), Vec(numbers[width : 2 * width]), *map(bool, flags))

@@ -36,7 +36,8 @@ def data_set(setup: Setup) -> Sweep:
             "scenario": str(CONFIGS / "search.toml"),
             "seeds": setup.seeds(paper=study["seeds"], quick=1),
             "grid": grid,
-            "set": {key: value for key, value in setup.settings.items() if key not in grid},
+            "set": dotted(study["set"])
+            | {key: value for key, value in setup.settings.items() if key not in grid},
         }
         progress = setup.progress or (lambda done, total: None)
         sweep = run_sweep(read_study(study), setup.folder / "search-data", setup.workers, progress)

@@ -33,7 +33,8 @@ class Run(StoredRun):
 
     def job(self) -> Job:
         """For running it again. This does import the plug-ins that the scenario names."""
-        world = WorldData(self.plan.track, self.plan.scale, playback=self.plan.playback)
+        plan = self.plan
+        world = WorldData(plan.track, plan.scale, playback=plan.playback, crowd=plan.crowd)
         origin, beside = str(self.folder / "scenario.toml"), Path(self.record["scenario_folder"])
         return make_job(self.keys, self._missions, origin, beside, world, stored=True)
 

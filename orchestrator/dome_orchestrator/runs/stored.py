@@ -11,10 +11,11 @@ from typing import Any
 import numpy as np
 
 from dome_broker.faults import parse_fault
-from dome_broker.plan import Plan
+from dome_broker.plan import CROWD_COLUMNS, Plan
 from dome_bus.errors import BadInput
 from dome_bus.settings.recording import RECORDED
 from dome_bus.settings.scenario import Scenario
+from dome_bus.settings.search import PHD
 from dome_bus.settings.validation import validate
 from dome_orchestrator.files.disk import Shape, check_shape, damaged, read_record, read_versioned
 from dome_orchestrator.runs import FORMAT_VERSION
@@ -69,7 +70,10 @@ class StoredRun:
         faults = tuple(parse_fault(table, scenario, scale, "fault") for table in scenario.faults)
         if scenario.target.track is None and scenario.recording.path is None:
             return Plan(scenario, faults, scale)
-        track, playback = np.column_stack(list(read_columns(path).values())), None
+        columns = read_columns(path)
+        track, playback = np.column_stack(list(columns.values())), None
+        if tuple(columns) == CROWD_COLUMNS:
+            return Plan(scenario, faults, scale, crowd=track)
         if scenario.recording.path is not None:
             playback = read_playback(self.folder, len(track), scenario.swarm.robots, track.shape[1])
         return Plan(scenario, faults, scale, track, playback=playback)
@@ -145,4 +149,7 @@ def _read_keys(path: Path) -> dict[str, Any]:
     is_simulated = isinstance(control, dict) and control.get("body") != RECORDED
     if control and is_simulated and keys["mission"] == "track":
         control.setdefault("min_separation", 0.0)  # It ran before there was a collision filter.
+    if keys["mission"] == "search" and "filter" not in keys.get("search", {}):
+        keys.setdefault("search", {})["filter"] = PHD  # There was no other.
+        keys.setdefault("control", {})["min_separation"] = 0.0
     return keys

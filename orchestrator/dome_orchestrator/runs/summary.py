@@ -41,7 +41,7 @@ def outcome_of(run: StoredRun) -> Outcome:
     if "closest" in world and np.isfinite(closest := world["closest"][: run.steps]).any():
         curves["closest"] = closest
         figures["least_distance"] = float(np.nanmin(closest))
-        if separation := run.mission.reads("control") and scenario.control.min_separation:
+        if separation := scenario.control.min_separation:
             figures["breaches"] = int((closest < separation).sum())
         if scenario.expect.min_distance is not None:
             figures["closest_robots"] = _closest_robots(run, int(np.nanargmin(closest)))

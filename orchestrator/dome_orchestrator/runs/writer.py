@@ -18,6 +18,7 @@ import tomli_w
 import zmq
 
 from dome_agents.telemetry import Row, telemetry_columns
+from dome_broker.plan import CROWD_COLUMNS
 from dome_bus import VERSION
 from dome_bus.errors import BadMessage
 from dome_bus.wire.sighting_rows import are_sound, sighting_columns
@@ -50,6 +51,7 @@ _WHOLE_NUMBERS = {
     "heard",
     "ages",
     "is_truth",
+    "distrusted",
 }
 _MOST_FAILURES = 100
 _FIRST_NAMES = {
@@ -136,6 +138,9 @@ class RunWriter:
             write_columns(
                 folder / "track.parquet", dict(zip("xyz", job.plan.track.T, strict=False))
             )
+        if job.plan.crowd is not None:
+            columns = dict(zip(CROWD_COLUMNS, job.plan.crowd.T, strict=True))
+            write_columns(folder / "track.parquet", columns)
         if job.plan.playback:
             write_playback(folder, job.plan.playback)
         reserve_room(folder)

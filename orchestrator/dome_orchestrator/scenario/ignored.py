@@ -20,8 +20,6 @@ def refuse_ignored_keys(
     """
     defaults = with_scale(Scenario(), scale)
     for name, owner in _foreign_keys(missions[scenario.mission], tuple(missions.values())).items():
-        if name == "target.speed" and _has_ranges(scenario):
-            continue
         value_in = attrgetter(name)
         if name in changed or value_in(scenario) != value_in(defaults):
             raise BadInput(
@@ -39,9 +37,3 @@ def _foreign_keys(own: Mission, missions: tuple[Mission, ...]) -> dict[str, str]
         for other in missions
         if other.reads(name) and not own.reads(name)
     }
-
-
-def _has_ranges(scenario: Scenario) -> bool:
-    """Left unset, these follow ``target.speed`` in any mission."""
-    kinds = {fault["kind"] for fault in scenario.faults}
-    return scenario.swarm.topology == "radio" or "distance-loss" in kinds

@@ -84,11 +84,14 @@ def make_job(
     mission = missions[scenario.mission]
     world = world or _world_of(scenario, mission)
     with errors_from(origin):
-        if (resolved := with_defaults(in_metres(named, world.scale), world)) != named:
+        resolved = with_defaults(in_metres(named, world.scale), world)
+        if not stored:
+            resolved = mission.completed(resolved, world, changed)
+        if resolved != named:
             scenario = validate(Scenario, resolved)
-        if world.positions is not None and "target.track" in changed and "steps" not in changed:
+        if world.steps and "target.track" in changed and "steps" not in changed:
             # The file's length was not meant for this track.
-            scenario = replace(scenario, steps=min(scenario.steps, len(world.positions)))
+            scenario = replace(scenario, steps=min(scenario.steps, world.steps))
         scenario = _fitted_to(scenario, world, "steps" in keys)
         scenario = with_scale(scenario, length := scenario.unit_length(world.scale))
         _check_swarm(scenario)
@@ -102,7 +105,8 @@ def make_job(
         if not stored:
             refuse_extremes(scenario, faults)
             refuse_ignored_keys(scenario, missions, length, changed)
-        plan = Plan(scenario, faults, world.scale, world.positions, playback=world.playback)
+        plan = Plan(scenario, faults, world.scale, world.positions)
+        plan = replace(plan, playback=world.playback, crowd=world.crowd)
 
         def find_plugin(name: str) -> type[Any]:
             look_for_plugins_in(folder)
@@ -146,30 +150,21 @@ def _world_of(scenario: Scenario, mission: Mission) -> WorldData:
         return mission.recorded_world(scenario)
     if target.track is None:
         return WorldData(None, target.speed)
-    if not mission.reads("target"):
-        raise BadInput(
-            f"target.track = {target.track}: a {scenario.mission} mission follows no track"
-        )
     path = Path(target.track).absolute()
-    return _read_track(target, scenario.dt, (path, path.exists() and path.stat().st_mtime_ns))
+    version = path, path.exists() and path.stat().st_mtime_ns
+    return _read_track(mission, target, scenario.dt, version)
 
 
 @lru_cache(maxsize=8)
-def _read_track(target: Target, dt: float, version: object) -> WorldData:
+def _read_track(mission: Mission, target: Target, dt: float, version: object) -> WorldData:
     """Cached, for sweeps. ``version`` tells a changed file from the one that was read."""
-    from dome_orchestrator.tracks import read_track
-
-    track = read_track(target)
-    # The median says little about a target that is parked most of the time.
-    parked = track.median_speed < 0.2 * track.moving_speed
-    speed = track.moving_speed if parked else track.median_speed
-    return WorldData(track.resample(dt), speed if speed > 0 else 1.0, tuple(track.notes))
+    return mission.track_world(target, dt)
 
 
 def _fitted_to(scenario: Scenario, world: WorldData, has_steps: bool) -> Scenario:
-    if world.positions is None:
+    if world.steps is None:
         return scenario
-    available, source = len(world.positions), scenario.recording.path or scenario.target.track
+    available, source = world.steps, scenario.recording.path or scenario.target.track
     if available <= scenario.horizon:
         raise BadInput(
             f"{source} lasts {available} steps of dt = {scenario.dt:g} s, too few "

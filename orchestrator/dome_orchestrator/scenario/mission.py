@@ -5,13 +5,14 @@ never ask which it is.
 """
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
 from dome_broker.plan import Plan
 from dome_bus.errors import BadInput
 from dome_bus.settings.scenario import Scenario
+from dome_bus.settings.target import Target
 from dome_orchestrator.scenario.results import Outcome, Recorded
 from dome_orchestrator.scenario.view import View
 from dome_orchestrator.scenario.world_data import WorldData
@@ -104,6 +105,16 @@ class Mission(ABC):
     @abstractmethod
     def score(self, run: Recorded) -> Outcome:
         """From a run folder, read part by part."""
+
+    @abstractmethod
+    def track_world(self, target: Target, dt: float) -> WorldData:
+        """Read the scenario's track."""
+
+    def completed(
+        self, keys: dict[str, Any], world: WorldData, changed: Collection[str]
+    ) -> dict[str, Any]:
+        """The keys, with this mission's own defaults. Their lengths are in metres by now."""
+        return keys
 
     def recorded_world(self, scenario: Scenario) -> WorldData:
         """Read the scenario's recording."""

@@ -17,6 +17,15 @@ class WorldData:
     playback: Playback | None = None
     defaults: Mapping[str, Mapping[str, Any]] = field(default_factory=dict)
     """By table: the values that follow from the data, for keys that the scenario leaves out."""
+    crowd: Floats | None = None
+    """A search's recorded targets, as ``Plan`` has them."""
+
+    @property
+    def steps(self) -> int | None:
+        """How many the data lasts, if there is any."""
+        if self.crowd is not None:
+            return int(self.crowd[-1, 0]) + 1
+        return None if self.positions is None else len(self.positions)
 
 
 def with_defaults(keys: Mapping[str, Any], world: WorldData) -> dict[str, Any]:

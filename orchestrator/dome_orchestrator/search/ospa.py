@@ -26,6 +26,18 @@ class Ospa:
             self._make_room(2 * len(many))
         return _ospa(few, many, self._cutoff, self._order, self._numbers, self._links)
 
+    def with_gospa(self, first: Floats, second: Floats) -> tuple[float, float]:
+        """OSPA, and GOSPA with an alpha of 2. They have the same best assignment.
+
+        GOSPA is a sum and not a mean, and a missed or false target costs it half as much.
+
+        >>> Ospa(10.0, 1.0).with_gospa(np.array([[0.0, 0.0]]), np.array([[3.0, 4.0], [50.0, 0.0]]))
+        (7.5, 10.0)
+        """
+        ospa, most = self(first, second), max(len(first), len(second))
+        total = most * (ospa / self._cutoff) ** self._order - abs(len(first) - len(second)) / 2
+        return ospa, self._cutoff * max(total, 0.0) ** (1 / self._order)
+
     def _make_room(self, points: int) -> None:
         self._room = points
         self._numbers = np.empty((3, points))

@@ -8,10 +8,8 @@ from dome_bus.settings.search import Search
 
 def preload(plan: Plan) -> None:
     import dome_broker.worlds.search.world  # noqa: F401
-    from dome_agents.search.strategies import STRATEGIES
-    from dome_agents.search.warm_up import warm_up
+    from dome_agents.search.searchers import warm_up
     from dome_broker.worlds.search.sensors import Detectors
 
-    for method in STRATEGIES:
-        warm_up(method)
+    warm_up(plan.briefing(0))
     Detectors(Search(), 0, 1).scan(0, np.zeros((1, 2)), np.zeros((1, 2)))

@@ -1,44 +1,84 @@
 """A search's curves and figures, whichever engine ran it."""
 
 import math
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
+from functools import partial
 
 import numpy as np
 
+from dome_broker.plan import Plan
+from dome_broker.worlds.search.targets import targets_of
 from dome_bus.draws import Floats
-from dome_bus.settings.scenario import Scenario
 from dome_orchestrator.scenario.results import Outcome
 from dome_orchestrator.search.exploration import Exploration
+from dome_orchestrator.search.identities import FIGURES, Identities
 from dome_orchestrator.search.ospa import Ospa
 
 
 class Scorer:
-    def __init__(self, scenario: Scenario, steps: int) -> None:
-        search = scenario.search
-        self.ospa = Ospa(search.ospa_cutoff, search.ospa_order)
-        self._exploration = Exploration(search)
+    def __init__(self, plan: Plan, steps: int) -> None:
+        scenario, search = plan.scenario, plan.scenario.search
+        self.targets = None if scenario.field else targets_of(plan)
+        """Real robots have no truth to be scored by."""
+        self._ospa = Ospa(search.ospa_cutoff, search.ospa_order)
+        self._exploration = Exploration(plan)
+        gate = search.match_distance or search.ospa_cutoff / 2
+        self._identities: dict[int, Identities] = defaultdict(
+            partial(Identities, gate, scenario.horizon)
+        )
         self._steady_steps = max(round(min(search.steady_window / scenario.dt, steps)), 1)
         self._robots = scenario.swarm.robots
-        self._ospa, self._ei, self._alive = np.full(steps, np.nan), np.ones(steps), np.zeros(steps)
+        self._errors, self._found = np.full((steps, 2), np.nan), np.full(steps, np.nan)
+        self._ei, self._alive = np.ones(steps), np.zeros(steps)
 
-    def add(self, step: int, ospa: float, scanned_at: Floats, alive: int) -> None:
+    def add_scans(self, step: int, robots: Sequence[int], poses: Floats, alive: int) -> None:
         """Steps come in order. One in which no robot was alive is left out."""
-        self._ospa[step], self._ei[step] = ospa, self._exploration.after(scanned_at)
-        self._alive[step] = alive
+        self._ei[step], self._alive[step] = self._exploration.after(robots, poses), alive
+
+    def add_beliefs(
+        self, step: int, estimates: Sequence[Floats], tracks: Mapping[int, Floats]
+    ) -> None:
+        """Every live robot's estimates, and the tracks of those that record theirs."""
+        self._found[step] = mean_over_robots([len(points) for points in estimates])
+        if self.targets is None:
+            return
+        truth, errors = self.targets.at(step), []
+        for index, points in enumerate(estimates):
+            is_same = index and np.array_equal(points, estimates[index - 1])
+            errors.append(errors[-1] if is_same else self._ospa.with_gospa(points, truth))
+        self._errors[step] = list(map(mean_over_robots, zip(*errors, strict=True)))
+        for robot, rows in tracks.items():
+            self._identities[robot].add(step, truth, self.targets.identities, rows)
 
     def outcome(self) -> Outcome:
         ei, availability = np.minimum.accumulate(self._ei), self._alive / self._robots
-        steady = self._ospa[-self._steady_steps :]
-        steady = steady[~np.isnan(steady)]
+        ospa, gospa = self._errors.T.copy()
+        steady, scored = _known(ospa[-self._steady_steps :]), _known(gospa)
+        by_robot = [one.figures() for one in self._identities.values()]
         figures = {
             "steady_ospa": float(np.median(steady)) if len(steady) else None,
             "final_ei": float(ei[-1]) if len(ei) else None,
+            "gospa": float(scored.mean()) if len(scored) else None,
+            **{name: _mean([one[name] for one in by_robot]) for name in FIGURES},
             "availability": float(availability.mean()) if len(ei) else None,
             **dict.fromkeys(("loss", "mean_error")),
         }
-        return Outcome(figures, {"ospa": self._ospa, "ei": ei, "availability": availability})
+        curves = {"ospa": ospa, "gospa": gospa, "ei": ei, "estimates": self._found}
+        return Outcome(figures, curves | {"availability": availability})
 
 
-def mean_over_robots(values: list[float]) -> float:
+def _known(curve: Floats) -> Floats:
+    known: Floats = curve[~np.isnan(curve)]
+    return known
+
+
+def _mean(values: Sequence[float | None]) -> float | None:
+    known = [value for value in values if value is not None]
+    return mean_over_robots(known) if known else None
+
+
+def mean_over_robots(values: Sequence[float]) -> float:
     """Exact for equal values, so robots that all hold one map score what that map does."""
     least = min(values)
     return least + math.fsum(value - least for value in values) / len(values)

@@ -28,10 +28,9 @@ def identity_of(study: Study) -> dict[str, str]:
         # More patience changes no result, and may be just what a failed run needs.
         del keys["timeouts"]["join"], keys["timeouts"]["step"]
         scenarios.update(json.dumps(keys, sort_keys=True).encode())
-        if job.plan.track is not None:
-            tracks.update(job.plan.track.tobytes())
-        for rows in job.plan.playback or ():
-            tracks.update(rows.tobytes())
+        for rows in (job.plan.track, job.plan.crowd, *(job.plan.playback or ())):
+            if rows is not None:
+                tracks.update(rows.tobytes())
         code |= {name: _source(found) for name, found in job.plugins.items() if name not in code}
     return {
         "varied keys": _digest([vars(axis) for axis in study.axes]),

@@ -28,7 +28,7 @@ class TrackCache:
         self._refuse_a_change(keys)
         job = make_job(keys, MISSIONS, origin, folder, **options)
         self._refuse_a_change(keys)
-        if job.world and job.plan.track is not None and len(self._recordings) < _MOST_KEPT:
+        if job.world and job.world.steps and len(self._recordings) < _MOST_KEPT:
             self._recordings[reading] = job.world
         return job
 

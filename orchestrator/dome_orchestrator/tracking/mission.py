@@ -17,17 +17,19 @@ from dome_broker.faults.base import check_robots
 from dome_broker.plan import Plan
 from dome_bus.errors import BadInput
 from dome_bus.settings.scenario import Scenario
+from dome_bus.settings.target import Target
 from dome_bus.settings.tracking import CENTRAL
 from dome_orchestrator.engines.quick import QuickMission, QuickPaths
 from dome_orchestrator.scenario.mission import FindPlugin, Laws, Measured, Measures
 from dome_orchestrator.scenario.parts import check_part
 from dome_orchestrator.scenario.results import Outcome, Recorded
+from dome_orchestrator.scenario.sensors import check_overrides
 from dome_orchestrator.scenario.world_data import WorldData
 from dome_orchestrator.tracking import rounding
 from dome_orchestrator.tracking.preload import preload
 from dome_orchestrator.tracking.recorded_keys import check_recorded
 from dome_orchestrator.tracking.recovery import slowest_recovery
-from dome_orchestrator.tracking.sensor_checks import check_overrides, check_sensors, why_not
+from dome_orchestrator.tracking.sensor_checks import check_sensors, why_not
 from dome_orchestrator.tracking.view import TrackingView
 
 
@@ -123,6 +125,12 @@ class Tracking(QuickMission):
         if not plan.playback:
             check("control.body", control.body, control.options, BODIES, "move")
         check_sensors(plan, find_plugin)
+
+    def track_world(self, target: Target, dt: float) -> WorldData:
+        from dome_orchestrator.tracks import read_track
+
+        track = read_track(target)
+        return WorldData(track.resample(dt), track.usual_speed or 1.0, tuple(track.notes))
 
     def recorded_world(self, scenario: Scenario) -> WorldData:
         from dome_orchestrator.tracking.recorded_world import world_of

@@ -3,42 +3,23 @@
 from dome_agents.fusion import RULES
 from dome_agents.fusion.base import SightingRule
 from dome_agents.sensing.geometry import FIXES
-from dome_broker.faults.base import check_robots
 from dome_broker.plan import Plan
 from dome_broker.worlds.tracking.obstacles import MOST_OBSTACLES, pillars_to_expect
 from dome_broker.worlds.tracking.sensors import is_plain
 from dome_bus.errors import BadInput
-from dome_bus.settings.keys import LARGEST
 from dome_bus.settings.scenario import Scenario
-from dome_bus.settings.sensors import SENSOR_KINDS, SensorChoice
+from dome_bus.settings.sensors import SENSOR_KINDS
 from dome_bus.settings.tracking import CENTRAL, DRIFT
-from dome_bus.settings.validation import validate
 from dome_orchestrator.scenario.mission import FindPlugin
-from dome_orchestrator.scenario.parts import check_part
+from dome_orchestrator.scenario.sensors import check_kinds, check_shapes
 
 MOST_CENTRAL = 200
 """Robots. Each is given all the others' sightings, so the work grows as the square."""
 
 
-def check_overrides(scenario: Scenario) -> None:
-    for index, table in enumerate(scenario.sensors.overrides):
-        where = f"sensors.overrides[{index}]"
-        choice = validate(SensorChoice, table, where)
-        check_robots(choice.robots, scenario.swarm.robots, where)
-        if "biased" in table and choice.biased not in (0, 1):
-            raise BadInput(f"{where}.biased must be 1 or 0, as it is for single robots")
-
-
 def check_sensors(plan: Plan, find_plugin: FindPlugin) -> None:
     scenario = plan.scenario
-    briefing = plan.briefing(0)
-    for sensor in scenario.sensors.in_use(scenario.swarm.robots):
-        if sensor.kind in SENSOR_KINDS and sensor.options:
-            raise BadInput(f"sensors.options is for a class of your own, not for {sensor.kind}")
-        if sensor.kind not in SENSOR_KINDS:
-            names = dict.fromkeys(SENSOR_KINDS)
-            part = "sensors.kind", sensor.kind, sensor.options, names, "sense"
-            check_part(*part, briefing=briefing, find_plugin=find_plugin)
+    check_kinds(plan, find_plugin)
     if _all_drift(scenario) and not all(map(is_plain, scenario.sensors.in_use(1))):
         raise BadInput(
             'predictors.model = "drift" reads no sensor, so [sensors] would change nothing; '
@@ -74,10 +55,7 @@ def _all_drift(scenario: Scenario) -> bool:
 
 def _check_obstacles(plan: Plan) -> None:
     obstacles = plan.scenario.obstacles
-    if any(radius <= 0 for _, _, radius in obstacles.pillars):
-        raise BadInput("obstacles.pillars: each is [x, y, radius], and a radius must be above 0")
-    if any(abs(n) > LARGEST for shape in (*obstacles.pillars, *obstacles.walls) for n in shape):
-        raise BadInput(f"obstacles: a coordinate is beyond {LARGEST:g} m")
+    check_shapes(obstacles)
     if obstacles.cover and obstacles.radius < 0.05 * plan.scale:
         raise BadInput(
             f"obstacles.radius must be at least 0.05 S, which is {0.05 * plan.scale:g} m"

@@ -5,17 +5,19 @@ It only says what the file holds; ``cleaning`` sorts, filters and projects the f
 """
 
 import re
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
 import numpy as np
 
 from dome_bus.errors import BadInput
 from dome_bus.settings.target import Target
-from dome_orchestrator.tracks.cleaning import clean
+from dome_orchestrator.tracks.cleaning import clean, clean_each
 from dome_orchestrator.tracks.fixes import Fixes, option
 from dome_orchestrator.tracks.track import Track
 
-__all__ = ["Track", "read_track"]
+__all__ = ["Track", "read_track", "read_tracks"]
 
 FORMATS = {
     "bag": rb"\A(#ROSBAG|\x89MCAP|SQLite format 3|rosbag2_bagfile_information)",
@@ -28,6 +30,18 @@ FORMATS = {
 
 def read_track(target: Target) -> Track:
     """Read ``target.track``. Anything unreadable or ambiguous raises ``BadInput``."""
+    with _reading(target, takes_all=False) as (path, fixes):
+        return clean(path, fixes, target)
+
+
+def read_tracks(target: Target) -> tuple[list[tuple[float, Track]], list[str]]:
+    """Every vehicle's, each after the seconds at which it starts; and notes on them all."""
+    with _reading(target, takes_all=True) as (path, fixes):
+        return clean_each(path, fixes, target)
+
+
+@contextmanager
+def _reading(target: Target, takes_all: bool) -> Iterator[tuple[Path, Fixes]]:
     if not target.track:
         raise BadInput(f"No track was named: give {option('track', 'FILE')}.")
     path = Path(target.track).expanduser()
@@ -36,24 +50,28 @@ def read_track(target: Target) -> Track:
         raise BadInput(f"{path}: {option('format')} is one of {', '.join(FORMATS)}, not {name!r}.")
     try:
         with np.errstate(all="ignore"):  # Infinities are damage, which cleaning drops and counts.
-            return clean(path, _read(name, path, target), target)
+            yield path, _read(name, path, target, takes_all)
     except ModuleNotFoundError as error:
         raise BadInput(
             f'{path}: reading it needs {error.name}. In a clone, run: pip install ".[tracks]"'
         ) from None
 
 
-def _read(name: str, path: Path, target: Target) -> Fixes:
+def _read(name: str, path: Path, target: Target, takes_all: bool) -> Fixes:
     """Each format has libraries of its own, which are slow to load or optional."""
     if name == "bag":
-        from dome_orchestrator.tracks.bag import read
-    elif name == "gpx":
+        from dome_orchestrator.tracks import bag
+
+        return bag.read(path, target)
+    if name == "nmea":
+        from dome_orchestrator.tracks import nmea
+
+        return nmea.read(path, target)
+    if name == "gpx":
         from dome_orchestrator.tracks.gpx import read
-    elif name == "nmea":
-        from dome_orchestrator.tracks.nmea import read
     else:
         from dome_orchestrator.tracks.table import read
-    return read(path, target)
+    return read(path, target, takes_all)
 
 
 def _recognise(path: Path) -> str:

@@ -1,5 +1,6 @@
 """From a reader's fixes to a track: drop the bad ones, sort, and turn to metres with z up."""
 
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -68,6 +69,41 @@ def clean(path: Path, fixes: Fixes, target: Target) -> Track:
         },
         notes=tuple(fixes.notes),
     )
+
+
+def clean_each(
+    path: Path, fixes: Fixes, target: Target
+) -> tuple[list[tuple[float, Track]], list[str]]:
+    """As ``read_tracks`` gives them. All have the same origin."""
+    if fixes.vehicles is None:
+        track = clean(path, fixes, target)
+        return [(0.0, track)], list(track.notes)
+    _drop_damaged(path, fixes, fixes.frame == "geodetic")
+    if fixes.frame == "geodetic" and len(fixes.times):
+        from dome_orchestrator.tracks import geodesy
+
+        local, _ = geodesy.east_north_up(geodesy.earth_centred(fixes.axes))
+        fixes.axes, fixes.frame, target = list(local[:2]), "enu", replace(target, frame=None)
+    tracks, brief = [], 0
+    fixes.keep(np.argsort(fixes.vehicles, kind="stable"))
+    starts = np.flatnonzero(np.diff(fixes.vehicles)) + 1
+    for times, *axes in zip(*(np.split(c, starts) for c in (fixes.times, *fixes.axes)), strict=True):
+        if len(np.unique(times)) < 2:
+            brief += 1
+            continue
+        own = Fixes(times, axes, fixes.frame, {})
+        track = clean(path, own, target)
+        tracks.append((float(own.times[0]), track))
+    if not tracks:
+        raise BadInput(f"{path}: no vehicle has 2 points at different times.")
+    left_out = {
+        "damaged rows": fixes.damaged,
+        "wild fixes": sum(track.skipped["wild"] for _, track in tracks),
+        "vehicles with a single point": brief,
+    }
+    notes = [f"Left out: {count:,} {what}." for what, count in left_out.items() if count]
+    first = min(start for start, _ in tracks)
+    return [(start - first, track) for start, track in tracks], [*fixes.notes, *notes]
 
 
 def _drop_damaged(path: Path, fixes: Fixes, geodetic: bool) -> None:

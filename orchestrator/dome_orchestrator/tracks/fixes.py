@@ -28,8 +28,11 @@ class Fixes:
     no_fix: int = 0
     duplicates: int = 0
     notes: list[str] = field(default_factory=list)
+    vehicles: NDArray[Any] | None = None
+    """A number for each fix, where several vehicles were read."""
 
     def keep(self, rows: NDArray[Any]) -> None:
+        self.vehicles = None if self.vehicles is None else self.vehicles[rows]
         self.times = self.times[rows]
         self.axes = [axis[rows] for axis in self.axes]
 

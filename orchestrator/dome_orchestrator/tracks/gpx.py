@@ -15,7 +15,7 @@ from dome_orchestrator.files.tables import read_bytes
 from dome_orchestrator.tracks.fixes import Fixes, choose, option
 
 
-def read(path: Path, target: Target) -> Fixes:
+def read(path: Path, target: Target, takes_all: bool = False) -> Fixes:
     try:
         document = gpxpy.parse(read_bytes(path).decode("utf-8-sig", "replace").lstrip())
     except (gpxpy.gpx.GPXException, ValueError) as error:
@@ -38,7 +38,10 @@ def read(path: Path, target: Target) -> Fixes:
             f"For evenly spaced points, give {option('rate', 'HZ')}."
         )
     notes = [f"{untimed:,} points in tracks without times were left out."] if untimed else []
-    if target.vehicle is not None or target.rate or _overlap(list(tracks.values())):
+    vehicles = None
+    if takes_all and target.vehicle is None and not target.rate:
+        vehicles = np.repeat(np.arange(len(tracks)), list(map(len, tracks.values())))
+    elif target.vehicle is not None or target.rate or _overlap(list(tracks.values())):
         counts = {name: len(rows) for name, rows in tracks.items()}
         chosen = choose(path, "tracks", "vehicle", counts, target.vehicle)
         tracks = {chosen: tracks[chosen]}
@@ -53,6 +56,7 @@ def read(path: Path, target: Target) -> Fixes:
     }
     times = np.arange(len(times)) / target.rate if target.rate else times
     fixes = Fixes(times, axes, "geodetic", taken, no_fix=int(np.sum(fixed == 0)), notes=notes)
+    fixes.vehicles = vehicles
     fixes.keep(fixed == 1)
     return fixes
 

@@ -1,5 +1,6 @@
 """Which columns of a table make the track."""
 
+import re
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -10,6 +11,8 @@ from dome_orchestrator.tracks import names as vocabulary
 from dome_orchestrator.tracks.fixes import option
 
 _EUROC = ["px", "py", "pz", "qw", "qx", "qy", "qz"]
+_FRAME = re.compile(r"frame(id|no|num|number|index|idx)?")
+_WHOLE = re.compile(r"\d+([.,]0*)?|\d\.\d+e\+\d+")
 _PX4_SIGNS = ({"eph", "epv"}, {"xyvalid", "zvalid"}, {"timestampsample"}, {"timeutc"})
 
 
@@ -23,6 +26,8 @@ class Layout:
     vehicle: list[int] = field(default_factory=list)
     """Columns that may tell vehicles apart."""
     fix_type: list[int] = field(default_factory=list)
+    counts_frames: bool = False
+    """Whether the time column holds a video's frame numbers."""
     hemispheres: dict[int, int] = field(default_factory=dict)
     notes: list[str] = field(default_factory=list)
 
@@ -64,10 +69,15 @@ def find_layout(path: Path, labels: list[str], text: TextTable | None, target: T
             layout.notes.append(f"Of {listed}, the first is the height. See {option('columns')}.")
         layout.fix_type = [index for index, name in enumerate(joined) if name == "fixtype"][:1]
 
-    if timeless:
-        layout.time = []
-    elif target.time_column:
+    if target.time_column and not timeless:
         layout.time = _with_companion(_index(path, labels, target.time_column), names)
+        layout.counts_frames = bool(_FRAME.fullmatch(joined[layout.time[0]])) and not target.time_unit
+    elif layout.counts_frames:
+        pass
+    elif frames := _frame_column(names, target):
+        layout.time, layout.counts_frames = frames, True
+    elif timeless:
+        layout.time = []
     elif clocks := vocabulary.time_columns(names):
         layout.time = _with_companion(clocks[0], names)
         if others := [labels[index] for index in clocks if index not in layout.time]:
@@ -83,10 +93,19 @@ def find_layout(path: Path, labels: list[str], text: TextTable | None, target: T
         )
 
     if target.vehicle_column is None:
-        layout.vehicle = vocabulary.vehicle_columns(names) if groups or named else []
-    elif target.vehicle_column != "none":
-        layout.vehicle = [_index(path, labels, target.vehicle_column)]
+        layout.vehicle = vocabulary.vehicle_columns(names) if groups or named else layout.vehicle
+    else:
+        is_given = target.vehicle_column != "none"
+        layout.vehicle = [_index(path, labels, target.vehicle_column)] if is_given else []
     return layout
+
+
+def _frame_column(names: list[vocabulary.Name], target: Target) -> list[int]:
+    """In a file of several vehicles that has no clock. A rate is then that of its frames."""
+    has_vehicles = target.vehicle_column or vocabulary.vehicle_columns(names)
+    if target.times or vocabulary.time_columns(names) or not has_vehicles:
+        return []
+    return [index for index, name in enumerate(names) if _FRAME.fullmatch(name.joined)][:1]
 
 
 def _index(path: Path, labels: list[str], wanted: str) -> int:
@@ -126,6 +145,8 @@ def _by_name(path: Path, labels: list[str], groups: list[vocabulary.PositionColu
 def _by_count(text: TextTable, timeless: bool) -> Layout:
     count = len(text.names)
     spelled_out = f"as in {option('time_column', '1')} and {option('columns', '2,3')}"
+    if count == 4 and _are_pedestrians(text.sample):
+        return Layout("pedestrians", (2, 3), time=[0], vehicle=[1], counts_frames=True)
     if count == 4 and text.numbered and not timeless and _rises(text.sample, 1):
         raise BadInput(
             f"{text.path}: with no header, this could be time, x, y, z or row number, time, x, y. "
@@ -147,6 +168,15 @@ def _by_count(text: TextTable, timeless: bool) -> Layout:
         f"{text.path}: it has {len(text.names)} columns and no header that fits them, which is not "
         f"TUM (8), KITTI (12) or time, x, y, z. Count the columns from 1, {spelled_out}."
     )
+
+
+def _are_pedestrians(rows: list[list[str]]) -> bool:
+    """Frame, person, x, y. As time, x, y, z such rows would go back in time, or stand still in it."""
+    if not all(_WHOLE.fullmatch(cell.strip()) for row in rows for cell in row[:2]):
+        return False
+    people = {row[1] for row in rows}
+    is_each_once = len({tuple(row[:2]) for row in rows}) > 0.9 * len(rows)
+    return len(people) > 1 and is_each_once and not _rises(rows, 0)
 
 
 def _rises(rows: list[list[str]], column: int) -> bool:

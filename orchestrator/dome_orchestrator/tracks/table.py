@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import pyarrow as pa
@@ -17,6 +18,8 @@ from dome_orchestrator.tracks.layout import Layout, find_layout
 from dome_orchestrator.tracks.track import spread
 
 METRES_PER_DEGREE = 111_000.0
+_USUAL_FRAMES = 10, 25.0
+"""The pedestrian sets give every so many frames, of a video with so many a second."""
 _OTHER_SPELLING = r"^[-+(]?\d[\d.,' \x{a0}\x{202f}]*([-)]| ?[a-zA-Z°]{1,7})?$"
 
 
@@ -55,25 +58,38 @@ class Cells:
         return numbers
 
 
-def read(path: Path, target: Target) -> Fixes:
+def read(path: Path, target: Target, takes_all: bool = False) -> Fixes:
+    """If it ``takes_all``, a file of several vehicles needs no choice."""
     cells, layout = _load(path, target)
     taken = {"format": layout.kind}
     damaged = len(cells.text.damaged) if cells.text else 0
     if all(cells.columns[index].null_count for index in cells.columns):
         filled = np.any([column.is_valid().to_numpy() for column in cells.columns.values()], axis=0)
         cells.keep(pa.array(filled))
-    taken |= _pick_vehicle(cells, layout, target)
+    ids = _vehicle_column(cells, layout, target)
+    if ids is not None and takes_all and target.vehicle is None:
+        cells.keep(cells.columns[ids].is_valid())
+    elif ids is not None:
+        taken["vehicle"], ids = _pick_vehicle(cells, ids, target), None
     no_fix = _drop_unfixed(cells, layout)
     if not len(cells.columns[layout.position[0]]):
         raise BadInput(f"{path}: it has no rows with a position.")
     axes, position = _positions(cells, layout, target)
-    if layout.time:
+    vehicles, one_vehicle = None, slice(None)
+    if ids is not None:
+        vehicles = cells.columns[ids].combine_chunks().dictionary_encode().indices.to_numpy()
+        one_vehicle = vehicles == np.bincount(vehicles).argmax()
+    if layout.counts_frames:
+        times, taken["time"] = _times_of_frames(cells, layout, target)
+    elif layout.time:
         scale = METRES_PER_DEGREE if layout.frame == "geodetic" else 1.0
-        times, taken["time"] = _times(cells, layout, target, axes, scale)
+        times, taken["time"] = _times(cells, layout, target, axes, scale, one_vehicle)
+    elif vehicles is not None:
+        raise BadInput(f"{path}: several vehicles need a column of times or of frames.")
     else:
         times, taken["time"] = _outside_times(path, len(axes[0]), damaged, target)
     taken["position"] = position
-    return Fixes(times, axes, layout.frame, taken, damaged, no_fix, notes=layout.notes)
+    return Fixes(times, axes, layout.frame, taken, damaged, no_fix, 0, layout.notes, vehicles)
 
 
 def _load(path: Path, target: Target) -> tuple[Cells, Layout]:
@@ -110,7 +126,7 @@ def _drop_unfixed(cells: Cells, layout: Layout) -> int:
     return dropped
 
 
-def _pick_vehicle(cells: Cells, layout: Layout, target: Target) -> dict[str, str]:
+def _vehicle_column(cells: Cells, layout: Layout, target: Target) -> int | None:
     for index in layout.vehicle:
         column = cells.columns[index]
         distinct = pc.count_distinct(column).as_py()
@@ -118,18 +134,22 @@ def _pick_vehicle(cells: Cells, layout: Layout, target: Target) -> dict[str, str
         several = 1 < distinct <= len(column) / 2
         last_chance = target.vehicle is not None and index == layout.vehicle[-1]
         if distinct and (several or last_chance or target.vehicle_column):
-            ids = column.cast(pa.string())
-            counts = {row["values"]: row["counts"] for row in ids.value_counts().to_pylist()}
-            counts.pop(None, None)
-            what = f"vehicles in column {cells.labels[index]!r}"
-            vehicle = choose(cells.path, what, "vehicle", counts, target.vehicle)
-            cells.keep(pc.equal(ids, vehicle))
-            return {"vehicle": f"{cells.labels[index]} {vehicle}"}
+            return index
     if target.vehicle is not None:
         raise BadInput(
             f"{cells.path}: no column names vehicles. Give {option('vehicle_column', 'NAME')}."
         )
-    return {}
+    return None
+
+
+def _pick_vehicle(cells: Cells, index: int, target: Target) -> str:
+    ids = cells.columns[index].cast(pa.string())
+    counts = {row["values"]: row["counts"] for row in ids.value_counts().to_pylist()}
+    counts.pop(None, None)
+    what = f"vehicles in column {cells.labels[index]!r}"
+    vehicle = choose(cells.path, what, "vehicle", counts, target.vehicle)
+    cells.keep(pc.equal(ids, vehicle))
+    return f"{cells.labels[index]} {vehicle}"
 
 
 def _positions(cells: Cells, layout: Layout, target: Target) -> tuple[list[Floats], str]:
@@ -179,8 +199,9 @@ def _shown(label: str) -> str:
 
 
 def _times(
-    cells: Cells, layout: Layout, target: Target, axes: list[Floats], scale: float
+    cells: Cells, layout: Layout, target: Target, axes: list[Floats], scale: float, one_vehicle: Any
 ) -> tuple[Floats, str]:
+    """A unit that is not named is told from the rows of ``one_vehicle``."""
     index, *rest = layout.time
     column, label = cells.columns[index], cells.labels[index]
     companion = names.parse(cells.labels[rest[0]]) if rest else None
@@ -210,11 +231,29 @@ def _times(
         unit = "ns"  # As `rostopic echo -p` writes it.
     if unit is None:
         metres = axes if scale == 1 else [axis * scale for axis in axes[:2]]
-        unit = clocks.infer_unit(cells.path, label, values, origin, metres)
+        metres = [axis[one_vehicle] for axis in metres]
+        unit = clocks.infer_unit(cells.path, label, values[one_vehicle], origin, metres)
         layout.notes.append(
             f"Times name no unit; {unit} fits their size and spacing. See {option('time_unit')}."
         )
     return values * names.SECONDS[unit] if unit != "s" else values, f"{_shown(label)} in {unit}"
+
+
+def _times_of_frames(cells: Cells, layout: Layout, target: Target) -> tuple[Floats, str]:
+    frames, rate = clocks.floats(cells.numbers(layout.time[0])), target.rate
+    if rate is None:
+        steps = np.diff(np.unique(frames[np.isfinite(frames)]))
+        if not len(steps) or np.median(steps) != _USUAL_FRAMES[0]:
+            raise BadInput(
+                f"{cells.path}: its times are frame numbers. Give the video's frames a second "
+                f"with {option('rate', 'HZ')}."
+            )
+        rate = _USUAL_FRAMES[1]
+        layout.notes.append(
+            f"Every tenth frame is given, so {rate:g} frames a second were assumed, as in the ETH "
+            f"and UCY sets. See {option('rate')}."
+        )
+    return frames / rate, f"{_shown(cells.labels[layout.time[0]])} at {rate:g} frames a second"
 
 
 def _outside_times(path: Path, count: int, damaged: int, target: Target) -> tuple[Floats, str]:

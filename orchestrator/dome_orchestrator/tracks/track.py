@@ -72,6 +72,12 @@ class Track:
         speeds = self._speeds
         return float(np.median(speeds[speeds >= 0.1 * np.quantile(speeds, 0.98)]))
 
+    @property
+    def usual_speed(self) -> float:
+        """The median says little about a target that is parked most of the time."""
+        is_parked = self.median_speed < 0.2 * self.moving_speed
+        return self.moving_speed if is_parked else self.median_speed
+
     @cached_property
     def _speeds(self) -> Floats:
         lag = min(max(1, round(self.rate)), self.points - 1)
@@ -85,8 +91,8 @@ class Track:
         before = np.flatnonzero(np.diff(self.times) > self.max_gap * (1 + 1e-6))
         return np.column_stack([self.times[before], self.times[before + 1]])
 
-    def resample(self, dt: float) -> Floats:
-        """The position every ``dt`` seconds, by straight lines. Rows inside a gap are NaN."""
+    def resample(self, dt: float, start: float = 0.0) -> Floats:
+        """The position every ``dt`` seconds from ``start``, by straight lines. In a gap, NaN."""
         # Stamps jitter, and floats round: a step this near to a point counts as on it.
         slack = min(1e-3 * dt, 1e-4)
         if not self.duration / dt < MAX_STEPS:
@@ -94,10 +100,10 @@ class Track:
                 f"{self.source}: {self.duration:.6g} s at dt = {dt:g} s is more than {MAX_STEPS:,} "
                 "steps. Raise dt, cut the track, or check its time unit with `dome track`."
             )
-        grid = np.arange(int((self.duration + slack) / dt) + 1) * dt
+        grid = np.arange(np.floor((self.duration + slack - start) / dt) + 1) * dt + start
         path = np.column_stack([np.interp(grid, self.times, axis) for axis in self.positions.T])
-        for start, end in np.searchsorted(grid, self.gaps + np.array([slack, -slack])):
-            path[start:end] = np.nan
+        for first, end in np.searchsorted(grid, self.gaps + np.array([slack, -slack])):
+            path[first:end] = np.nan
         return path
 
     def summary(self) -> dict[str, Any]:

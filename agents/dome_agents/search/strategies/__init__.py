@@ -8,11 +8,13 @@ from dome_agents.search.strategies.ants import AntColony
 from dome_agents.search.strategies.base import Crew, Strategy
 from dome_agents.search.strategies.immune import Immune
 from dome_agents.search.strategies.lloyd import Lloyd
+from dome_agents.search.strategies.patrol import Patrol
 from dome_agents.search.strategies.plugin import PluggedIn
 from dome_agents.search.strategies.swarm import ParticleSwarm
 from dome_bus.settings.briefing import Briefing
 
 STRATEGIES: dict[str, type[Strategy]] = {
+    "patrol": Patrol,
     "lloyd": Lloyd,
     "sa": Annealing,
     "pso": ParticleSwarm,

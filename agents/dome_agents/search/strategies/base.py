@@ -3,6 +3,7 @@
 Lengths are in cells, and cell i's centre is at i.
 """
 
+import math
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from typing import NamedTuple
@@ -30,11 +31,14 @@ class Crew(NamedTuple):
     seed: int
     robots: Sequence[int]
     team: int
+    dt: float = 1.0
+    view: float = math.tau
+    """The angle that their sensors cover."""
 
     @classmethod
     def briefed(cls, briefings: Sequence[Briefing]) -> "Crew":
-        first = briefings[0]
-        return cls(first.search, first.seed, [each.robot for each in briefings], first.robots)
+        first, robots = briefings[0], [each.robot for each in briefings]
+        return cls(first.search, first.seed, robots, first.robots, first.dt, first.sensor.view)
 
 
 class Survey(NamedTuple):
@@ -63,6 +67,11 @@ class Territory(NamedTuple):
 
 class Strategy(ABC):
     """Picks goals for some robots that hold the same map. No robot's goal depends on the rest's."""
+
+    goes_by_need = False
+    """Whether its map is what a look at each cell is worth, and not the targets expected there."""
+    stand_off = 0.0
+    """In metres: from how far a robot is to look at its goal."""
 
     def __init__(self, crew: Crew) -> None:
         search, seed, robots, team = crew.search, crew.seed, np.array(crew.robots), crew.team

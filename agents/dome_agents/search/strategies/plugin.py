@@ -55,8 +55,9 @@ class PluggedIn(Strategy):
     def __init__(self, briefings: Sequence[Briefing], found: type[Any]) -> None:
         super().__init__(Crew.briefed(briefings))
         search = briefings[0].search
-        self._cell = search.cell_side
-        self._centres = np.meshgrid(*[(np.arange(search.cells) + 0.5) * self._cell] * 2)
+        self._cell, self._corner = search.cell_side, np.array(search.corner)
+        centres = (np.arange(search.cells) + 0.5) * self._cell
+        self._centres = np.meshgrid(*(centres + start for start in search.corner))
         self._members = [
             (briefing.robot, _Guarded(search.method, found, briefing, search.options))
             for briefing in briefings
@@ -64,11 +65,11 @@ class PluggedIn(Strategy):
 
     def pick(self, step: int, weights: Floats, positions: Floats) -> None:
         # Robots of a group share these arrays, so one that wrote to them would change the others.
-        team, weights, x, y = map(_read_only, (positions, weights, *self._centres))
+        team, weights, x, y = map(_read_only, (positions + self._corner, weights, *self._centres))
         for k, (robot, member) in enumerate(self._members):
             territory = self.survey.columns[k], self.survey.rows[k]
             self.goals[k] = member.goal(View(step, robot, team, weights, x, y, *territory))
-        self.goals[:] = self.goals / self._cell - 0.5
+        self.goals[:] = (self.goals - self._corner) / self._cell - 0.5
 
 
 def _read_only(array: Floats) -> Floats:

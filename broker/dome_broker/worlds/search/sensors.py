@@ -17,6 +17,8 @@ class Detectors:
         self._sensor = (float(search.radius), float(search.miss), float(search.noise))
         self._clutter = _poisson_table(search.false_detections)
         self._detections = np.empty((robots * (search.targets + len(self._clutter)), 2))
+        self.sources = np.empty(len(self._detections), np.int64)
+        """For each detection of the last scan: its target's row, or -1 if it is false."""
         self._stops = np.empty(robots, np.int64)
         self._in_view = np.empty(search.targets + 1, np.int64)
 
@@ -27,7 +29,7 @@ class Detectors:
         """
         _scan(
             self._streams, step, positions, targets, self._sensor, self._clutter,
-            self._in_view, self._detections, self._stops,
+            self._in_view, self._detections, self.sources, self._stops,
         )  # fmt: skip
         return self._detections, self._stops
 
@@ -48,6 +50,7 @@ def _scan(
     clutter: Floats,
     in_view: Ints,
     detections: Floats,
+    sources: Ints,
     stops: Ints,
 ) -> None:
     radius, miss, noise = sensor
@@ -64,7 +67,7 @@ def _scan(
                 error_x, error_y = normal(stream, 2 * target + 2)
                 detections[count, 0] = targets[target, 0] - x + noise * error_x
                 detections[count, 1] = targets[target, 1] - y + noise * error_y
-                count += 1
+                sources[count], count = target, count + 1
         stream = branch(stream, 0)
         chance = uniform(stream, 0)
         for false in range(len(clutter)):
@@ -73,5 +76,5 @@ def _scan(
             distance = radius * math.sqrt(uniform(stream, 2 * false + 1))
             along_x, along_y = direction(stream, 2 * false + 2)
             detections[count, 0], detections[count, 1] = distance * along_x, distance * along_y
-            count += 1
+            sources[count], count = -1, count + 1
         stops[robot] = count

@@ -6,25 +6,21 @@ from itertools import pairwise
 
 import numpy as np
 
+from dome_broker.faults.base import SensorTrouble
 from dome_broker.faults.schedule import Schedule
+from dome_broker.faults.sensors import Stuck
 from dome_broker.links.topology import to_nearest
 from dome_broker.plan import Plan
 from dome_broker.worlds.base import World
+from dome_broker.worlds.search.cameras import Cameras, Scans
+from dome_broker.worlds.search.ground import obstacles_of, start_poses
 from dome_broker.worlds.search.sensors import Detectors
-from dome_broker.worlds.search.targets import Targets
-from dome_bus.draws import Draws, Floats
-from dome_bus.settings.scenario import Scenario
+from dome_broker.worlds.search.targets import targets_of
+from dome_broker.worlds.tracking.obstacles import by_robot
+from dome_bus.draws import Floats
 from dome_bus.vectors import Pose
 from dome_bus.wire.sighting import OFFSET, Sighting
 from dome_bus.wire.tick import Tick
-
-
-def start_positions(scenario: Scenario) -> Floats:
-    """Uniform in the start box, which is cut to fit the square."""
-    search = scenario.search
-    draws = Draws(scenario.seed, "search.start", np.arange(scenario.swarm.robots))
-    x = search.side / 2 + (draws.uniform(0) - 0.5) * min(search.start_width, search.side)
-    return np.column_stack([x, draws.uniform(1) * min(search.start_depth, search.side)])
 
 
 def closest(positions: Floats) -> float:
@@ -33,30 +29,83 @@ def closest(positions: Floats) -> float:
 
 
 class SearchWorld(World):
-    """The targets follow from the seed, so they need no record."""
+    """The targets follow from the plan, so they need no record."""
 
     columns: Sequence[str] = ("closest",)
 
     def __init__(self, plan: Plan, schedule: Schedule) -> None:
-        self._scenario = scenario = plan.scenario
-        self._targets = Targets(scenario.search, scenario.seed, scenario.dt)
-        self._sensors = Detectors(scenario.search, scenario.seed, scenario.swarm.robots)
+        self._plan, self._schedule, scenario = plan, schedule, plan.scenario
+        self._targets, self._obstacles = targets_of(plan), obstacles_of(plan)
+        self._cameras = Cameras(plan, schedule, self._obstacles) if scenario.sensors.range else None
+        self._discs = Detectors(scenario.search, scenario.seed, scenario.swarm.robots)
         # Loads the kernel now, so that the first step need not wait for it.
-        self._sensors.scan(0, start_positions(scenario), self._targets.at(0))
+        self._discs.scan(0, start_poses(plan)[:, :2].copy(), self._targets.at(0))
 
     def start_poses(self) -> list[list[float]]:
-        return [[x, y, 0.0] for x, y in start_positions(self._scenario).tolist()]
+        poses: list[list[float]] = start_poses(self._plan).tolist()
+        return poses
 
     def sense(self, step: int, poses: Sequence[Sequence[float]]) -> list[Tick]:
-        positions = np.array([pose[:2] for pose in poses], float)
+        true = np.array(poses, float).T[:, :, None]
+        positions, trouble = true[:2, :, 0].T.copy(), self._schedule.sensor_trouble(step)
         self._closest = step, closest(positions)
-        detections, stops = self._sensors.scan(step, positions, self._targets.at(step))
-        variance, seen = self._scenario.search.noise**2, detections[: stops[-1]].tolist()
-        spans = zip(map(Pose.of, poses), pairwise([0, *stops.tolist()]), strict=True)
+        targets = self._targets.at(step)
+        if self._cameras:
+            believed = self._cameras.believed(step, true, trouble)
+            seen_from = true, true if believed is None else believed, trouble
+            scans = self._cameras.scan_all(step, targets, self._targets.identities, *seen_from)
+        else:
+            believed = None if trouble.pose_error is None else true + trouble.pose_error
+            scans = self._scan_discs(step, targets, positions, true, trouble)
+        self.needs_full_ticks = self._cameras is not None or believed is not None
+
+        absent, robots = [None] * len(poses), len(poses)
+        own = absent if believed is None else list(map(Pose.of, believed[..., 0].T.tolist()))
+        self._hold_stuck(step, scans, true if believed is None else believed)
+        shapes = by_robot(self._obstacles.near_robots(true)) if self._obstacles else [()] * robots
+        others = self._others(positions) if self._plan.scenario.control.min_separation else absent
         return [
-            Tick(step, None, [Sighting(OFFSET, step, one, variance, pose) for one in seen[a:b]])
-            for pose, (a, b) in spans
+            Tick(step, None, scan, pose=pose, obstacles=near, others=mates)
+            for scan, pose, near, mates in zip(scans, own, shapes, others, strict=True)
         ]
+
+    def _scan_discs(
+        self, step: int, targets: Floats, positions: Floats, true: Floats, trouble: SensorTrouble
+    ) -> Scans:
+        detections, stops = self._discs.scan(step, positions, targets)
+        offsets, sources = detections[: stops[-1]], self._discs.sources[: stops[-1]]
+        robots, believed = np.searchsorted(stops, np.arange(stops[-1]), "right"), true[..., 0].T
+        is_kept = np.ones(len(offsets), bool)
+        if self._obstacles:
+            real = np.flatnonzero(sources >= 0)
+            ends = positions[robots[real]].T, targets[sources[real]].T
+            is_kept[real] = ~self._obstacles.are_between(*ends)
+        if self._schedule.active(step):
+            offsets = offsets + self._schedule.shifted(step, np.zeros_like(true[:2]))[:, robots, 0].T
+        if trouble.pose_error is not None:
+            believed = believed + trouble.pose_error[..., 0].T
+            turned = (offsets @ [1, 1j]) * np.exp(1j * trouble.pose_error[2, robots, 0])
+            offsets = np.column_stack([turned.real, turned.imag])
+
+        variance, seen, kept = self._plan.scenario.search.noise**2, offsets.tolist(), is_kept.tolist()
+        is_silent = np.broadcast_to(trouble.silent, (len(stops), 1))[:, 0].tolist()
+        spans = pairwise([0, *stops.tolist()])
+        return [
+            None
+            if is_off
+            else [Sighting(OFFSET, step, seen[n], variance, pose) for n in range(*span) if kept[n]]
+            for pose, span, is_off in zip(map(Pose.of, believed.tolist()), spans, is_silent, strict=True)
+        ]
+
+    def _hold_stuck(self, step: int, scans: Scans, believed: Floats) -> None:
+        """A sensor that is stuck repeats its first scan, wherever its robot has gone since."""
+        for active in self._schedule.active(step):
+            if isinstance(active.fault, Stuck):
+                active.memory = first = active.memory or list(scans)
+                for robot in np.flatnonzero(active.hit).tolist():
+                    if scans[robot] is not None:
+                        repeated, pose = first[robot] or (), Pose.of(believed[:, robot, 0].tolist())
+                        scans[robot] = [one._replace(step=step, pose=pose) for one in repeated]
 
     def record(self, step: int) -> Sequence[float]:
         return (self._closest_at(step),)

@@ -60,7 +60,7 @@ class Inputs:
         )
         self._obstacles = None
         if scenario.obstacles.exist:
-            self._obstacles = Obstacles(plan, seeds, self.path.positions)
+            self._obstacles = Obstacles.along(plan, seeds, self.path.positions)
         self._drift = None
         if PREDICTION in self.kinds:
             lanes = len(self.kinds) * len(seeds)

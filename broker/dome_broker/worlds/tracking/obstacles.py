@@ -1,6 +1,7 @@
 """Upright pillars and walls, of any height. They block the robots' view and their way."""
 
 import math
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -8,7 +9,7 @@ import numpy as np
 from dome_broker.plan import Plan
 from dome_broker.worlds.tracking.target import start_poses
 from dome_bus.draws import Draws, Floats
-from dome_bus.settings.sensors import OBSTACLE_GAP
+from dome_bus.settings.sensors import OBSTACLE_GAP, ObstacleSettings
 from dome_bus.settings.tracking import LONGEST_BRAKING, SURROUND
 from dome_bus.shapes import Shape
 from dome_bus.wire.tick import FAR_AWAY, MOST_OBSTACLES_NEAR
@@ -36,34 +37,41 @@ def pillars_to_expect(plan: Plan) -> float:
     return length * 2 * _FOREST * plan.scale / _cell_size(plan) ** 2
 
 
-def _sensing_range(plan: Plan) -> float:
-    """How near an obstacle must be for a robot to care."""
+def sensing_range(plan: Plan, speed: float) -> float:
+    """How near an obstacle must be for a robot with this top speed to care."""
     control = plan.scenario.control
     stops_at_once = control.body in ("holonomic", "unicycle")
     seconds = plan.scenario.dt + LONGEST_BRAKING * (not stops_at_once)
     # Its speed is bounded along each axis, and the collision filter starts to slow it early.
-    reach = 2 * control.max_speed * seconds + control.min_separation + OBSTACLE_GAP * plan.scale
+    reach = 2 * speed * seconds + control.min_separation + OBSTACLE_GAP * plan.scale
     return max(reach, control.stand_off * (control.law == SURROUND))
 
 
 def shapes_of(plan: Plan, seed: int, path: Floats) -> Floats:
     """Rows of x1, y1, x2, y2 and a radius. ``path`` has the target's level positions."""
-    settings = plan.scenario.obstacles
-    pillars = np.reshape(settings.pillars, (-1, 3))
+    settings, pillars = plan.scenario.obstacles, np.empty((0, 3))
     if settings.cover:
         places = np.concatenate([path[np.isfinite(path[:, 0])], start_poses(plan, seed)[:, :2]])
-        pillars = np.concatenate([pillars, _forest(plan, seed, places)])
+        pillars = forest(plan, seed, places, places, _FOREST * plan.scale)
+    return shapes_with(settings, pillars)
+
+
+def shapes_with(settings: ObstacleSettings, pillars: Floats) -> Floats:
+    """Those that the scenario lists, and these."""
+    pillars = np.concatenate([np.reshape(settings.pillars, (-1, 3)), pillars])
     walls = np.reshape(settings.walls, (-1, 4))
     return np.concatenate([pillars[:, [0, 1, 0, 1, 2]], np.pad(walls, ((0, 0), (0, 1)))])
 
 
-def _forest(plan: Plan, seed: int, places: Floats) -> Floats:
-    """One pillar at a random place in each cell of a grid, but none in the way of ``places``."""
+def forest(plan: Plan, seed: int, places: Floats, ground: Floats, reach: float) -> Floats:
+    """One pillar in each cell of a grid within ``reach`` of ``ground``, but none at ``places``."""
     size, radius, origin = _cell_size(plan), plan.scenario.obstacles.radius, places[0]
     # The margin leaves a way between any two.
     clear, margin = radius + _CLEARING * plan.scale, 1.25 * radius
-    own_cells = np.floor((places - origin) / size).astype(np.int64) + (1 << 30)
-    own = own_cells[:, 0] << 32 | own_cells[:, 1]
+
+    def cells_of(points: Floats) -> Any:
+        columns, rows = np.floor((points - origin) / size).astype(np.int64).T + (1 << 30)
+        return columns << 32 | rows
 
     def around(cells: Any, reach: float) -> Any:
         steps = np.arange(-math.ceil(reach / size), math.ceil(reach / size) + 1)
@@ -75,8 +83,8 @@ def _forest(plan: Plan, seed: int, places: Floats) -> Floats:
         found: Floats = origin + corners * size + margin + within * (size - 2 * margin)
         return found
 
-    cells = np.unique(around(np.unique(own), _FOREST * plan.scale))
-    beside = around(own, clear)
+    cells = np.unique(around(np.unique(cells_of(ground)), reach))
+    beside = around(cells_of(places), clear)
     in_the_way = np.linalg.norm(centres(beside) - places[:, None], axis=-1) < clear
     kept = centres(np.setdiff1d(cells, beside[in_the_way]))
     return np.column_stack([kept, np.full(len(kept), radius)])
@@ -85,37 +93,50 @@ def _forest(plan: Plan, seed: int, places: Floats) -> Floats:
 class Obstacles:
     """For a stack of runs. Poses have the axes (number, robot, run)."""
 
-    def __init__(self, plan: Plan, seeds: Any, path: Floats) -> None:
-        """``path`` is the target's, with the axes (step, axis, 1, run)."""
-        shapes = [
-            shapes_of(plan, seed, path[:, :2, 0, run % path.shape[-1]])
-            for run, seed in enumerate(seeds.tolist())
-        ]
+    def __init__(self, plan: Plan, shapes: Sequence[Floats], sensing_range: float) -> None:
+        """With each run's ``shapes``."""
         self._runs = np.repeat(np.arange(len(shapes)), list(map(len, shapes)))
         x1, y1, x2, y2, radii = self._shapes = np.concatenate(shapes).T
         self._centres = np.array([x1 + x2, y1 + y2]) / 2
         self._sizes = np.hypot(x2 - x1, y2 - y1) / 2 + radii
         self._has_walls = bool(plan.scenario.obstacles.walls)
-        self._slack, self._range = _SLACK * plan.scale, _sensing_range(plan)
+        self._slack, self._range = _SLACK * plan.scale, sensing_range
         self._caches: dict[str, tuple[Floats, Floats, Any]] = {}
+
+    @classmethod
+    def along(cls, plan: Plan, seeds: Any, path: Floats) -> "Obstacles":
+        """``path`` is the target's, with the axes (step, axis, 1, run)."""
+        shapes = [
+            shapes_of(plan, seed, path[:, :2, 0, run % path.shape[-1]])
+            for run, seed in enumerate(seeds.tolist())
+        ]
+        return cls(plan, shapes, sensing_range(plan, plan.scenario.control.max_speed))
 
     def hide(self, target: Floats, poses: Floats, asked: Any) -> Any:
         """Whether an obstacle is between each robot and the target, for the robots ``asked``."""
         target = np.broadcast_to(target[:2, 0], (2, poses.shape[-1]))
         reach = (np.hypot(*(poses[:2] - target[:, None])) * asked).max(axis=0)
         near = self._near("sight", target, reach)
-        runs, (x1, y1, x2, y2, radii) = self._runs[near], self._shapes[:, near]
-        (x, y), (from_x, from_y) = target[:, runs], poses[:2, :, runs]
+        runs = self._runs[near]
+        is_blocked = self._block(self._shapes[:, near], poses[:2, :, runs], target[:, runs])
+        robots, pairs = np.nonzero(is_blocked)
+        hidden = np.zeros(poses.shape[1:], bool)
+        hidden[robots, runs[pairs]] = True
+        return hidden
+
+    def are_between(self, starts: Floats, ends: Floats) -> Any:
+        """For each pair of points in a single run. Both have the axes (axis, pair)."""
+        return self._block(self._shapes, starts[..., None], ends[..., None]).any(axis=-1)
+
+    def _block(self, shapes: Floats, starts: Floats, ends: Floats) -> Any:
+        (x1, y1, x2, y2, radii), (from_x, from_y), (x, y) = shapes, starts, ends
         sight = Shape(from_x, from_y, x, y, 0.0)
         is_blocked = _squared(*sight.way_from((x1, y1))) < radii * radii
         if self._has_walls:
             crosses_wall = _side(x1, y1, x2, y2, from_x, from_y) * _side(x1, y1, x2, y2, x, y) < 0
             crosses_view = _side(from_x, from_y, x, y, x1, y1) * _side(from_x, from_y, x, y, x2, y2)
             is_blocked |= crosses_wall & (crosses_view <= 0)
-        robots, pairs = np.nonzero(is_blocked)
-        hidden = np.zeros(poses.shape[1:], bool)
-        hidden[robots, runs[pairs]] = True
-        return hidden
+        return is_blocked
 
     def near_robots(self, poses: Floats) -> Floats:
         """Their shapes, nearest first, with the axes (rank, number, robot, run)."""
@@ -152,6 +173,14 @@ class Obstacles:
             cache = centres.copy(), wider, among(np.arange(len(self._runs)), wider)
             self._caches[purpose] = cache
         return among(cache[2], reach * (1 + 1e-9))
+
+
+def by_robot(near: Floats) -> list[tuple[Shape, ...]]:
+    """What ``near_robots`` gives for a single run, as its ticks have it."""
+    return [
+        tuple(Shape(*shape) for shape in shapes if shape[0] != FAR_AWAY)
+        for shapes in near[..., 0].transpose(2, 0, 1).tolist()
+    ]
 
 
 def _side(x1: Any, y1: Any, x2: Any, y2: Any, x: Any, y: Any) -> Any:

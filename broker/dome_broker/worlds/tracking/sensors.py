@@ -11,6 +11,7 @@ from dome_broker.faults.schedule import Schedule
 from dome_broker.plan import Plan
 from dome_broker.worlds.tracking.obstacles import Obstacles
 from dome_broker.worlds.tracking.sensor_errors import Errors, SensorErrors, by_robot
+from dome_broker.worlds.tracking.target import start_poses
 from dome_broker.worlds.tracking.users_sensors import UsersSensors
 from dome_bus.draws import Draws, Floats
 from dome_bus.settings.sensors import (
@@ -25,7 +26,7 @@ from dome_bus.settings.sensors import (
 from dome_bus.vectors import Pose
 from dome_bus.wire.sighting import Sighting, noise_of, size_of
 
-_MOST_FALSE = 40
+MOST_FALSE = 40
 """In a scan. At the largest mean, more have a chance of 1e-13."""
 _HIGHEST_FALSE = math.pi / 6
 """In 3-D, wild sightings lie within this angle of the level."""
@@ -63,7 +64,7 @@ class Sensors:
         self._errors = SensorErrors(plan, seeds)
         sensors = scenario.sensors.in_use(scenario.swarm.robots)
         self._kinds = [kind for kind in SENSOR_KINDS if any(one.kind == kind for one in sensors)]
-        self._users = UsersSensors(plan) if plan.sensors else None
+        self._users = UsersSensors(plan, self._start_poses(plan)) if plan.sensors else None
         self._is_plain = all(map(is_plain, sensors)) and obstacles is None
         self._noise, self._growth, self._angle_noise, self._detection, self._outliers = (
             by_robot(plan, name)
@@ -87,6 +88,8 @@ class Sensors:
         self.seen: Any = True
         """Who saw the real target in the last scan."""
 
+    _start_poses = staticmethod(start_poses)
+
     def believed(self, step: int, poses: Floats, trouble: SensorTrouble) -> Floats | None:
         """The poses as the robots measure them, if those are wrong."""
         if not self._errors.has_pose_errors and trouble.pose_error is None:
@@ -106,7 +109,7 @@ class Sensors:
             read = self._schedule.repeated(step, POSITION, read)
             return {POSITION: [Sighting(POSITION, step, read, self._variance, Pose.of(poses))]}
 
-        real = _polar(target, poses)
+        real = polar_from(target, poses)
         is_scanning = self._is_scanning(step) & np.logical_not(trouble.silent)
         in_view = (real.range <= self._range) & (np.abs(real.bearing) <= self._view / 2)
         seen = in_view & is_scanning & (self._detects.uniform(step) < self._detection)
@@ -120,7 +123,7 @@ class Sensors:
             values = self._measured(kind, step, target, shifted, poses, believed, errors, real)
             wild = self._wild_maker(kind, step, real, believed)
             if np.any(is_wild):
-                values = np.where(is_wild, wild(_MOST_FALSE + 1), values)
+                values = np.where(is_wild, wild(MOST_FALSE + 1), values)
             held = self._schedule.repeated(step, kind, np.concatenate([values, seen[None]]))
             slots = self._with_false(
                 step, held[:-1], (held[-1] > 0) & is_scanning, wild, is_scanning
@@ -159,8 +162,8 @@ class Sensors:
                 return read
             # Where the robot's pose is right, this would only add rounding.
             is_right = (believed == poses).all(axis=0)
-            return np.where(is_right, read, _in_the_world(_polar(read, poses), believed))
-        seen, (along, aside, *up) = _polar(shifted, poses), errors.noise
+            return np.where(is_right, read, _in_the_world(polar_from(read, poses), believed))
+        seen, (along, aside, *up) = polar_from(shifted, poses), errors.noise
         elevation = seen.elevation + up[0] * self._angle_noise if up else None
         bearing = _wrapped(seen.bearing + aside * self._angle_noise)
         return self._values(kind, Polar(np.abs(seen.range + along * spread), bearing, elevation))
@@ -175,7 +178,7 @@ class Sensors:
         """Gives a slot's values, anywhere in the view."""
 
         def wild(slot: int) -> Floats:
-            far, aside, up = (one.uniform(step * (_MOST_FALSE + 2) + slot) for one in self._wild)
+            far, aside, up = (one.uniform(step * (MOST_FALSE + 2) + slot) for one in self._wild)
             unlimited = np.maximum(self._usual_range, 2.0 * real.range)
             reach = np.where(np.isinf(self._range), unlimited, self._range)
             elevation = (2.0 * up - 1.0) * _HIGHEST_FALSE if self._width == 3 else None
@@ -192,7 +195,7 @@ class Sensors:
             return [(values, seen)]
         draws, counts = self._counts.uniform(step), np.zeros(seen.shape, np.int64)
         term = below = np.exp(-self._false)
-        for count in range(1, _MOST_FALSE + 1):  # Poisson's distribution, by inversion.
+        for count in range(1, MOST_FALSE + 1):  # Poisson's distribution, by inversion.
             if not (has_more := (draws >= below) & is_scanning).any():
                 break
             counts, term = counts + has_more, term * self._false / count
@@ -212,12 +215,12 @@ class Sensors:
         """Its noise goes by the distance that it measured, as the real one would give that away."""
         distance: Any = values[0] if kind in (RANGE_BEARING, RANGE) else 0.0
         if kind == POSITION:
-            distance = _polar(values, believed).range
+            distance = polar_from(values, believed).range
         noise = noise_of(kind, self._noise + self._growth * distance, self._angle_noise)
         return Sighting(kind, step, list(values), noise, Pose.of(believed), seen)
 
 
-def _polar(target: Floats, poses: Floats) -> Polar:
+def polar_from(target: Floats, poses: Floats) -> Polar:
     x, y, *up = target - poses[:-1]
     level, bearing = x * x + y * y, _wrapped(np.arctan2(y, x) - poses[-1])
     if not up:

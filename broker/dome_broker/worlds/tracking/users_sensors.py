@@ -6,7 +6,6 @@ from typing import Any
 
 from dome_broker.plan import Plan
 from dome_broker.worlds.base import SensorFailed
-from dome_broker.worlds.tracking.target import start_poses
 from dome_bus.draws import Floats
 from dome_bus.errors import BadMessage
 from dome_bus.vectors import Pose, Vec
@@ -16,9 +15,9 @@ log = logging.getLogger("dome.sensors")
 
 
 class UsersSensors:
-    def __init__(self, plan: Plan) -> None:
+    def __init__(self, plan: Plan, starts: Floats) -> None:
         sensors = map(plan.scenario.sensors.of_robot, range(plan.scenario.swarm.robots))
-        self._plan, self._starts = plan, start_poses(plan).tolist()
+        self._plan, self._starts = plan, starts.tolist()
         self._sensors = {n: one for n, one in enumerate(sensors) if one.kind in plan.sensors}
         self._built: dict[int, Any] = {}
 

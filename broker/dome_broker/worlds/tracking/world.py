@@ -8,16 +8,15 @@ import numpy as np
 from dome_broker.faults.schedule import Schedule
 from dome_broker.plan import Plan
 from dome_broker.worlds.base import World
-from dome_broker.worlds.proximity import nearest_others
 from dome_broker.worlds.tracking.inputs import Inputs
+from dome_broker.worlds.tracking.obstacles import by_robot
 from dome_broker.worlds.tracking.sensors import is_plain
 from dome_broker.worlds.tracking.target import start_poses
 from dome_bus.settings.sensors import RANGE_BEARING
 from dome_bus.settings.tracking import CENTRAL
-from dome_bus.shapes import Shape
-from dome_bus.vectors import Pose, Vec
+from dome_bus.vectors import Pose
 from dome_bus.wire.sighting import PREDICTION, Sighting
-from dome_bus.wire.tick import FAR_AWAY, Sighted, Tick
+from dome_bus.wire.tick import Tick
 
 
 class TrackingWorld(World):
@@ -51,18 +50,12 @@ class TrackingWorld(World):
         if believed is not None:
             ticks = [tick._replace(pose=pose) for tick, pose in zip(ticks, own, strict=True)]
         if len(obstacles):
-            for robot, near in enumerate(obstacles[..., 0].transpose(2, 0, 1).tolist()):
-                found = tuple(Shape(*shape) for shape in near if shape[0] != FAR_AWAY)
-                ticks[robot] = ticks[robot]._replace(obstacles=found)
+            shapes = zip(ticks, by_robot(obstacles), strict=True)
+            ticks = [tick._replace(obstacles=near) for tick, near in shapes]
         if self._plan.scenario.control.senses_others:
             others = zip(ticks, self._others(places[:, :-1]), strict=True)
             ticks = [tick._replace(others=near) for tick, near in others]
         return ticks
-
-    def _others(self, positions: Any) -> list[list[Sighted]]:
-        ages = self.ages or [0.0] * len(positions)
-        sighted = list(map(Sighted, map(Vec, positions.tolist()), ages))
-        return [[sighted[n] for n in near] for near in nearest_others(positions[None])[0].tolist()]
 
     def _with_the_others(self, seen: Sequence[Any]) -> list[Any]:
         marked = [

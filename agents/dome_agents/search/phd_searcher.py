@@ -1,4 +1,4 @@
-"""The search mission on one robot: scan, share, update its own map, and pick its own goal."""
+"""The paper's search, on one robot: scan, share, update its own map, and pick its own goal."""
 
 from collections.abc import Sequence
 from typing import Any, NamedTuple
@@ -8,14 +8,15 @@ import numpy as np
 from dome_agents.mailbox import OLDEST
 from dome_agents.mission import Neighbour
 from dome_agents.plugins import Plugins
-from dome_agents.search.group import Group
+from dome_agents.search.legs import build_legs
+from dome_agents.search.phd import Map
 from dome_agents.search.strategies import build_strategy
-from dome_agents.search.warm_up import warm_up
 from dome_agents.telemetry import Row
 from dome_bus.draws import Floats
 from dome_bus.draws.compiled import Ints
 from dome_bus.settings.briefing import Briefing
 from dome_bus.vectors import Points, Pose, Vec
+from dome_bus.wire.reports import layout_of
 from dome_bus.wire.sighting import OFFSET
 from dome_bus.wire.tick import Tick, TickReader
 
@@ -55,8 +56,8 @@ def _pairs(numbers: Sequence[float]) -> Floats:
     return np.array(numbers, float).reshape(-1, 2)
 
 
-class Searcher:
-    Share = Scan
+class PhdSearcher:
+    layout = layout_of(Scan, 2)
     staleness = 0
     timed_answer = None
     columns: Sequence[str] = ("x", "y", "looked")
@@ -67,22 +68,20 @@ class Searcher:
         search = briefing.search
         self.max_age = int(min(search.forget_after / briefing.dt, OLDEST - 1))
         self._robot, self._team = briefing.robot, briefing.robots
-        warm_up(search.method)
-        strategy = build_strategy([briefing], plugins)
-        self.group = Group(search, briefing.dt, _pairs(briefing.pose[:2]), strategy)
+        self._strategy = build_strategy([briefing], plugins)
+        self._legs, self._map = build_legs(briefing, plugins, None), Map(search, briefing.dt)
         self.reader = TickReader(briefing, OFFSET, search.noise**2)
         self._fresh = FreshScans()
 
     @property
     def pose(self) -> Pose:
-        return Pose(Vec(self.group.next_positions[0].tolist()), 0.0)
+        return self._legs.next_pose
 
     def sense(self, tick: Tick) -> Scan:
         self._step = tick.step
-        self.group.move()
+        self._legs.open_step(tick)
         detections = Points(Vec(one.values) for one in tick.sightings or () if one.kind == OFFSET)
-        position = Vec(self.group.positions[0].tolist())
-        self._own = Scan(position, float(tick.sightings is not None), detections)
+        self._own = Scan(self._legs.pose.position, float(tick.sightings is not None), detections)
         return self._own
 
     def sightings_to_keep(self) -> Sequence[Any]:
@@ -90,11 +89,13 @@ class Searcher:
 
     def act(self, neighbours: Sequence[Neighbour[Scan]]) -> Row:
         team = [*neighbours, Neighbour(self._robot, self._own, 0)]
-        estimates = self.group.observe(*self._fresh.pick(self._step, team))
+        phd, strategy = self._map, self._strategy
+        estimates = phd.observe(*self._fresh.pick(self._step, team))
         positions = np.full((self._team, 2), np.nan)
         positions[[robot.key for robot in team]] = _pairs(
             [number for robot in team for number in robot.share.position]
         )
-        self.group.plan(self._step, positions)
+        goals = strategy.plan(self._step, phd.map(strategy.goes_by_need), positions)
+        self._legs.head_for(goals, 0.0, np.empty((0, 4)), 0)
         seen = [number for detection in self._own.detections for number in detection]
         return Row((*self._own.position, self._own.looked), (seen, estimates.ravel().tolist()))

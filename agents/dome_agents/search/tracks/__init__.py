@@ -1,0 +1,1 @@
+"""The filter `tracks`: a Bernoulli track for each target found, and a density for the rest."""

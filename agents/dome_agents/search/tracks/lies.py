@@ -1,0 +1,50 @@
+"""What the fault ``liar`` does to a searching robot's share."""
+
+import math
+
+import numpy as np
+
+from dome_agents.search.tracks.sight import is_cleared, sight_of
+from dome_agents.search.tracks.trust import bit_of
+from dome_bus.draws import Floats
+from dome_bus.draws.compiled import kernel
+from dome_bus.wire import news
+from dome_bus.wire.news import FIRST_SCAN, MEAN, ORIGIN, SCANS_STOP, TRACKS_STOP, X, Y, scan_at
+
+_APART = 3.0
+"""Sensor ranges between invented targets."""
+
+
+@kernel
+def shift(share: Floats, x: float, y: float, relays: bool) -> None:
+    """Move its own scans, and the tracks that only it has seen; with ``relays``, all the others."""
+    start, liar = FIRST_SCAN, int(share[FIRST_SCAN + ORIGIN])
+    while start < share[SCANS_STOP]:
+        scan = scan_at(share, start)
+        start += len(scan)
+        if relays or scan[ORIGIN] == liar:
+            scan[X], scan[Y] = scan[X] + x, scan[Y] + y
+    for start in range(int(share[SCANS_STOP]), int(share[TRACKS_STOP]), news.TRACK_SIZE):
+        if relays or share[start + news.WITNESSES] == bit_of(liar):
+            share[start + MEAN], share[start + MEAN + 1] = (
+                share[start + MEAN] + x,
+                share[start + MEAN + 1] + y,
+            )
+
+
+def with_invention(scan: Floats, x: float, y: float) -> Floats:
+    """It always sees targets on a lattice through this place, so that their tracks hold."""
+    spacing = _APART * scan[news.RANGE]
+    dx, dy = math.remainder(x - scan[X], spacing), math.remainder(y - scan[Y], spacing)
+    is_full = scan[news.FOUND] == news.MOST_DETECTIONS
+    if is_full or math.hypot(dx, dy) > scan[news.RANGE] or not _is_in_view(scan, dx, dy):
+        return scan
+    noise = scan[news.RANGE] / 10
+    scan = np.insert(scan, news.SCAN_HEAD, np.array([dx, dy, noise, noise], np.float32))
+    scan[news.FOUND] += 1
+    return scan
+
+
+@kernel
+def _is_in_view(scan: Floats, x: float, y: float) -> bool:
+    return is_cleared(sight_of(scan), x, y)

@@ -1,0 +1,129 @@
+"""All that a robot believes of the targets and of its teammates, in memory of a fixed size."""
+
+import math
+import os
+
+import numpy as np
+
+from dome_agents.search.tracks import catch_up, table, trust
+from dome_agents.search.tracks.table import CAPACITY, Record, Records, spread_of
+from dome_agents.search.tracks.undetected import Undetected
+from dome_agents.search.tracks.update import update, workspace
+from dome_bus.draws import Floats
+from dome_bus.draws.compiled import Ints, clamped, inlined, kernel
+from dome_bus.settings.search import Search
+
+P = lambda n, d: float(os.environ.get(n, d))
+_MOST_BUCKETS = 128
+"""Along a side."""
+_LEAST_DENSITY = P("LD", 0.02)
+"""Of that on unseen ground. With less, a target that was missed would take long to find."""
+_LEAST_WANDER = P("LW", 0.005)
+"""Of the top speed."""
+_LEAVING = P("LEAVE", 1.0)
+"""Targets that change course also stop being there: at this times the rate at which they do."""
+_DOUBT_WORTH = P("DW", 1.0)
+_SPREAD_WORTH = P("SW", 1.0)
+"""What a look at a track is worth beside finding a new target: when it is as likely as not to
+exist, and when it is about to be lost."""
+
+
+class Picture:
+    """Each step is ``predict``, any number of ``update`` and ``catch_up``, and ``settle_trust``.
+
+    Lengths are in metres from the region's corner.
+    """
+
+    def __init__(self, search: Search, dt: float, horizon: int, robots: int) -> None:
+        self.undetected = Undetected(search, dt)
+        self.team = trust.new_team(robots)
+        self.tracks = np.zeros(CAPACITY + 1, table.TRACK)
+        self._state = _first_state(search, dt, horizon, self.undetected.prior)
+        buckets = math.ceil(search.side / self._state["bucket"])
+        self._buckets = np.full((buckets, buckets), table.NOBODY)
+        self._table = self._state, self.tracks, self._buckets
+        self._workspace = workspace()
+        self._rows = np.empty((CAPACITY, len(table.COLUMNS)))
+        self._map = np.empty_like(self.undetected.weights)
+        self._silence = search.forget_after / dt
+
+    def predict(self, step: int) -> None:
+        table.predict(*self._table, step)
+        self.undetected.predict(step)
+
+    def update(self, scans: Floats) -> None:
+        update(*self._table, self.team, self.undetected.weights, scans, *self._workspace)
+        self.undetected.update(scans, self.team)
+
+    def settle_trust(self) -> None:
+        trust.settle(self._state, self.tracks, self.team)
+
+    def catch_up(self, robot: int, shares: Floats, stops: Ints, is_believed: Ints) -> None:
+        ground = self.undetected.weights, self.undetected.block, self.undetected.settled
+        catch_up.catch_up(*self._table, self.team, *ground, robot, shares, stops, is_believed)
+
+    def offer(self, share: Floats) -> Floats:
+        """The share, whose scans are in place, with some tracks and a tile after them."""
+        ground = self.undetected.weights, self.undetected.block, len(self.undetected.settled)
+        return share[: catch_up.offer(self._state, self.tracks, *ground, share)]
+
+    def report(self) -> Floats:
+        """The likely tracks, with ``table.COLUMNS``. The next report overwrites them."""
+        return self._rows[: table.report(self._state, self.tracks, self._rows)]
+
+    def distrusted(self) -> Ints:
+        """The robots that have no say."""
+        return np.flatnonzero(self.team["has_say"] == 0)
+
+    def positions(self) -> Floats:
+        """Each robot's, as last heard. NaN for one that has gone silent."""
+        positions = np.empty((len(self.team), 2))
+        _locate(self.team, self._state["step"] - self._silence, positions)
+        return positions
+
+    def map(self, of_needs: bool) -> Floats:
+        """For each cell: what a look at it is worth, or else the targets expected there."""
+        _draw(self._state, self.tracks, self.undetected.weights, of_needs, self._map)
+        return self._map
+
+
+def _first_state(search: Search, dt: float, horizon: int, density: float) -> Record:
+    state = np.zeros(1, table.STATE)[0]
+    state["dt"], state["horizon"], state["cell"] = dt, horizon * dt, search.cell_side
+    state["width"], state["height"] = search.size
+    state["bucket"] = max(2 * search.radius, search.side / _MOST_BUCKETS)
+    state["least_density"] = _LEAST_DENSITY * density
+    if speed := search.target_speed:
+        state["speed_variance"] = (speed * P("SV", 0.5)) ** 2
+        state["wander_variance"] = max(search.target_wander, _LEAST_WANDER * speed) ** 2
+        state["death_rate"] = _LEAVING * (search.target_wander / speed) ** 2
+    lost = (search.lost_radius or 3 * search.radius) / table.NINE_IN_TEN
+    state["widest_reported"], state["widest_kept"] = lost**2, (P("WK", 2) * max(lost, search.radius/2)) ** 2
+    return state
+
+
+@kernel
+def _locate(team: Records, oldest: float, positions: Floats) -> None:
+    for robot in range(len(team)):
+        is_heard = team[robot].heard >= oldest
+        positions[robot, 0] = team[robot].x if is_heard else math.nan
+        positions[robot, 1] = team[robot].y if is_heard else math.nan
+
+
+@inlined
+def _need_of(state: Record, track: Record) -> float:
+    existence, spread = track.existence, math.sqrt(spread_of(track) / state.widest_reported)
+    doubt = _DOUBT_WORTH * 4.0 * existence * (1.0 - existence)
+    return float(existence * _SPREAD_WORTH * min(spread, 1.0 / spread) + doubt * P2)
+
+P2 = 0.25
+
+@kernel
+def _draw(state: Record, tracks: Records, density: Floats, of_needs: bool, cells: Floats) -> None:
+    for row in range(len(density)):
+        for column in range(len(density)):
+            cells[row, column] = density[row, column]
+    for track in tracks[: state.count]:
+        column = int(clamped(track.mean[0], 0.0, state.width - 0.5 * state.cell) / state.cell)
+        row = int(clamped(track.mean[1], 0.0, state.height - 0.5 * state.cell) / state.cell)
+        cells[row, column] += _need_of(state, track) if of_needs else track.existence

@@ -1,0 +1,222 @@
+"""How well one robot's tracks keep to their targets, and foresee them.
+
+IDF1 is that of Ristani and others, "Performance Measures and a Data Set for Multi-Target,
+Multi-Camera Tracking". Matches and switches are those of Bernardin and Stiefelhagen, "Evaluating
+Multiple Object Tracking Performance: The CLEAR MOT Metrics".
+"""
+
+import math
+from collections import deque
+
+import numpy as np
+
+from dome_agents.search.tracks.table import COLUMNS
+from dome_bus.draws import Floats
+from dome_bus.draws.compiled import Ints, clamped, inlined, kernel
+
+FIGURES = "idf1", "identity_switches", "horizon_error", "radius_coverage"
+_X, _AHEAD, _RADIUS = map(COLUMNS.index, ("x", "ahead_x", "radius"))
+_NONE = -1
+
+
+class Identities:
+    """Steps come in order. A target's identity is a small whole number."""
+
+    def __init__(self, match_distance: float, horizon: int) -> None:
+        self._gate, self._horizon = float(match_distance), horizon
+        self._targets = self._tracks = self._switches = 0
+        self._last_track = np.full(64, _NONE)
+        """By target: the track that it was last matched to."""
+        self._together = np.full((256, 3), _NONE)
+        """A hash table of a target, a track, and the steps in which the two were close."""
+        self._pairs = np.empty((256, 2), np.int64)
+        self._distinct = 0
+        self._forecasts: deque[tuple[int, Floats]] = deque()
+        self._foreseen = np.zeros(3)
+        """The forecasts that came due, the sum of their errors, and those within their radius."""
+
+    def add(self, step: int, targets: Floats, identities: Ints, tracks: Floats) -> None:
+        """``tracks`` has the ``COLUMNS``."""
+        self._targets, self._tracks = self._targets + len(targets), self._tracks + len(tracks)
+        links = np.empty((4, max(len(targets), len(tracks)) + 1), np.int64)
+        while (count := _close_pairs(targets, tracks, self._gate, links, self._pairs)) < 0:
+            self._pairs = np.empty((4 * len(self._pairs), 2), np.int64)
+        pairs = self._pairs[:count]
+        self._make_room(count, identities)
+        self._distinct += _tally(self._together, pairs, identities, tracks)
+        if rivals := _match(pairs, identities, tracks, self._last_track, links):
+            _match_rivals(pairs[:rivals], targets, tracks, self._gate, links[0])
+        forecasts = np.empty((len(targets), 4))
+        switches, matched = _note(links[0], identities, tracks, self._last_track, forecasts)
+        self._switches += switches
+        self._forecasts.append((step + self._horizon, forecasts[:matched]))
+        while self._forecasts[0][0] <= step:
+            due, forecasts = self._forecasts.popleft()
+            if due == step:
+                _score_forecasts(forecasts, targets, identities, self._foreseen)
+
+    def figures(self) -> dict[str, float | None]:
+        due, errors, covered = self._foreseen.tolist()
+        present = self._targets + self._tracks
+        values = (
+            2 * self._most_steps_together() / present if present else None,
+            self._switches,
+            errors / due if due else None,
+            covered / due if due else None,
+        )
+        return dict(zip(FIGURES, values, strict=True))
+
+    def _make_room(self, pairs: int, identities: Ints) -> None:
+        if len(identities) and (most := identities.max()) >= len(self._last_track):
+            self._last_track = np.pad(self._last_track, (0, most), constant_values=_NONE)
+        if 2 * (self._distinct + pairs) > len(self._together):
+            old = self._together[self._together[:, 0] != _NONE]
+            self._together = np.full((4 * (self._distinct + pairs), 3), _NONE)
+            _refill(self._together, old)
+
+    def _most_steps_together(self) -> int:
+        """When each target is given at most one track for the whole run."""
+        from scipy.sparse import csr_array
+        from scipy.sparse.csgraph import min_weight_full_bipartite_matching
+
+        targets, tracks, steps = self._together[self._together[:, 0] != _NONE].T
+        if not len(steps):
+            return 0
+        rows, columns = (np.unique(ids, return_inverse=True)[1] for ids in (targets, tracks))
+        # Each target also has a column of its own, for going without, so that all can be matched.
+        alone = np.arange(rows.max() + 1)
+        places = np.append(rows, alone), np.append(columns, alone + columns.max() + 1)
+        weights = csr_array((np.append(steps + 1.0, np.ones(len(alone))), places))
+        chosen = min_weight_full_bipartite_matching(weights, maximize=True)
+        return round(weights[chosen].sum()) - len(alone)
+
+
+def _match_rivals(pairs: Ints, targets: Floats, tracks: Floats, gate: float, row_of: Ints) -> None:
+    """As many as can be, and then the closest."""
+    from scipy.optimize import linear_sum_assignment
+
+    rows, columns = (sorted(set(side)) for side in pairs.T.tolist())
+    ways = targets[rows, None] - tracks[columns, _X : _X + 2]
+    distances = np.hypot(ways[..., 0], ways[..., 1])
+    costs = np.where(distances <= gate, distances, 2 * gate * len(rows) + gate)
+    for row, column in zip(*linear_sum_assignment(costs), strict=True):
+        if distances[row, column] <= gate:
+            row_of[rows[row]] = columns[column]
+
+
+@inlined
+def _strip(x: float, gate: float) -> int:
+    return math.floor(clamped(x / gate, -1e15, 1e15))
+
+
+@kernel
+def _close_pairs(targets: Floats, tracks: Floats, gate: float, links: Ints, pairs: Ints) -> int:
+    """Write the rows of each target and track within the gate, and count them; -1 if too many."""
+    first, following, strips = links[0], links[1], links.shape[1]
+    first[:] = _NONE
+    for row in range(len(tracks) - 1, -1, -1):
+        strip = _strip(tracks[row, _X], gate) % strips
+        following[row], first[strip] = first[strip], row
+    count = 0
+    for target in range(len(targets)):
+        x, y = targets[target, 0], targets[target, 1]
+        for offset in range(min(strips, 3)):
+            row = first[(_strip(x, gate) - 1 + offset) % strips]
+            while row != _NONE:
+                if (tracks[row, _X] - x) ** 2 + (tracks[row, _X + 1] - y) ** 2 <= gate * gate:
+                    if count == len(pairs):
+                        return -1
+                    pairs[count, 0], pairs[count, 1], count = target, row, count + 1
+                row = following[row]
+    return count
+
+
+@inlined
+def _name(tracks: Floats, row: int) -> int:
+    return int(clamped(tracks[row, 0], 0.0, 1e15))
+
+
+@inlined
+def _count(table: Ints, target: int, track: int, steps: int) -> bool:
+    """Returns whether the pair is new."""
+    slot = (target * 7919 + track % 1_000_003 * 31) % len(table)
+    while table[slot, 0] != _NONE and (table[slot, 0] != target or table[slot, 1] != track):
+        slot = (slot + 1) % len(table)
+    is_new = table[slot, 0] == _NONE
+    table[slot, 0], table[slot, 1] = target, track
+    table[slot, 2] = steps if is_new else table[slot, 2] + steps
+    return bool(is_new)
+
+
+@kernel
+def _refill(table: Ints, entries: Ints) -> None:
+    for entry in entries:
+        _count(table, entry[0], entry[1], entry[2])
+
+
+@kernel
+def _tally(table: Ints, pairs: Ints, identities: Ints, tracks: Floats) -> int:
+    new = 0
+    for pair in pairs:
+        new += _count(table, identities[pair[0]], _name(tracks, pair[1]), 1)
+    return new
+
+
+@kernel
+def _match(pairs: Ints, identities: Ints, tracks: Floats, last_track: Ints, links: Ints) -> int:
+    """Keep the last matches, and add those without a rival. The rest go first in ``pairs``."""
+    row_of, target_of, suitors_of_target, suitors_of_row = links[0], links[1], links[2], links[3]
+    links[:2] = _NONE
+    links[2:] = 0
+    for pair in pairs:
+        target, row = pair[0], pair[1]
+        is_free = row_of[target] == _NONE and target_of[row] == _NONE
+        if is_free and last_track[identities[target]] == _name(tracks, row):
+            row_of[target], target_of[row] = row, target
+    left = 0
+    for pair in pairs:
+        target, row = pair[0], pair[1]
+        if row_of[target] == _NONE and target_of[row] == _NONE:
+            pairs[left, 0], pairs[left, 1], left = target, row, left + 1
+            suitors_of_target[target] += 1
+            suitors_of_row[row] += 1
+    rivals = 0
+    for pair in pairs[:left]:
+        target, row = pair[0], pair[1]
+        if suitors_of_target[target] == suitors_of_row[row] == 1:
+            row_of[target] = row
+        else:
+            pairs[rivals, 0], pairs[rivals, 1], rivals = target, row, rivals + 1
+    return rivals
+
+
+@kernel
+def _note(
+    row_of: Ints, identities: Ints, tracks: Floats, last_track: Ints, forecasts: Floats
+) -> tuple[int, int]:
+    """Count the switches and the matches, and write each matched target's forecast."""
+    switches = matched = 0
+    for target in range(len(identities)):
+        row, identity = row_of[target], identities[target]
+        if row != _NONE:
+            switches += last_track[identity] != _NONE and last_track[identity] != _name(tracks, row)
+            last_track[identity], forecast = _name(tracks, row), forecasts[matched]
+            forecast[0], forecast[1] = identity, tracks[row, _RADIUS]
+            forecast[2], forecast[3] = tracks[row, _AHEAD], tracks[row, _AHEAD + 1]
+            matched += 1
+    return switches, matched
+
+
+@kernel
+def _score_forecasts(forecasts: Floats, targets: Floats, identities: Ints, totals: Floats) -> None:
+    """Of targets that are still there. They keep their order, so each search is short."""
+    start = 0
+    for forecast in forecasts:
+        for offset in range(len(identities)):
+            target = (start + offset) % len(identities)
+            if identities[target] == forecast[0]:
+                dx, dy = targets[target, 0] - forecast[2], targets[target, 1] - forecast[3]
+                error, start = math.sqrt(dx * dx + dy * dy), target + 1
+                totals[0], totals[1] = totals[0] + 1, totals[1] + error
+                totals[2] += error <= forecast[1]
+                break
