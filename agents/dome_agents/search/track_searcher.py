@@ -25,7 +25,7 @@ from dome_bus.wire.news import FIRST_SCAN, SCANS_STOP
 from dome_bus.wire.shares import Layout
 from dome_bus.wire.sighting import OFFSET
 from dome_bus.wire.sighting_rows import sighting_rows
-from dome_bus.wire.tick import Lie, Tick, TickReader
+from dome_bus.wire.tick import Tick, TickReader
 
 MOST_RECORDING = 16
 """In a larger team only so many robots record their tracks, as each has nearly the same."""
@@ -50,7 +50,7 @@ class TrackSearcher:
         self._legs = build_legs(briefing, plugins, body)
         self.drive = self._legs.drive
         self._strategy = build_strategy([briefing], plugins)
-        self._scanner, self._relay = Scanner(briefing), Relay(briefing.robots)
+        self._scanner, self._relay = Scanner(briefing), Relay(self._robot, briefing.robots)
         self.picture = Picture(search, briefing.dt, briefing.horizon, briefing.robots)
         self.reader = TickReader(briefing, OFFSET, search.noise**2)
         self.tracks = np.empty((0, len(COLUMNS)))
@@ -67,27 +67,21 @@ class TrackSearcher:
     def sense(self, tick: Tick) -> Floats | None:
         self._tick, legs = tick, self._legs
         legs.open_step(tick)
-        self._own: Floats | None = None
+        self._scan: Floats | None = None
+        self._own_share: dict[int, Floats] = {}
         if not math.isfinite(sum(legs.believed.numbers)):
             return None
-        scan = self._scanner.of_tick(tick, legs.pose, legs.believed)
-        self._own = np.concatenate([[FIRST_SCAN + len(scan), 0, 0], scan])
+        self._scan = scan = self._scanner.of_tick(tick, legs.pose, legs.believed)
         if tick.sightings is not None:
             self._looked_at = tick.step
-        return self._lying(scan, tick.lie) if tick.lie else self._share(scan)
-
-    def _share(self, scan: Floats) -> Floats:
+        scan = lies.falsified(scan, tick.lie) if tick.lie else scan
         share, start = np.empty(news.MOST_NUMBERS), FIRST_SCAN + len(scan)
-        share[FIRST_SCAN:start] = scan
+        share[SCANS_STOP], share[FIRST_SCAN:start] = start, scan
+        self._own_share[self._robot] = share[:start].copy()
         share[SCANS_STOP] = self._relay.fill(share, start, _ROOM_FOR_SCANS)
-        return self.picture.offer(share)
-
-    def _lying(self, scan: Floats, lie: Lie) -> Floats:
-        x, y = map(float, lie.next)
-        if lie.invents:
-            return self._share(lies.with_invention(scan, x, y))
-        share = self._share(scan)
-        lies.shift(share, x, y, bool(lie.relays))
+        share = self.picture.offer(share)
+        if tick.lie:
+            lies.falsify_the_rest(share, tick.lie)
         return share
 
     def sightings_to_keep(self) -> Iterable[tuple[Sequence[Any], Any]]:
@@ -99,8 +93,8 @@ class TrackSearcher:
         self._hear(step, self._fresh_shares(step, neighbours))
         self.tracks = picture.report() + self._corner
         positions = picture.positions()
-        if self._own is not None:
-            positions[self._robot] = self._own[FIRST_SCAN:][[news.X, news.Y]]
+        if self._scan is not None:
+            positions[self._robot] = self._scan[news.X : news.Y + 1]
             strategy.plan(step, picture.map(strategy.goes_by_need), positions)
         blind_for = step - self._looked_at
         self._legs.head_for(strategy.goals, strategy.stand_off, self.tracks[:, 2:6], blind_for)
@@ -108,7 +102,7 @@ class TrackSearcher:
 
     def _fresh_shares(self, step: int, neighbours: Sequence[Neighbour[Floats]]) -> list[Floats]:
         """In robot order, with this robot's own scan among them."""
-        shares = {} if self._own is None else {self._robot: self._own}
+        shares = self._own_share
         for robot, share, age, *_ in neighbours:
             if step - age > self._newest.get(robot, -1):
                 self._newest[robot], shares[robot] = int(step - age), share
@@ -118,17 +112,19 @@ class TrackSearcher:
         picture, numbers = self.picture, np.concatenate([*shares, []])
         stops = np.cumsum([len(share) for share in shares], dtype=np.int64)
         late, timely, is_believed = self._relay.sift(step, picture.team, numbers, stops)
+        if self._tick.lie and self._scan is not None:
+            timely = lies.with_true_scan(timely, self._scan)
         picture.settle_trust()
         if len(late):
             picture.update(late)
         picture.catch_up(self._robot, numbers, stops, is_believed)
         picture.update(timely)
-        picture.settle_trust()
+        picture.conclude(step)
 
     def _row(self) -> Row:
         pose, tracks, seen = self._legs.pose, self.tracks, []
-        if self._own is not None:
-            seen = detections_of(self._own[FIRST_SCAN:], 1)[1].tolist()
+        if self._scan is not None:
+            seen = detections_of(self._scan, 1)[1].tolist()
         lists = (
             seen,
             tracks[:, 2:4].ravel().tolist(),

@@ -8,7 +8,7 @@ import math
 import zlib
 from collections.abc import Callable
 from pathlib import Path
-from typing import Any, TypeVar, cast
+from typing import Any, TypeAlias, TypeVar, cast
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -26,6 +26,9 @@ except ModuleNotFoundError as error:
     ) from error
 
 Ints = NDArray[np.int64]
+Record: TypeAlias = Any
+Records: TypeAlias = Any
+"""NumPy's structured scalars and arrays. In a kernel their fields are attributes."""
 Function = TypeVar("Function", bound=Callable[..., Any])
 
 _COS, _SIN = draws._COS, draws._SIN

@@ -37,7 +37,9 @@ def crowd_world(target: Target, dt: float) -> WorldData:
         raise BadInput(f"{target.track}: no vehicle is there for a whole step of dt = {dt:g} s")
     at_once = int(np.unique(crowd[:, 0], return_counts=True)[1].max())
     if at_once > MOST_AT_ONCE:
-        raise BadInput(f"{target.track}: {at_once:,} vehicles at once; the limit is {MOST_AT_ONCE:,}")
+        raise BadInput(
+            f"{target.track}: {at_once:,} vehicles at once; the limit is {MOST_AT_ONCE:,}"
+        )
     if tracks[0][1].dimensions == 3:
         notes.append("A search is level, so heights were left out.")
 

@@ -38,8 +38,14 @@ def completed(keys: dict[str, Any], world: WorldData, changed: Collection[str]) 
                 raise BadInput(f"search.{name} is for the paper's sensor; this has [sensors]")
         sensors = {"range": disc.radius, "bias": 0.0} | sensors
         if "range" not in keys["sensors"]:
-            false = min(disc.false_detections * sensors.get("field_of_view", math.tau) / math.tau, 10)
-            sensors = {"detection": 1 - disc.miss, "noise": disc.noise, "false_sightings": false} | sensors
+            false = min(
+                disc.false_detections * sensors.get("field_of_view", math.tau) / math.tau, 10
+            )
+            sensors = {
+                "detection": 1 - disc.miss,
+                "noise": disc.noise,
+                "false_sightings": false,
+            } | sensors
         search["radius"] = sensors["range"]
     control = dict(keys.get("control", {}))
     radius = search.get("radius", disc.radius)

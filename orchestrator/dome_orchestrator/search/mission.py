@@ -137,7 +137,10 @@ class Searching(QuickMission):
                 "search.steady_window": search.steady_window,
             }
         if figure == "gospa":
-            return {"search.ospa_cutoff": search.ospa_cutoff, "search.ospa_order": search.ospa_order}
+            return {
+                "search.ospa_cutoff": search.ospa_cutoff,
+                "search.ospa_order": search.ospa_order,
+            }
         return duration if figure == "final_ei" else {}
 
     def task_of(self, scenario: Scenario) -> object:

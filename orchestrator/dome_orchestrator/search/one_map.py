@@ -68,7 +68,7 @@ class _TrackTeam:
         self._scans = self._scanner.of_team(step, positions, detections, stops)
         picture.predict(step)
         picture.update(self._scans)
-        picture.settle_trust()
+        picture.conclude(step)
         self.tracks = picture.report()
         self.estimates = self.tracks[:, 2:4].copy()
         return picture.positions()

@@ -15,7 +15,10 @@ if TYPE_CHECKING:
 class OneMap(QuickPaths):
     def run_fast(self, jobs: Sequence[Job], seeds: Sequence[int]) -> list[list[Outcome]] | None:
         scenario = jobs[0].scenario
-        if not all(has_one_map(job.plan) for job in jobs) or scenario.expect.min_distance is not None:
+        if (
+            not all(has_one_map(job.plan) for job in jobs)
+            or scenario.expect.min_distance is not None
+        ):
             return None
         return [[score_one_map(job.changed(seed=seed)) for seed in seeds] for job in jobs]
 

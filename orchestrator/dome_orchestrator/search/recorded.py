@@ -123,7 +123,7 @@ class _Tracks:
     def __init__(self, run: Recorded, robot: int) -> None:
         scenario, self._robot = run.scenario, robot
         self._coverage, self._team = Coverage(run.plan), new_team(scenario.swarm.robots)
-        self._undetected = Undetected(scenario.search, scenario.dt)
+        self._undetected = Undetected(scenario.search, scenario.dt, scenario.swarm.robots)
         self.weights = self._undetected.weights
         self.estimates, self.tracks = np.empty((0, 2)), np.empty((0, len(COLUMNS)))
         self.distrusted: list[int] = []
@@ -167,9 +167,7 @@ def _scans(rows: Columns) -> dict[int, Scan]:
     columns = (rows[name].tolist() for name in ("robot", "x", "y", "looked"))
     return {
         robot: Scan(Vec((x, y)), looked, Points(map(Vec, points.tolist())))
-        for robot, x, y, looked, points in zip(
-            *columns, _lists(rows["detections"], 2), strict=True
-        )
+        for robot, x, y, looked, points in zip(*columns, _lists(rows["detections"], 2), strict=True)
     }
 
 

@@ -87,7 +87,9 @@ def clean_each(
     tracks, brief = [], 0
     fixes.keep(np.argsort(fixes.vehicles, kind="stable"))
     starts = np.flatnonzero(np.diff(fixes.vehicles)) + 1
-    for times, *axes in zip(*(np.split(c, starts) for c in (fixes.times, *fixes.axes)), strict=True):
+    for times, *axes in zip(
+        *(np.split(c, starts) for c in (fixes.times, *fixes.axes)), strict=True
+    ):
         if len(np.unique(times)) < 2:
             brief += 1
             continue

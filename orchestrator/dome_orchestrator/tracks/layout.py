@@ -71,7 +71,9 @@ def find_layout(path: Path, labels: list[str], text: TextTable | None, target: T
 
     if target.time_column and not timeless:
         layout.time = _with_companion(_index(path, labels, target.time_column), names)
-        layout.counts_frames = bool(_FRAME.fullmatch(joined[layout.time[0]])) and not target.time_unit
+        layout.counts_frames = (
+            bool(_FRAME.fullmatch(joined[layout.time[0]])) and not target.time_unit
+        )
     elif layout.counts_frames:
         pass
     elif frames := _frame_column(names, target):

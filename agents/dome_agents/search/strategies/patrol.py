@@ -6,25 +6,24 @@ territory come first, which shares out the work, and hands on that of a robot th
 """
 
 import math
-import os
-from typing import Any
 
 import numpy as np
 
 from dome_agents.search.strategies.base import Crew, Strategy, Survey, Territory, territory
 from dome_bus.draws import Floats
-from dome_bus.draws.compiled import Ints, at, inlined, kernel, uniform
+from dome_bus.draws.compiled import Ints, Record, Records, at, clamped, inlined, kernel, uniform
 
-P = lambda n, d: float(os.environ.get(n, d))
-_LANE = P("LANE", 1.8)
+_LANE = 1.7
 """A block's side, in sensor ranges. Lanes overlap a little, as the edge of a view is brief."""
-_ELSEWHERE = P("ELSE", 0.15)
+_ELSEWHERE = 0.15
 """How much a block counts in another robot's territory."""
-_SETTING_OFF = P("OFF", 1.0)
+_ATTENDED = 0.02
+"""And how much of that is left, if a robot has the block within range already."""
+_SETTING_OFF = 1.0
 """In blocks: what is added to every way, so that crumbs close by do not hold a robot."""
-_STRAIGHT_ON = P("STR", 0.2)
+_STRAIGHT_ON = 0.2
 """How much more a block straight ahead is worth, and less one behind."""
-_LOYALTY = P("LOY", 1.3)
+_LOYALTY = 1.3
 """How much more the block is worth that a robot is already heading for."""
 _NEARBY = 2
 """In blocks: how far a robot looks for a better one in every step."""
@@ -34,6 +33,8 @@ _PATIENCE = 40.0
 """Seconds without getting nearer, after which a block counts as out of reach."""
 _MOST_SHUNNED = 32
 
+_BLOCK = np.dtype([("x", float), ("y", float), ("mass", float), ("to_strangers", float)])
+"""Its middle, its worth, and how much of that counts outside a robot's own territory."""
 _ERRAND = np.dtype(
     [
         ("block", np.int64),
@@ -63,32 +64,54 @@ class Patrol(Strategy):
             .astype(np.int64)
             for cells in crew.search.cells_inside
         )
-        self._masses = np.zeros((len(self._row_edges) - 1, len(self._column_edges) - 1))
+        self._blocks = np.zeros((len(self._row_edges) - 1, len(self._column_edges) - 1), _BLOCK)
+        self._blocks["x"] = (self._column_edges[1:] + self._column_edges[:-1] - 1) / 2
+        self._blocks["y"] = (self._row_edges[1:, None] + self._row_edges[:-1, None] - 1) / 2
+        self._cell = crew.search.cell_side
         self._errands = np.zeros(len(crew.robots), _ERRAND)
         self._errands["shunned"] = -1
         self._patience = math.ceil(_PATIENCE / crew.dt)
 
     def pick(self, step: int, weights: Floats, positions: Floats) -> None:
-        edges = self._row_edges, self._column_edges
         _patrol(
-            self.survey, step, weights, *edges, self._masses, self._errands, self._patience,
-            self.goals,
+            self.survey, step, weights, positions, self._cell, self._row_edges, self._column_edges,
+            self._blocks, self._errands, self._patience, self.goals,
         )  # fmt: skip
 
 
 @inlined
-def _sum_blocks(below: Floats, row_edges: Ints, column_edges: Ints, masses: Floats) -> None:
-    for row in range(masses.shape[0]):
+def _sum_blocks(below: Floats, row_edges: Ints, column_edges: Ints, blocks: Records) -> None:
+    for row in range(blocks.shape[0]):
         bottom, top = below[row_edges[row]], below[row_edges[row + 1]]
-        for column in range(masses.shape[1]):
+        for column in range(blocks.shape[1]):
             mass = 0.0
             for cell in range(column_edges[column], column_edges[column + 1]):
                 mass += top[at(cell)] - bottom[at(cell)]
-            masses[row, column] = mass
+            blocks[row, column].mass, blocks[row, column].to_strangers = mass, _ELSEWHERE
 
 
 @inlined
-def _is_shunned(errand: Any, block: int) -> bool:
+def _around(edges: Ints, place: float, reach: int) -> tuple[int, int]:
+    """The start and stop of the blocks along one axis that are within so many of a place."""
+    count = len(edges) - 1
+    own = int(clamped(place / edges[-1], 0.0, 1.0) * count)
+    return max(own - reach, 0), min(own + reach + 1, count)
+
+
+@inlined
+def _mark_attended(
+    x: float, y: float, radius: float, row_edges: Ints, column_edges: Ints, blocks: Records
+) -> None:
+    reach = int(radius * blocks.shape[1] / column_edges[-1]) + 1
+    (bottom, top), (left, right) = _around(row_edges, y, reach), _around(column_edges, x, reach)
+    for row in range(bottom, top):
+        for block in blocks[row, left:right]:
+            if (block.x - x) ** 2 + (block.y - y) ** 2 < radius**2:
+                block.to_strangers = _ELSEWHERE * _ATTENDED
+
+
+@inlined
+def _is_shunned(errand: Record, block: int) -> bool:
     is_shunned = False
     for index in range(min(errand.given_up, _MOST_SHUNNED)):
         is_shunned |= errand.shunned[index] == block
@@ -96,40 +119,35 @@ def _is_shunned(errand: Any, block: int) -> bool:
 
 
 @inlined
-def _worth(own: Territory, errand: Any, mass: float, x: float, y: float, side: float) -> float:
-    column, row = int(x + 0.5), int(y + 0.5)
+def _worth(own: Territory, errand: Record, block: Record, side: float) -> float:
+    column, row = int(block.x + 0.5), int(block.y + 0.5)
     is_own = own.first <= column < own.stop and own.rows[column, 0] <= row < own.rows[column, 1]
-    dx, dy, came_x, came_y = x - own.x, y - own.y, own.x - errand.x, own.y - errand.y
+    dx, dy, came_x, came_y = block.x - own.x, block.y - own.y, own.x - errand.x, own.y - errand.y
     way = math.sqrt(dx * dx + dy * dy)
     ahead = (dx * came_x + dy * came_y) / (way * math.sqrt(came_x**2 + came_y**2) + 1e-9)
-    mass *= (1.0 + _STRAIGHT_ON * ahead) * (1.0 if is_own else _ELSEWHERE)
+    mass = block.mass * (1.0 + _STRAIGHT_ON * ahead) * (1.0 if is_own else block.to_strangers)
     return float(mass / (way + _SETTING_OFF * side))
 
 
 @inlined
 def _best_block(
-    own: Territory, errand: Any, row_edges: Ints, column_edges: Ints, masses: Floats, reach: int
+    own: Territory, errand: Record, row_edges: Ints, column_edges: Ints, blocks: Records, reach: int
 ) -> int:
-    rows, columns = masses.shape
+    columns, best = blocks.shape[1], errand.block
     side = column_edges[-1] / columns
-    own_row = int(min(max(own.y / row_edges[-1], 0.0), 1.0) * rows)
-    own_column = int(min(max(own.x / side, 0.0), columns))
-    best = errand.block
-    row, column = best // columns, best % columns
-    y = 0.5 * (row_edges[row] + row_edges[row + 1] - 1)
-    x = 0.5 * (column_edges[column] + column_edges[column + 1] - 1)
-    most = _LOYALTY * _worth(own, errand, masses[row, column], x, y, side)
+    most = _LOYALTY * _worth(own, errand, blocks[best // columns, best % columns], side)
     most *= not _is_shunned(errand, best)
-    for row in range(max(own_row - reach, 0), min(own_row + reach + 1, rows)):
-        y = 0.5 * (row_edges[row] + row_edges[row + 1] - 1)
-        for column in range(max(own_column - reach, 0), min(own_column + reach + 1, columns)):
-            x = 0.5 * (column_edges[column] + column_edges[column + 1] - 1)
-            way = max(abs(x - own.x), abs(y - own.y)) + _SETTING_OFF * side
-            if masses[row, column] * (1.0 + _STRAIGHT_ON) <= most * way:
-                continue
-            worth = _worth(own, errand, masses[row, column], x, y, side)
-            if worth > most and not _is_shunned(errand, row * columns + column):
-                best, most = row * columns + column, worth
+    bottom, top = _around(row_edges, own.y, reach)
+    left, right = _around(column_edges, own.x, reach)
+    for row in range(bottom, top):
+        for column in range(left, right):
+            block = blocks[row, column]
+            # Most blocks are ruled out by a bound that needs no square root.
+            least_way = max(abs(block.x - own.x), abs(block.y - own.y)) + _SETTING_OFF * side
+            if block.mass * (1.0 + _STRAIGHT_ON) > most * least_way:
+                worth = _worth(own, errand, block, side)
+                if worth > most and not _is_shunned(errand, row * columns + column):
+                    best, most = row * columns + column, worth
     return int(best)
 
 
@@ -145,7 +163,7 @@ def _centroid(weights: Floats, bottom: int, top: int, left: int, right: int) -> 
 
 
 @inlined
-def _note_progress(errand: Any, way: float, radius: float, patience: int) -> None:
+def _note_progress(errand: Record, way: float, radius: float, patience: int) -> None:
     errand.stalled += 1
     if way < max(errand.nearest - 0.2 * radius, 0.8 * radius):
         errand.nearest, errand.stalled = way, 0
@@ -159,22 +177,27 @@ def _patrol(
     survey: Survey,
     step: int,
     weights: Floats,
+    team: Floats,
+    cell: float,
     row_edges: Ints,
     column_edges: Ints,
-    masses: Floats,
-    errands: Any,
+    blocks: Records,
+    errands: Records,
     patience: int,
     goals: Floats,
 ) -> None:
-    _sum_blocks(survey.below, row_edges, column_edges, masses)
+    _sum_blocks(survey.below, row_edges, column_edges, blocks)
+    for position in team:
+        x, y = position[0] / cell - 0.5, position[1] / cell - 0.5
+        _mark_attended(x, y, survey.radius, row_edges, column_edges, blocks)
     for k in range(len(goals)):
         own, errand = territory(survey, k, step), errands[k]
         surveys = step == 0 or uniform(own.stream, 0) * _SURVEY_EVERY < 1.0
-        reach = max(masses.shape) if surveys else _NEARBY
-        block = _best_block(own, errand, row_edges, column_edges, masses, reach)
+        reach = max(blocks.shape) if surveys else _NEARBY
+        block = _best_block(own, errand, row_edges, column_edges, blocks, reach)
         if block != errand.block or step == 0:
             errand.block, errand.nearest, errand.stalled = block, math.inf, 0
-        row, column = block // masses.shape[1], block % masses.shape[1]
+        row, column = block // blocks.shape[1], block % blocks.shape[1]
         bottom, top = row_edges[row], row_edges[row + 1]
         x, y = _centroid(weights, bottom, top, column_edges[column], column_edges[column + 1])
         _note_progress(errand, math.sqrt((x - own.x) ** 2 + (y - own.y) ** 2), own.radius, patience)

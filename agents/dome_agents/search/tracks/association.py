@@ -6,8 +6,7 @@ Probabilities with Belief Propagation".
 
 import numpy as np
 
-from dome_agents.search.tracks.table import Records
-from dome_bus.draws.compiled import inlined
+from dome_bus.draws.compiled import Records, inlined
 
 MOST_PAIRS = 8192
 _SWEEPS = 30

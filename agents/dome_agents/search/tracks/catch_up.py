@@ -9,17 +9,16 @@ import math
 from dome_agents.search.tracks.table import (
     CAPACITY,
     NOBODY,
-    Record,
-    Records,
     bucket_of,
     chain,
     clear,
+    is_worth_keeping,
     move_on,
     spread_of,
 )
 from dome_agents.search.tracks.trust import bit_of, has_one_witness
 from dome_bus.draws import Floats
-from dome_bus.draws.compiled import Ints, inlined, kernel, spliced
+from dome_bus.draws.compiled import Ints, Record, Records, inlined, kernel, spliced
 from dome_bus.wire.news import (
     BORN,
     CHECKED,
@@ -246,4 +245,5 @@ def catch_up(
             theirs.witnesses |= bit_of(theirs.witness)
             theirs.via, theirs.settled = sender, until
             move_on(state, theirs, (state.step - until) * state.dt)
-            _take_track(state, tracks, buckets, theirs, sender < robot)
+            if is_worth_keeping(state, theirs):
+                _take_track(state, tracks, buckets, theirs, sender < robot)

@@ -1,41 +1,39 @@
 """All that a robot believes of the targets and of its teammates, in memory of a fixed size."""
 
 import math
-import os
 
 import numpy as np
 
 from dome_agents.search.tracks import catch_up, table, trust
-from dome_agents.search.tracks.table import CAPACITY, Record, Records, spread_of
+from dome_agents.search.tracks.table import CAPACITY, has_left, spread_of
 from dome_agents.search.tracks.undetected import Undetected
 from dome_agents.search.tracks.update import update, workspace
 from dome_bus.draws import Floats
-from dome_bus.draws.compiled import Ints, clamped, inlined, kernel
+from dome_bus.draws.compiled import Ints, Record, Records, clamped, inlined, kernel
 from dome_bus.settings.search import Search
 
-P = lambda n, d: float(os.environ.get(n, d))
 _MOST_BUCKETS = 128
 """Along a side."""
-_LEAST_DENSITY = P("LD", 0.02)
+_LEAST_DENSITY = 0.02
 """Of that on unseen ground. With less, a target that was missed would take long to find."""
-_LEAST_WANDER = P("LW", 0.005)
+_LEAST_WANDER = 0.005
 """Of the top speed."""
-_LEAVING = P("LEAVE", 1.0)
+_LEAVING = 1.0
 """Targets that change course also stop being there: at this times the rate at which they do."""
-_DOUBT_WORTH = P("DW", 1.0)
-_SPREAD_WORTH = P("SW", 1.0)
-"""What a look at a track is worth beside finding a new target: when it is as likely as not to
-exist, and when it is about to be lost."""
+_ABOUT_TO_BE_LOST = 3.0
+"""What a look at such a track is worth, beside finding a new target."""
+_KEPT_UNTIL = 2.0
+"""Times the deviation at which a track is no longer reported. Until then it may be found again."""
 
 
 class Picture:
-    """Each step is ``predict``, any number of ``update`` and ``catch_up``, and ``settle_trust``.
+    """Each step is ``predict``, any number of ``update`` and ``catch_up``, and ``conclude``.
 
     Lengths are in metres from the region's corner.
     """
 
     def __init__(self, search: Search, dt: float, horizon: int, robots: int) -> None:
-        self.undetected = Undetected(search, dt)
+        self.undetected = Undetected(search, dt, robots)
         self.team = trust.new_team(robots)
         self.tracks = np.zeros(CAPACITY + 1, table.TRACK)
         self._state = _first_state(search, dt, horizon, self.undetected.prior)
@@ -49,7 +47,6 @@ class Picture:
 
     def predict(self, step: int) -> None:
         table.predict(*self._table, step)
-        self.undetected.predict(step)
 
     def update(self, scans: Floats) -> None:
         update(*self._table, self.team, self.undetected.weights, scans, *self._workspace)
@@ -57,6 +54,11 @@ class Picture:
 
     def settle_trust(self) -> None:
         trust.settle(self._state, self.tracks, self.team)
+
+    def conclude(self, step: int) -> None:
+        """The density moves on now, so that a share has it as teammates will compare it."""
+        self.settle_trust()
+        self.undetected.predict(step + 1)
 
     def catch_up(self, robot: int, shares: Floats, stops: Ints, is_believed: Ints) -> None:
         ground = self.undetected.weights, self.undetected.block, self.undetected.settled
@@ -94,11 +96,12 @@ def _first_state(search: Search, dt: float, horizon: int, density: float) -> Rec
     state["bucket"] = max(2 * search.radius, search.side / _MOST_BUCKETS)
     state["least_density"] = _LEAST_DENSITY * density
     if speed := search.target_speed:
-        state["speed_variance"] = (speed * P("SV", 0.5)) ** 2
+        state["speed_variance"] = (speed / 2) ** 2
         state["wander_variance"] = max(search.target_wander, _LEAST_WANDER * speed) ** 2
         state["death_rate"] = _LEAVING * (search.target_wander / speed) ** 2
     lost = (search.lost_radius or 3 * search.radius) / table.NINE_IN_TEN
-    state["widest_reported"], state["widest_kept"] = lost**2, (P("WK", 2) * max(lost, search.radius/2)) ** 2
+    state["widest_reported"] = lost**2
+    state["widest_kept"] = (_KEPT_UNTIL * max(lost, search.radius / 2)) ** 2
     return state
 
 
@@ -112,11 +115,10 @@ def _locate(team: Records, oldest: float, positions: Floats) -> None:
 
 @inlined
 def _need_of(state: Record, track: Record) -> float:
-    existence, spread = track.existence, math.sqrt(spread_of(track) / state.widest_reported)
-    doubt = _DOUBT_WORTH * 4.0 * existence * (1.0 - existence)
-    return float(existence * _SPREAD_WORTH * min(spread, 1.0 / spread) + doubt * P2)
+    """Beside 1 for a new target. A track that is lost already would be hard to find again."""
+    existence, spread = track.existence, spread_of(track) / state.widest_reported
+    return float(existence * (1.0 - existence + _ABOUT_TO_BE_LOST * min(spread, 1.0 / spread)))
 
-P2 = 0.25
 
 @kernel
 def _draw(state: Record, tracks: Records, density: Floats, of_needs: bool, cells: Floats) -> None:
@@ -124,6 +126,8 @@ def _draw(state: Record, tracks: Records, density: Floats, of_needs: bool, cells
         for column in range(len(density)):
             cells[row, column] = density[row, column]
     for track in tracks[: state.count]:
+        if has_left(state, track):
+            continue
         column = int(clamped(track.mean[0], 0.0, state.width - 0.5 * state.cell) / state.cell)
         row = int(clamped(track.mean[1], 0.0, state.height - 0.5 * state.cell) / state.cell)
         cells[row, column] += _need_of(state, track) if of_needs else track.existence

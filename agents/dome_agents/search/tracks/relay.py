@@ -1,15 +1,15 @@
 """Passes scans on, lets each one count once, and catches a neighbour that changes them.
 
-Nothing is signed. But a neighbour repeats scans that this robot has at first hand, its own among
-them, and what else it passes on is believed only if it repeats those truly.
+Nothing is signed. But a neighbour repeats scans that this robot has at first hand, and what else
+it passes on is believed only if it repeats one of those truly. Changing the robot's own is proof of
+a lie. Another's is not, as that robot may have told each neighbour something else.
 """
 
 import numpy as np
 
-from dome_agents.search.tracks.table import Records
 from dome_agents.search.tracks.trust import convict
 from dome_bus.draws import Floats
-from dome_bus.draws.compiled import Ints, inlined, kernel
+from dome_bus.draws.compiled import Ints, Records, inlined, kernel
 from dome_bus.wire.news import (
     DISOWNED,
     FIRST_SCAN,
@@ -28,7 +28,8 @@ _ENTRY = np.dtype([("step", np.int32), ("is_first_hand", np.int32), ("digest", f
 
 
 class Relay:
-    def __init__(self, robots: int) -> None:
+    def __init__(self, robot: int, robots: int) -> None:
+        self._robot = robot
         self._log = np.zeros((robots, OLDEST), _ENTRY)
         self._log["step"] = -1
         self._waiting = np.zeros((_REPEATS, MOST_NUMBERS))
@@ -45,7 +46,9 @@ class Relay:
         late, timely = np.empty((2, len(shares)))
         is_believed, self._turn = np.zeros(len(stops), np.int64), self._turn + 1
         row = self._turn % _REPEATS
-        lates, timelies = _sift(self._log, step, team, shares, stops, is_believed, late, timely)
+        lates, timelies = _sift(
+            self._log, self._robot, step, team, shares, stops, is_believed, late, timely
+        )
         late, timely = late[:lates], timely[:timelies]
         self._lengths[row] = _keep(team, timely, late, self._waiting[row])
         return late, timely, is_believed
@@ -90,7 +93,7 @@ def _note(log: Records, scan: Floats, is_first_hand: bool) -> bool:
 
 
 @inlined
-def _repeats_truly(log: Records, step: int, team: Records, share: Floats) -> bool:
+def _repeats_truly(log: Records, robot: int, step: int, team: Records, share: Floats) -> bool:
     sender = int(share[FIRST_SCAN + ORIGIN])
     start, is_proven = FIRST_SCAN, False
     while start < share[SCANS_STOP]:
@@ -99,16 +102,18 @@ def _repeats_truly(log: Records, step: int, team: Records, share: Floats) -> boo
         if _is_usable(log, step, scan) and scan[ORIGIN] != sender:
             entry = log[int(scan[ORIGIN]), int(scan[STEP]) % OLDEST]
             if entry.step == scan[STEP] and entry.is_first_hand:
-                if entry.digest != _digest(scan):
-                    convict(team[sender])
+                if entry.digest == _digest(scan):
+                    is_proven = True
+                elif scan[ORIGIN] == robot:
+                    convict(team, sender)
                     return False
-                is_proven = True
     return is_proven
 
 
 @kernel
 def _sift(
     log: Records,
+    robot: int,
     step: int,
     team: Records,
     shares: Floats,
@@ -124,7 +129,9 @@ def _sift(
             share = shares[stops[k - 1] if k else 0 : stops[k]]
             sender, start = int(share[FIRST_SCAN + ORIGIN]), FIRST_SCAN
             if not is_first_pass:
-                is_believed[k] = _repeats_truly(log, step, team, share) and team[sender].has_say
+                is_believed[k] = (
+                    _repeats_truly(log, robot, step, team, share) and team[sender].has_say
+                )
             while start < (FIRST_SCAN + 1 if is_first_pass else share[SCANS_STOP]):
                 scan = scan_at(share, start)
                 start += len(scan)

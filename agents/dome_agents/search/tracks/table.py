@@ -6,16 +6,11 @@ near it.
 """
 
 import math
-from typing import Any, TypeAlias
 
 import numpy as np
 
 from dome_bus.draws import Floats
-from dome_bus.draws.compiled import Ints, clamped, inlined, kernel
-
-Record: TypeAlias = Any
-Records: TypeAlias = Any
-"""NumPy's structured scalars and arrays. In a kernel their fields are attributes."""
+from dome_bus.draws.compiled import Ints, Record, Records, clamped, inlined, kernel
 
 CAPACITY = 8192
 NOBODY = -1
@@ -136,7 +131,15 @@ def beyond_region(state: Record, x: float, y: float) -> float:
 
 
 @inlined
-def _is_worth_keeping(state: Record, track: Record) -> bool:
+def has_left(state: Record, track: Record) -> bool:
+    """A still target cannot have, even if its estimate is just outside."""
+    return bool(
+        state.speed_variance > 0.0 and beyond_region(state, track.mean[0], track.mean[1]) > 0.0
+    )
+
+
+@inlined
+def is_worth_keeping(state: Record, track: Record) -> bool:
     spread = spread_of(track)
     if not 0.0 < spread < state.widest_kept:
         return False
@@ -162,7 +165,7 @@ def predict(state: Record, tracks: Records, buckets: Ints, step: int) -> None:
         if state.speed_variance > 0.0:
             move_on(state, track, seconds)
             track.existence *= survival
-        if _is_worth_keeping(state, track):
+        if is_worth_keeping(state, track):
             if kept < index:
                 tracks[kept] = track
             chain(state, tracks, buckets, kept)
@@ -176,8 +179,8 @@ def report(state: Record, tracks: Records, rows: Floats) -> int:
     count = 0
     for track in tracks[: state.count]:
         x, y, vx, vy = track.mean[0], track.mean[1], track.mean[2], track.mean[3]
-        has_left = state.speed_variance > 0.0 and beyond_region(state, x, y) > 0.0
-        if track.existence > 0.5 and spread_of(track) < state.widest_reported and not has_left:
+        is_known = track.existence > 0.5 and spread_of(track) < state.widest_reported
+        if is_known and not has_left(state, track):
             xx, _, yy = spread_after(state, track, state.horizon)
             row = rows[count]
             row[0], row[1] = track.identity, track.existence

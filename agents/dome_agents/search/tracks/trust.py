@@ -9,8 +9,8 @@ import math
 
 import numpy as np
 
-from dome_agents.search.tracks.table import FAINTEST, NOBODY, REFUTED, Record, Records
-from dome_bus.draws.compiled import clamped, inlined, kernel
+from dome_agents.search.tracks.table import NOBODY, REFUTED
+from dome_bus.draws.compiled import Record, Records, clamped, inlined, kernel
 
 AT_FIRST = 3.0
 """The log of the odds that a robot is sound."""
@@ -23,6 +23,8 @@ _QUARRELS = 0.03, 0.8
 """The chance of one between sound robots, and otherwise."""
 _DISPROVED = 5.0
 """Misses disprove a track once their chance is below e to the minus this."""
+_IN_DOUBT = 0.3
+"""An existence that is too low to be reported, and draws a robot to go and look."""
 _BITS = 24
 """As many as a share's number holds. Robots that share a bit do not judge each other."""
 
@@ -30,7 +32,7 @@ TEAMMATE = np.dtype(
     [
         ("log_odds", float),
         ("opponent", np.int64),  # In its last quarrel.
-        ("is_outvoted", np.int64),
+        ("earlier_opponent", np.int64),  # Another; or itself, if it was caught lying.
         ("has_say", np.int64),
         ("heard", np.int64),  # The step of its newest scan.
         ("x", float),
@@ -41,7 +43,8 @@ TEAMMATE = np.dtype(
 
 def new_team(robots: int) -> Records:
     team = np.zeros(robots, TEAMMATE)
-    team["log_odds"], team["opponent"], team["has_say"] = AT_FIRST, NOBODY, True
+    team["log_odds"], team["has_say"] = AT_FIRST, True
+    team["opponent"] = team["earlier_opponent"] = NOBODY
     team["x"] = team["y"] = np.nan
     team["heard"] = -1
     return team
@@ -66,7 +69,7 @@ def _trust(mate: Record) -> float:
 def _credit(mate: Record, others_trust: float) -> None:
     mate.log_odds = min(mate.log_odds + _AGREEMENT * others_trust, _FIRMEST)
     if mate.log_odds >= AT_FIRST:
-        mate.opponent, mate.is_outvoted = NOBODY, False
+        mate.opponent = mate.earlier_opponent = NOBODY
 
 
 @inlined
@@ -75,15 +78,15 @@ def _blame(mate: Record, opponent: int, opponents_trust: float) -> None:
     rare, usual = _QUARRELS
     if_sound = opponents_trust * rare + (1.0 - opponents_trust) * usual
     mate.log_odds = clamped(mate.log_odds - math.log(usual / if_sound), -_FIRMEST, _FIRMEST)
-    if opponents_trust > 0.1:
-        mate.is_outvoted |= mate.opponent != NOBODY and mate.opponent != opponent
-        mate.opponent = opponent
+    if opponents_trust > 0.1 and opponent != mate.opponent:
+        mate.opponent, mate.earlier_opponent = opponent, mate.opponent
 
 
 @inlined
-def convict(mate: Record) -> None:
+def convict(team: Records, robot: int) -> None:
     """It was caught changing a scan that it passed on."""
-    mate.log_odds, mate.is_outvoted = -_FIRMEST, True
+    mate = team[robot]
+    mate.log_odds, mate.opponent, mate.earlier_opponent = -_FIRMEST, robot, robot
 
 
 @inlined
@@ -109,12 +112,23 @@ def judge(team: Records, track: Record, robot: int, found: float, detection: flo
 
 @inlined
 def _undo(state: Record, tracks: Records, robot: int) -> None:
-    """Drop what rests on this robot's word alone, and bring back what it alone has refuted."""
+    """Doubt what rests on this robot's word alone, and bring back what it alone has refuted."""
     for track in tracks[: state.count]:
         if track.via == robot or (track.witness == robot and has_one_witness(track)):
-            track.existence, track.checked = FAINTEST, state.step
+            track.existence, track.checked = min(track.existence, _IN_DOUBT), state.step
         elif track.judge == robot and track.existence < 0.5:
             track.existence, track.checked = 0.9, state.step
+
+
+@inlined
+def _pardon(team: Records, culprit: int) -> None:
+    """Those that quarrelled with it were right."""
+    for robot in range(len(team)):
+        mate = team[robot]
+        if robot != culprit and culprit in (mate.opponent, mate.earlier_opponent):
+            other = mate.earlier_opponent if mate.opponent == culprit else mate.opponent
+            mate.opponent, mate.earlier_opponent = other, NOBODY
+            mate.log_odds = max(mate.log_odds, _RESTORED)
 
 
 @kernel
@@ -122,8 +136,9 @@ def settle(state: Record, tracks: Records, team: Records) -> None:
     """Decide who has a say."""
     for robot in range(len(team)):
         mate = team[robot]
-        if mate.has_say and mate.is_outvoted and mate.log_odds < 0.0:
+        if mate.has_say and mate.earlier_opponent != NOBODY and mate.log_odds < 0.0:
             mate.has_say = False
             _undo(state, tracks, robot)
-        elif mate.log_odds > _RESTORED:
+            _pardon(team, robot)
+        elif mate.log_odds >= _RESTORED:
             mate.has_say = True

@@ -7,9 +7,8 @@ import numpy as np
 from dome_agents.search.disc import chord, within
 from dome_agents.search.phd import birth_places, diffuse
 from dome_agents.search.tracks.sight import is_cleared, sight_of
-from dome_agents.search.tracks.table import Record, Records
 from dome_bus.draws import Floats
-from dome_bus.draws.compiled import Ints, at, clamped, inlined, kernel
+from dome_bus.draws.compiled import Ints, Record, Records, at, clamped, inlined, kernel
 from dome_bus.settings.search import Search
 from dome_bus.wire.news import DETECTION, ORIGIN, RANGE, STEP, TILE, X, Y, scan_at
 
@@ -17,8 +16,10 @@ BEST_DETECTION = 0.95
 """The most that is assumed of any sensor, so that a few misses are never proof."""
 _IN_A_DISC = 0.25
 """Targets expected within a sensor's range, on ground that nobody has seen."""
-_FORGETTING = 1e-4
-"""The part of that which comes back in a second, so ground seen long ago is seen again first."""
+
+_FORGETTING = 0.2
+"""The part of that which comes back in the least time in which the team could see all the ground.
+So it goes over all of it again and again, and finds what a faulty robot said was not there."""
 _STRAIGHT_FOR = 2.0
 """Sensor ranges. Over these a diffusion is to spread as fast as targets that go straight do."""
 _EVERY = 4
@@ -30,7 +31,7 @@ _LONGEST_GAP = 50
 class Undetected:
     """``weights[row, column]`` has y along the rows. Outside the region it is 0."""
 
-    def __init__(self, search: Search, dt: float) -> None:
+    def __init__(self, search: Search, dt: float, robots: int) -> None:
         cells, self._cell, reach = search.cells, search.cell_side, search.radius
         self.prior = _IN_A_DISC / (math.pi * reach * reach)
         """In a square metre."""
@@ -38,7 +39,9 @@ class Undetected:
         self.weights, self._births, self._spare = np.zeros((3, cells, cells))
         self.weights[:rows, :columns] = self.prior * self._cell**2
         seconds = _EVERY * dt
-        self._births += self.weights * _FORGETTING * seconds
+        sweeps = 2 * reach * search.speed * robots * seconds / math.prod(search.size)
+        self._remembered = math.exp(-_FORGETTING * sweeps)
+        self._births += self.weights * (1 - self._remembered)
         self._variance = 0.0
         if search.target_speed:
             births = birth_places(rows, columns) * search.birth_rate * seconds
@@ -58,6 +61,7 @@ class Undetected:
                 diffuse(self.weights, self._spare, self._variance)
                 rows, columns = self._inside
                 self.weights[rows:] = self.weights[:, columns:] = 0.0
+            self.weights *= self._remembered
             self.weights += self._births
 
     def update(self, scans: Floats, team: Records) -> None:

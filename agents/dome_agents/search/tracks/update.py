@@ -14,8 +14,6 @@ from dome_agents.search.tracks.table import (
     FAINTEST,
     NOBODY,
     SUREST,
-    Record,
-    Records,
     beyond_region,
     bucket_of,
     chain,
@@ -26,7 +24,7 @@ from dome_agents.search.tracks.table import (
 from dome_agents.search.tracks.trust import bit_of, judge
 from dome_agents.search.tracks.undetected import BEST_DETECTION, density_at
 from dome_bus.draws import Floats
-from dome_bus.draws.compiled import Ints, inlined, kernel
+from dome_bus.draws.compiled import Ints, Record, Records, inlined, kernel
 from dome_bus.wire.news import (
     CLUTTER,
     DETECTION,

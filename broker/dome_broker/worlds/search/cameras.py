@@ -48,7 +48,10 @@ class Cameras(Sensors):
         seen &= self._detects.uniform(counters) < self._detection
         is_wild = seen & (self._goes_wild.uniform(counters) < self._outliers)
         errors = self._errors.at(step)._replace(noise=np.array(self._noises.normal(counters, 2)))
-        real, shifted = polar_from(places, poses), self._schedule.shifted(step, places + errors.bias)
+        real, shifted = (
+            polar_from(places, poses),
+            self._schedule.shifted(step, places + errors.bias),
+        )
 
         scans: Scans = [[] if is_on else None for is_on in is_scanning[:, 0].tolist()]
         own = list(map(Pose.of, believed[..., 0].T.tolist()))
@@ -66,7 +69,9 @@ class Cameras(Sensors):
                 _add(scans, robot, [Sighting(kind, step, numbers, variance, own[robot])])
         for k in range(seen.shape[1] if self._users else 0):
             assert self._users
-            by_class = self._users.scan(step, shifted[..., k, None], poses, believed, seen[:, k, None])
+            by_class = self._users.scan(
+                step, shifted[..., k, None], poses, believed, seen[:, k, None]
+            )
             for by_robot in by_class.values():
                 for robot, sightings in by_robot.items():
                     _add(scans, robot, sightings)

@@ -61,7 +61,10 @@ def shapes_of(plan: Plan) -> Floats:
     scenario, search, pillars = plan.scenario, plan.scenario.search, np.empty((0, 3))
     if scenario.obstacles.cover:
         targets = targets_of(plan).at(0) if plan.crowd is None else plan.crowd[:, 2:]
-        places, half = np.concatenate([start_positions(scenario), targets]), np.divide(search.size, 2)
+        places, half = (
+            np.concatenate([start_positions(scenario), targets]),
+            np.divide(search.size, 2),
+        )
         middle = half + search.corner
         pillars = forest(plan, scenario.seed, places, middle[None], search.side / 2)
         pillars = pillars[(np.abs(pillars[:, :2] - middle) < half).all(axis=1)]

@@ -21,7 +21,9 @@ class Targets:
 
     def __init__(self, search: Search, seed: int, dt: float, pillars: Floats | None = None) -> None:
         """None starts inside one of the ``pillars``, which have rows of x, y and a radius."""
-        self._size = np.array([math.sqrt(search.target_area)] * 2 if search.target_area else search.size)
+        self._size = np.array(
+            [math.sqrt(search.target_area)] * 2 if search.target_area else search.size
+        )
         self._corner = search.corner + (search.size - self._size) / 2
         self._draws = Draws(seed, "search.targets", np.arange(search.targets))
         self._starts = self._size * np.column_stack([self._draws.uniform(k) for k in (0, 1)])

@@ -81,20 +81,28 @@ class SearchWorld(World):
             ends = positions[robots[real]].T, targets[sources[real]].T
             is_kept[real] = ~self._obstacles.are_between(*ends)
         if self._schedule.active(step):
-            offsets = offsets + self._schedule.shifted(step, np.zeros_like(true[:2]))[:, robots, 0].T
+            offsets = (
+                offsets + self._schedule.shifted(step, np.zeros_like(true[:2]))[:, robots, 0].T
+            )
         if trouble.pose_error is not None:
             believed = believed + trouble.pose_error[..., 0].T
             turned = (offsets @ [1, 1j]) * np.exp(1j * trouble.pose_error[2, robots, 0])
             offsets = np.column_stack([turned.real, turned.imag])
 
-        variance, seen, kept = self._plan.scenario.search.noise**2, offsets.tolist(), is_kept.tolist()
+        variance, seen, kept = (
+            self._plan.scenario.search.noise**2,
+            offsets.tolist(),
+            is_kept.tolist(),
+        )
         is_silent = np.broadcast_to(trouble.silent, (len(stops), 1))[:, 0].tolist()
         spans = pairwise([0, *stops.tolist()])
         return [
             None
             if is_off
             else [Sighting(OFFSET, step, seen[n], variance, pose) for n in range(*span) if kept[n]]
-            for pose, span, is_off in zip(map(Pose.of, believed.tolist()), spans, is_silent, strict=True)
+            for pose, span, is_off in zip(
+                map(Pose.of, believed.tolist()), spans, is_silent, strict=True
+            )
         ]
 
     def _hold_stuck(self, step: int, scans: Scans, believed: Floats) -> None:
