@@ -27,10 +27,10 @@ TUNED = [Tuning("GNN", 0.1, 4.0, 2.0), Tuning("JPDA", 0.1, 4.0, 2.0)]
 GRID = [
     Tuning(method, *values)
     for method in ("GNN", "JPDA")
-    for values in itertools.product((0.03, 0.1, 0.3), (4.0, 5.5), (1.0, 2.5))
+    for values in itertools.product((0.01, 0.03, 0.1), (4.0, 5.5), (3.0, 6.0))
 ]
 LEAST_DETECTIONS = 1, 2, 3, 5
-LONGEST_COAST = 0.3, 0.7, 1.1, 1.7, 2.5
+LONGEST_COAST = 0.5, 1.1, 1.7, 2.5, 3.5, 6.0
 
 
 def scored(run, tracks_by_step):
@@ -75,6 +75,7 @@ def our_filter_alone(run):
         for robot, scanner in enumerate(scanners):
             tick, pose = Tick(step, None, seen.get((step, robot), [])), poses[step * robots + robot]
             picture.update(scanner.of_tick(tick, pose, pose))
+        picture.conclude(step)
         steps.append(picture.report() + corner)
     seconds = time.process_time() - started
     return scored(run, steps), seconds

@@ -1,12 +1,15 @@
 """What a robot's loop needs from a mission, and what it hands over."""
 
 from collections.abc import Iterable, Sequence
-from typing import Any, Generic, NamedTuple, Protocol, TypeVar
+from typing import TYPE_CHECKING, Any, Generic, NamedTuple, Protocol, TypeVar
 
 from dome_agents.telemetry import Row
 from dome_bus.vectors import Number, Pose
 from dome_bus.wire.shares import Layout
 from dome_bus.wire.tick import Tick, TickReader
+
+if TYPE_CHECKING:
+    from dome_agents.motion.drive import Drive
 
 ShareT = TypeVar("ShareT")
 
@@ -32,6 +35,7 @@ class RobotMission(Protocol):
     columns: Sequence[str]
     list_columns: Sequence[str]
     reader: TickReader
+    drive: "Drive | None"
 
     @property
     def max_age(self) -> Any:

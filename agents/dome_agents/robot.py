@@ -11,6 +11,7 @@ from typing import Any
 
 from dome_agents.mailbox import Mailbox
 from dome_agents.mission import RobotMission
+from dome_agents.motion.bodies import Body
 from dome_agents.plugins import Plugins
 from dome_agents.telemetry import telemetry_columns, whole_row
 from dome_agents.tracking.tracker import build_tracker
@@ -19,13 +20,13 @@ from dome_bus.wire.rows import RowWriter
 from dome_bus.wire.tick import Tick
 
 
-def _build_searcher(briefing: Briefing, plugins: Plugins) -> RobotMission:
+def _build_searcher(briefing: Briefing, plugins: Plugins, body: Body | None) -> RobotMission:
     from dome_agents.search.searchers import build_searcher  # It needs Numba, which is an extra.
 
-    return build_searcher(briefing, plugins)
+    return build_searcher(briefing, plugins, body)
 
 
-MISSIONS: dict[str, Callable[[Briefing, Plugins], RobotMission]] = {
+MISSIONS: dict[str, Callable[[Briefing, Plugins, Body | None], RobotMission]] = {
     "track": build_tracker,
     "search": _build_searcher,
 }
@@ -42,9 +43,9 @@ class Robot:
         self._mailbox = Mailbox(self._layout, briefing.robot, briefing.robots)
 
     @classmethod
-    def simulated(cls, briefing: Briefing, plugins: Plugins) -> "Robot":
-        """With the parts that its briefing names."""
-        return cls(briefing, MISSIONS[briefing.mission](briefing, plugins))
+    def simulated(cls, briefing: Briefing, plugins: Plugins, body: Body | None = None) -> "Robot":
+        """With the parts that its briefing names, unless a body is given."""
+        return cls(briefing, MISSIONS[briefing.mission](briefing, plugins, body))
 
     def read_tick(self, step: int, items: list[Any]) -> Tick:
         """Check a tick as it came over the wire."""

@@ -35,7 +35,7 @@ class Rover:
         outputs.brief(told, senses.poses)
         tracker = build_tracker(told, {}, outputs)
         self._timer = FieldTimer(
-            Robot(told, tracker), tracker, senses, outputs, None, lambda *_: None, self._later
+            Robot(told, tracker), senses, outputs, None, lambda *_: None, self._later
         )
         self._timer.set_clock(0.0, ORIGIN, afresh=True)
 

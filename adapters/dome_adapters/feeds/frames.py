@@ -39,7 +39,7 @@ class Transform:
 
     def __init__(self, feed: FeedSettings, dimensions: int, where: str) -> None:
         self._feed, self._dimensions = feed, dimensions
-        self._metres = METRES[feed.unit]
+        self.metres = METRES[feed.unit]
         self._radians = 1.0 if feed.angle_unit == "rad" else math.pi / 180
         axes = feed.axes.lower().replace(" ", "").split(",")
         if sorted(axis.removeprefix("-") for axis in axes) != ["x", "y", "z"]:
@@ -73,10 +73,10 @@ class Transform:
             else:
                 level = math.hypot(x, y)
         if frame != BEARING:
-            keys["range"] = number(message, "range") * self._metres * level
+            keys["range"] = number(message, "range") * self.metres * level
             if keys["range"] < 0:
                 raise BadMessage("range must not be negative")
-        for name, unit in ("noise", self._metres), ("angle_noise", self._radians):
+        for name, unit in ("noise", self.metres), ("angle_noise", self._radians):
             if name in message:
                 keys[name] = number(message, name) * unit
         return keys
@@ -95,7 +95,7 @@ class Transform:
         place = numbers(given, name, 2, 3)
         if len(place) == 2 and self._needs_z:
             raise BadMessage("no z, and this feed needs one")
-        return self._placed([*place, 0.0], self._metres)
+        return self._placed([*place, 0.0], self.metres)
 
     def heading(self, message: Message) -> float:
         """Where the body's own x axis points. NaN if the message does not say."""

@@ -100,6 +100,8 @@ class PipeSink:
     def __init__(self, address: str) -> None:
         self._path = address
         self._descriptor: int | None = None
+        self._unsent = memoryview(b"")
+        """The end of a long line that the pipe had no room for. It goes before any other."""
 
     @asynccontextmanager
     async def open(self) -> AsyncIterator[Send]:
@@ -118,12 +120,22 @@ class PipeSink:
                 self._descriptor = (
                     os.dup(1) if self._path == STANDARD else os.open(self._path, flags)
                 )
-            if select.select([], [self._descriptor], [], 0)[1]:
-                os.write(self._descriptor, json.dumps(message).encode() + b"\n")
+            if self._has_room(self._descriptor):
+                self._unsent = memoryview(json.dumps(message).encode() + b"\n")
+                self._has_room(self._descriptor)
         except OSError:
             self._close()
 
+    def _has_room(self, descriptor: int) -> bool:
+        """Once what is unsent has gone. No piece is so long that a write could wait."""
+        while select.select([], [descriptor], [], 0)[1]:
+            if not self._unsent:
+                return True
+            self._unsent = self._unsent[os.write(descriptor, self._unsent[: select.PIPE_BUF]) :]
+        return False
+
     def _close(self) -> None:
+        self._unsent = memoryview(b"")
         if self._descriptor is not None:
             os.close(self._descriptor)
             self._descriptor = None

@@ -14,7 +14,7 @@ from typing import TYPE_CHECKING, Any
 from dome_adapters.field.outputs import Outputs
 from dome_adapters.field.peers import Peers
 from dome_adapters.field.senses import Senses, open_feeds
-from dome_adapters.field.settings import RobotSettings, read_settings
+from dome_adapters.field.settings import RobotSettings, check_for_mission, read_settings
 from dome_adapters.field.spool import Spool, check_folder
 from dome_adapters.field.timer import FieldTimer
 from dome_agents.fusion import warm_up
@@ -110,19 +110,21 @@ class FieldAgent(Agent):
 
     def _join(self, briefing: Briefing, about: dict[str, Any]) -> None:
         self._index, self._run, self.patience = briefing.robot, about["run"], math.inf
+        check_for_mission(self._settings, briefing.mission)
         self._senses = Senses(self._feeds, briefing, self._settings.landmarks)
         self._outputs.brief(briefing, self._senses.poses)
-        predicts = not self._senses.is_fed
-        self._tracker = build_tracker(briefing, self._plugins, self._outputs, predicts)
+        if self._senses.is_fed:
+            robot = Robot(briefing, build_tracker(briefing, self._plugins, self._outputs, False))
+        else:
+            robot = Robot.simulated(briefing, self._plugins, self._outputs)
         warm_up(briefing)
-        robot = Robot(briefing, self._tracker)
         if self._peers:
             from dome_adapters.field.radio import Radio
 
             self._radio = Radio(self._peers, briefing, about)
             self._peers.on_share = lambda share: self.guarded(self._timer.on_share, share)
         self._timer = FieldTimer(
-            robot, self._tracker, self._senses, self._outputs, self._radio, self.send, self._later
+            robot, self._senses, self._outputs, self._radio, self.send, self._later
         )
         owner, settings = f"robot-{briefing.robot}.{about['run']:x}", self._settings
         self._spool = Spool(Path(settings.spool), owner, settings.spool_megabytes * 1e6)
@@ -158,10 +160,11 @@ class FieldAgent(Agent):
 
     def _report_state(self, echo: float | None) -> None:
         now, outputs = time.monotonic(), self._outputs
+        drive = self._robot and self._robot.mission.drive
         state = {
             "armed": outputs.arming.is_armed(now),
             "motion": outputs.state if outputs.has_motors else None,
-            "hindrance": self._tracker.drive and self._tracker.drive.hindrance(),
+            "hindrance": drive and drive.hindrance(),
             "inputs": self._senses.health(now),
             "unreached": self._radio.unreached() if self._radio else [],
             "faults": self._faults,

@@ -67,8 +67,7 @@ class Outputs(Body):
 
     def predict(self, step: int, fused: Fused, age: int) -> None:
         """``age`` is the steps since the reading behind the robot's own prediction."""
-        dt = self._briefing.dt
-        unix = self.step_time + time.time() - time.monotonic()
+        dt, unix = self._briefing.dt, self._unix_step_time()
         message = {
             "step": step,
             "t": unix,
@@ -79,6 +78,26 @@ class Outputs(Body):
             "age": min(age, step) * dt,
         }
         self._send("prediction", message)
+
+    def list_tracks(self, step: int, tracks: Sequence[Sequence[float]]) -> None:
+        """Each has the numbers that telemetry gives it."""
+        unix, briefing = self._unix_step_time(), self._briefing
+        listed = [
+            {
+                "id": int(identity),
+                "existence": existence,
+                "position": numbers[:2],
+                "velocity": numbers[2:4],
+                "ahead": numbers[4:],
+                "radius": radius,
+            }
+            for identity, existence, *numbers, radius in tracks
+        ]
+        ahead_t = unix + briefing.horizon * briefing.dt
+        self._send("tracks", {"step": step, "t": unix, "ahead_t": ahead_t, "tracks": listed})
+
+    def _unix_step_time(self) -> float:
+        return self.step_time + time.time() - time.monotonic()
 
     def hear_others(self, others: Sequence[Sighted], when: float) -> None:
         """Their ages count from ``when``, on the monotonic clock."""

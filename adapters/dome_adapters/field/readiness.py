@@ -85,7 +85,8 @@ def readiness(
         )
         found = list(_of_a_robot(plan, state, round_trip, has_begun))
         sights = [each for name, each in state.inputs.items() if name != "pose" and each["rate"]]
-        if health and health["rate"] and has_begun and any(s["error"] is None for s in sights):
+        has_target = health and health["rate"] and plan.scenario.mission == "track"
+        if has_target and has_begun and any(sight["error"] is None for sight in sights):
             found.append("what it sees has not been compared with the truth yet")
         if state.hindrance == "stale pose" and "pose" not in state.inputs and has_begun:
             found.append(
@@ -114,6 +115,8 @@ def _of_the_truth(
 ) -> Iterator[str]:
     if health and not health["rate"]:
         yield f"truth: {health['problem'] or 'nothing arrives'}"
+    elif plan.scenario.mission == "search":
+        return  # Its truth has only the robots.
     elif health and plan.scenario.field and now - truth.target.newest > truth.expiry:
         yield f"truth: it has no body named {plan.scenario.field.target}; {_strangers(truth)}"
 

@@ -9,7 +9,7 @@ from dome_adapters.feeds.feed import LiveFeed
 from dome_adapters.feeds.frames import Message, Transform, in_the_world, number
 from dome_adapters.feeds.timing import Poses, TimeSeries
 from dome_adapters.field.landmarks import Landmarks
-from dome_adapters.field.polar import PolarFeed
+from dome_adapters.field.scans import ScanFeed
 from dome_adapters.field.settings import InputSettings
 from dome_bus.errors import BadMessage
 from dome_bus.settings.briefing import Briefing
@@ -48,9 +48,9 @@ class Senses:
         own = feeds.get("pose")
         self.poses = Poses(own.settings.expiry if own else _BROKERS_POSE_EXPIRY)
         self.readings = TimeSeries(self._eye.settings.expiry)
-        self._polar, settings = None, self._eye.settings
-        if settings.frame in FROM_THE_ROBOT:
-            self._polar = PolarFeed(self._transforms["sensor"], briefing, settings.expiry)
+        self._scans, settings = None, self._eye.settings
+        if settings.frame in FROM_THE_ROBOT or briefing.mission == "search":
+            self._scans = ScanFeed(self._transforms["sensor"], briefing, settings)
         self._samples: deque[list[float]] = deque(maxlen=256)
         for feed in feeds.values():
             feed.poll(lambda *_: None)  # What came before the run only teaches the feed's clock.
@@ -64,8 +64,8 @@ class Senses:
 
     def sightings(self, origin: float, step: int) -> list[Sighting] | None:
         """The newest reading, if it has not been given yet. Step 0 began at ``origin``."""
-        if self._polar:
-            return self._polar.sightings(origin, step)
+        if self._scans:
+            return self._scans.sightings(origin, step)
         briefing = self._briefing
         newest = self.readings.next_step(origin, briefing.dt, step)
         if newest is None:
@@ -95,8 +95,8 @@ class Senses:
         """For each input, with its median distance from the truth as ``error``."""
         health = {name: feed.health(now) for name, feed in self._feeds.items()}
         width, lead = self._briefing.dimensions, self._briefing.dt * self.is_fed
-        if self._polar:
-            errors = [self._polar.error(when, truth) for when, truth in self._truths]
+        if self._scans:
+            errors = [self._scans.error(when, truth) for when, truth in self._truths]
         else:
             seen = [(self.readings.at(when - lead), truth) for when, truth in self._truths]
             errors = [math.dist(a[:width], b) for a, b in seen if a]
@@ -119,8 +119,9 @@ class Senses:
         if message.get("landmark") is not None:
             self.landmarks.add(message["landmark"], self._of_landmark(when, message))
             return
-        if self._polar:
-            self._samples.append([when, *self._polar.take(when, message, self._pose_at(when))])
+        if self._scans:
+            taken = self._scans.take(when, message, self._pose_at(when))
+            self._samples += [[when, *values] for values in taken]
             return
         seen = self._transforms["sensor"].position(message)
         self._samples.append([when, *seen])
@@ -128,8 +129,8 @@ class Senses:
 
     def _of_landmark(self, when: float, message: Message) -> Sighting:
         pose = self._pose_at(when)
-        if self._polar:
-            return self._polar.sighting(when, message, pose)
+        if self._scans:
+            return self._scans.sighting(when, message, pose)
         seen = self._in_the_world(self._transforms["sensor"].position(message), when)
         return Sighting(POSITION, when, seen, None, pose)
 

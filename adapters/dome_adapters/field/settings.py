@@ -33,6 +33,7 @@ class InputSettings:
 class OutputSettings:
     velocity: Port | None = key(None, "Commands for the motors.")
     prediction: Port | None = key(None, "The fused prediction.")
+    tracks: Port | None = key(None, "In a search: the tracks.")
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -90,8 +91,25 @@ def beside(port: SomePort, folder: Path) -> SomePort:
     return port
 
 
+def check_for_mission(settings: RobotSettings, mission: str) -> None:
+    inputs, outputs = settings.inputs, settings.outputs
+    foreign: dict[str, object] = {"[outputs.tracks]": outputs.tracks}
+    if mission == "search":
+        foreign = {
+            "[inputs.prediction]": inputs.prediction,
+            "[outputs.prediction]": outputs.prediction,
+            "[landmarks]": settings.landmarks,
+            'inputs.sensor.frame = "range"': inputs.sensor and inputs.sensor.frame == "range",
+        }
+    for name, is_given in foreign.items():
+        if is_given:
+            raise BadInput(f"{name} has no meaning in this run, which is a {mission} mission")
+
+
 def _check(settings: RobotSettings) -> None:
-    inputs = settings.inputs
+    inputs, tracks = settings.inputs, settings.outputs.tracks
+    if tracks and tracks.address.startswith("ros2:"):
+        raise BadInput("outputs.tracks: ROS 2 has no standard message for them; use a pipe or MQTT")
     if bool(inputs.sensor) == bool(inputs.prediction):
         raise BadInput("give either [inputs.sensor] or [inputs.prediction]")
     if inputs.pose and inputs.pose.frame != "world":

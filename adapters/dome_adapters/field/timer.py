@@ -30,7 +30,6 @@ class FieldTimer(StepTimer):
     def __init__(
         self,
         robot: Robot,
-        tracker: Tracker,
         senses: Senses,
         outputs: Outputs,
         radio: "Radio | None",
@@ -38,7 +37,7 @@ class FieldTimer(StepTimer):
         later: Later,
     ) -> None:
         super().__init__(robot, send, later)
-        self._tracker, self._senses, self._outputs, self._radio = tracker, senses, outputs, radio
+        self._senses, self._outputs, self._radio = senses, outputs, radio
         share = robot.briefing.timeouts.share
         # As parts of a step. A robot without a tick must still be in time for its peers.
         self.grace, self._deadline = (share / 2, share) if radio else (share, (1 + share) / 2)
@@ -141,5 +140,11 @@ class FieldTimer(StepTimer):
         self._waiting = [each for each in self._waiting if each[1] == step + 1]
         self._outputs.step_time = self._began
         super()._close(on_time)
-        if self._tracker.fused and not self._is_over:
-            self._outputs.predict(step, self._tracker.fused, self._tracker.fusion.sight_age)
+        if not self._is_over:
+            self._publish(step, self._robot.mission)
+
+    def _publish(self, step: int, mission: Any) -> None:
+        if not isinstance(mission, Tracker):
+            self._outputs.list_tracks(step, mission.tracks.tolist())
+        elif mission.fused:
+            self._outputs.predict(step, mission.fused, mission.fusion.sight_age)

@@ -1,4 +1,4 @@
-"""How one searching robot gets to its goal: as a point, or with a body, as a tracking robot does."""
+"""How one searching robot gets to its goal: as a point, or with a body as in tracking."""
 
 import math
 from dataclasses import replace
@@ -35,8 +35,11 @@ class PointLegs:
         self.pose = self.next_pose = self.believed = Pose.of(briefing.pose)
 
     def open_step(self, tick: Tick) -> None:
-        others = tick.others and np.array([other.position for other in tick.others])
-        self._points.move(None if others is None else np.reshape(others, (-1, 2)))
+        if (others := tick.others) is None:
+            self._points.move(None)
+        else:
+            places = np.array([other.position for other in others], float).reshape(-1, 2)
+            self._points.move(places, others if any(other.age for other in others) else ())
         self.pose = self.next_pose
         self.next_pose = Pose(Vec(self._points.next_positions[0].tolist()), 0.0)
         self.believed = tick.pose or self.pose

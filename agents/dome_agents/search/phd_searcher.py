@@ -7,6 +7,7 @@ import numpy as np
 
 from dome_agents.mailbox import OLDEST
 from dome_agents.mission import Neighbour
+from dome_agents.motion.bodies import Body
 from dome_agents.plugins import Plugins
 from dome_agents.search.legs import build_legs
 from dome_agents.search.phd import Map
@@ -64,12 +65,13 @@ class PhdSearcher:
     list_columns: Sequence[str] = ("detections", "estimates")
     """Both are flat: x, y, x, y and so on."""
 
-    def __init__(self, briefing: Briefing, plugins: Plugins) -> None:
+    def __init__(self, briefing: Briefing, plugins: Plugins, body: Body | None = None) -> None:
         search = briefing.search
         self.max_age = int(min(search.forget_after / briefing.dt, OLDEST - 1))
         self._robot, self._team = briefing.robot, briefing.robots
         self._strategy = build_strategy([briefing], plugins)
-        self._legs, self._map = build_legs(briefing, plugins, None), Map(search, briefing.dt)
+        self._legs, self._map = build_legs(briefing, plugins, body), Map(search, briefing.dt)
+        self.drive = self._legs.drive
         self.reader = TickReader(briefing, OFFSET, search.noise**2)
         self._fresh = FreshScans()
 

@@ -6,6 +6,7 @@ runs this same code once for all of it.
 
 import math
 from collections import defaultdict
+from collections.abc import Sequence
 from functools import partial
 
 import numpy as np
@@ -42,24 +43,31 @@ class Points:
         )
         self._is_hindered = np.zeros(len(starts), np.int64)
 
-    def move(self, others: Floats | None) -> None:
-        """``others`` are the robots near these ones, and may include them. None if not known."""
+    def move(self, others: Floats | None, late: Sequence[Sighted] = ()) -> None:
+        """``others`` are the robots near these ones, and may include them. None if not known.
+
+        A single robot gives them as ``late`` too, if any place is out of date.
+        """
         self.positions = self.next_positions
         if self.goals is None or (self._separation and others is None):
             return
         self.next_positions = np.empty_like(self.goals)
         _advance(self.positions, self.goals, *self._motion, self.next_positions)
-        if self._separation and others is not None:
+        if self._separation and late:
+            self._keep_clear(0, late)
+        elif self._separation and others is not None:
             here = self.positions, self.next_positions, np.ascontiguousarray(others.T)
             if _mark_hindered(*here, self._separation, self._reach, self._is_hindered):
                 for k in np.flatnonzero(self._is_hindered).tolist():
-                    self._keep_clear(k, others)
+                    self._keep_clear(k, self._near(k, others))
 
-    def _keep_clear(self, k: int, others: Floats) -> None:
-        pose, collisions = Pose(Vec(self.positions[k].tolist()), 0.0), self._filters[k]
+    def _near(self, k: int, others: Floats) -> list[Sighted]:
         near = np.empty((len(others), 3))
-        near = near[: _list_near(*pose.position, others, self._reach, near)]
-        sighted = [Sighted(Vec((x, y)), 0.0) for _, x, y in sorted(near.tolist())[:MOST_OTHERS]]
+        near = near[: _list_near(self.positions[k], others, self._reach, near)]
+        return [Sighted(Vec((x, y)), 0.0) for _, x, y in sorted(near.tolist())[:MOST_OTHERS]]
+
+    def _keep_clear(self, k: int, sighted: Sequence[Sighted]) -> None:
+        pose, collisions = Pose(Vec(self.positions[k].tolist()), 0.0), self._filters[k]
         wish = Command((Vec(self.next_positions[k].tolist()) - pose.position) / self._dt, 0.0)
         command = collisions.allow(wish, Surroundings(pose, pose, sighted), None, lambda same: same)
         self.next_positions[k] = pose.position + command.velocity * self._dt
@@ -107,11 +115,11 @@ def _mark_hindered(
 
 
 @kernel
-def _list_near(x: float, y: float, others: Floats, reach: float, near: Floats) -> int:
+def _list_near(own: Floats, others: Floats, reach: float, near: Floats) -> int:
     """Write the squared distance and the place of each within reach, and count them."""
     count = 0
     for other in others:
-        square = (other[0] - x) ** 2 + (other[1] - y) ** 2
+        square = (other[0] - own[0]) ** 2 + (other[1] - own[1]) ** 2
         if 0.0 < square < reach**2:
             near[count, 0], near[count, 1], near[count, 2] = square, other[0], other[1]
             count += 1

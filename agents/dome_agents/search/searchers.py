@@ -2,6 +2,7 @@
 
 from dataclasses import replace
 
+from dome_agents.motion.bodies import Body
 from dome_agents.plugins import Plugins
 from dome_agents.search.phd_searcher import PhdSearcher
 from dome_agents.search.strategies import STRATEGIES
@@ -18,9 +19,12 @@ SEARCHERS: dict[str, type[TrackSearcher | PhdSearcher]] = {TRACKS: TrackSearcher
 _warm: set[tuple[str, str]] = set()
 
 
-def build_searcher(briefing: Briefing, plugins: Plugins) -> TrackSearcher | PhdSearcher:
+def build_searcher(
+    briefing: Briefing, plugins: Plugins, body: Body | None = None
+) -> TrackSearcher | PhdSearcher:
+    """With this body, or the briefing's."""
     warm_up(briefing)
-    return SEARCHERS[briefing.search.filter](briefing, plugins)
+    return SEARCHERS[briefing.search.filter](briefing, plugins, body)
 
 
 def warm_up(briefing: Briefing) -> None:
@@ -35,7 +39,6 @@ def warm_up(briefing: Briefing) -> None:
         briefing,
         robot=0,
         robots=1,
-        clock="lockstep",
         pose=[0.0, 0.0, 0.0],
         sensor=Sensor(noise=0.1),
         control=replace(briefing.control, body="holonomic", min_separation=0.5),

@@ -2,7 +2,7 @@
 
 import math
 from dataclasses import asdict, dataclass, replace
-from typing import Any, ClassVar, Self
+from typing import Any, ClassVar, Self, get_args
 
 import numpy as np
 
@@ -79,11 +79,21 @@ class Fault(Section):
         """Whether its hooks work on many runs at once, and do nothing but drop and shift."""
         return False
 
+    @classmethod
+    def fits(cls, scenario: Scenario) -> bool:
+        is_the_papers = scenario.mission == "search" and scenario.search.filter == PHD
+        return scenario.mission in cls.missions and not (cls.needs_tracks and is_the_papers)
+
+    @classmethod
+    def choices(cls, key: str, scenario: Scenario) -> tuple[Any, ...]:
+        """The values that a key with a fixed set of them may have in this scenario."""
+        return get_args(cls.__dataclass_fields__[key].type)
+
     def check(self, scenario: Scenario) -> None:
         """Raise ``BadInput`` with a message that starts with the key at fault."""
         if scenario.mission not in self.missions:
             raise BadInput(f"kind = {self.kind!r} has no meaning in a {scenario.mission} mission")
-        if self.needs_tracks and scenario.mission == "search" and scenario.search.filter == PHD:
+        if not self.fits(scenario):
             raise BadInput(f'kind = {self.kind!r} needs search.filter = "tracks"')
         if self.until is not None and self.until < self.at:
             raise BadInput(f"until ({self.until:g} s) comes before at ({self.at:g} s)")

@@ -1,7 +1,7 @@
 """Robots that share predictions which they don't believe themselves."""
 
 from dataclasses import dataclass
-from typing import Literal
+from typing import Any, Literal
 
 import numpy as np
 
@@ -30,9 +30,14 @@ class Liar(Fault):
     needs_robots = needs_tracks = True
     stackable = True
 
+    @classmethod
+    def choices(cls, key: str, scenario: Scenario) -> tuple[Any, ...]:
+        foreign = "far" if scenario.mission == "search" else "invent"
+        return tuple(value for value in super().choices(key, scenario) if value != foreign)
+
     def check(self, scenario: Scenario) -> None:
         super().check(scenario)
-        if self.style == ("far" if scenario.mission == "search" else "invent"):
+        if self.style not in self.choices("style", scenario):
             raise BadInput(f"style = {self.style!r} has no meaning in a {scenario.mission} mission")
 
     def affect_robots(self, active: ActiveFault, step: int, misbehaviour: Misbehaviour) -> None:

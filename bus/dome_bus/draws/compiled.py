@@ -57,7 +57,7 @@ def inlined(function: Function) -> Function:
 
 
 def spliced(function: Function) -> Function:
-    """As ``inlined``, but before its types are checked. Only then may it return part of an array."""
+    """As ``inlined``, but before types are checked. Only so can it return part of an array."""
     return _compiled(function, inline="always")
 
 

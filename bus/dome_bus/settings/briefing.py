@@ -44,10 +44,9 @@ class Briefing:
 
     @property
     def is_point(self) -> bool:
-        """Whether a searching robot needs no heading, and has only punctual teammates to avoid."""
+        """Whether a searching robot needs no heading, and has only teammates to avoid."""
         search, control = self.search, self.control
-        has_late_news = self.clock == "realtime" and control.min_separation > 0
-        needs_body = self.sensor.range or search.region or search.avoid_targets or has_late_news
+        needs_body = self.sensor.range or search.region or search.avoid_targets
         return control.body == "holonomic" and not (needs_body or self.has_obstacles)
 
     @classmethod

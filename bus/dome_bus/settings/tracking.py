@@ -1,7 +1,7 @@
 """Keys for the tracking mission."""
 
 from dataclasses import dataclass
-from typing import Any, Literal
+from typing import Any, Final, Literal
 
 from dome_bus.settings.keys import LARGEST, Section, key, probability, required, scaled
 
@@ -11,7 +11,7 @@ DRIFT = "drift"
 CENTRAL = "central"
 """The method to which the broker gives every robot's sightings."""
 
-SURROUND = "surround"
+SURROUND: Final = "surround"
 
 LONGEST_BRAKING = 3.0
 """Seconds. The most that is learned of a user's body, and for which obstacles are sensed."""

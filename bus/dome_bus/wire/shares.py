@@ -7,7 +7,7 @@ here without knowing the rule or the mission. The broker passes them on unopened
 import struct
 import typing
 import zlib
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Hashable, Sequence
 from functools import lru_cache
 from typing import Any, Protocol
 
@@ -26,7 +26,7 @@ _OVERHEAD = HEADER.size + CHECKSUM.size
 INTACT = 0x2144DF1C
 
 
-class Layout(Protocol):
+class Layout(Hashable, Protocol):
     def pack(self, sender: int, step: int, share: Any, staleness: int = 0) -> bytes: ...
 
     def unpack(self, data: object) -> tuple[int, int, Any, int]:

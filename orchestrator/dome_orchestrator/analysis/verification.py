@@ -11,6 +11,7 @@ from dome_orchestrator.analysis.model import Model
 from dome_orchestrator.analysis.planning import Goal
 from dome_orchestrator.analysis.trials import laws_of, with_loss_rate
 from dome_orchestrator.missions import MISSIONS
+from dome_orchestrator.scenario.earlier import with_filter
 from dome_orchestrator.scenario.files import with_settings
 from dome_orchestrator.scenario.job import make_job
 from dome_orchestrator.studies.runner import run_jobs
@@ -35,7 +36,8 @@ def simulator(
         for key, value in answer["inputs"].items()
         if value is not None
     }
-    scenario, response = with_settings(model.scenario, settings), answer["response"]
+    keys = model.scenario if "search.filter" in model.defaults else with_filter(model.scenario)
+    scenario, response = with_settings(keys, settings), answer["response"]
     is_curve = response in laws_of(model.defaults).curves
     if is_curve:
         dt = settings.get("dt", model.defaults["dt"])

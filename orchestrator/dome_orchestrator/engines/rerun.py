@@ -88,10 +88,9 @@ class Rerun:
         # In lockstep, a user's predictor runs on this thread, however long it takes.
         briefing = replace(job.plan.briefing(index, pose), clock="lockstep")
         body = Carried() if job.scenario.field else None
-        if body or self._uses_answers(briefing.predictor):
-            predicts = not self._uses_answers(briefing.predictor)
-            return Robot(briefing, build_tracker(briefing, job.plugins, body, predicts))
-        return Robot.simulated(briefing, job.plugins)
+        if self._uses_answers(briefing.predictor):
+            return Robot(briefing, build_tracker(briefing, job.plugins, body, predicts=False))
+        return Robot.simulated(briefing, job.plugins, body)
 
     def _open(self, robot: Robot, step: int, items: list[Any], answer: Any) -> None:
         tick = robot.read_tick(step, items)

@@ -15,12 +15,12 @@ from dome_broker.plan import CROWD_COLUMNS, Plan
 from dome_bus.errors import BadInput
 from dome_bus.settings.recording import RECORDED
 from dome_bus.settings.scenario import Scenario
-from dome_bus.settings.search import PHD
 from dome_bus.settings.validation import validate
 from dome_orchestrator.files.disk import Shape, check_shape, damaged, read_record, read_versioned
 from dome_orchestrator.runs import FORMAT_VERSION
 from dome_orchestrator.runs.parquet import Columns, concatenate, read_columns
 from dome_orchestrator.runs.playback import read_playback
+from dome_orchestrator.scenario.earlier import with_filter
 from dome_orchestrator.scenario.mission import Mission, Missions
 
 _RECORD: Shape = {
@@ -149,7 +149,4 @@ def _read_keys(path: Path) -> dict[str, Any]:
     is_simulated = isinstance(control, dict) and control.get("body") != RECORDED
     if control and is_simulated and keys["mission"] == "track":
         control.setdefault("min_separation", 0.0)  # It ran before there was a collision filter.
-    if keys["mission"] == "search" and "filter" not in keys.get("search", {}):
-        keys.setdefault("search", {})["filter"] = PHD  # There was no other.
-        keys.setdefault("control", {})["min_separation"] = 0.0
-    return keys
+    return keys if "filter" in keys.get("search", ()) else with_filter(keys)

@@ -85,8 +85,7 @@ def make_job(
     world = world or _world_of(scenario, mission)
     with errors_from(origin):
         resolved = with_defaults(in_metres(named, world.scale), world)
-        if not stored:
-            resolved = mission.completed(resolved, world, changed)
+        resolved = mission.completed(resolved, world, changed)
         if resolved != named:
             scenario = validate(Scenario, resolved)
         if world.steps and "target.track" in changed and "steps" not in changed:

@@ -9,6 +9,7 @@ from dome_broker.plan import Plan
 from dome_broker.worlds.search.ground import obstacles_of
 from dome_broker.worlds.tracking.obstacles import by_robot
 from dome_bus.draws import Floats
+from dome_bus.shapes import Shape
 from dome_bus.vectors import Pose
 from dome_bus.wire.tick import Tick
 
@@ -20,7 +21,7 @@ class Coverage:
 
     def scans(self, step: int, robots: Sequence[int], poses: Floats) -> Floats:
         """Without detections. ``poses`` has a row of x, y and a heading for each of ``robots``."""
-        shapes = [()] * len(poses)
+        shapes: list[tuple[Shape, ...]] = [()] * len(poses)
         if self._obstacles and len(poses):
             shapes = by_robot(self._obstacles.near_robots(poses.T[:, :, None]))
         scans = [

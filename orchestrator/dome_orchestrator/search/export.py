@@ -1,6 +1,6 @@
 """A search's export has the targets, each robot's estimates, and the team's scores."""
 
-from dome_broker.worlds.search.targets import Targets
+from dome_broker.worlds.search.targets import targets_of
 from dome_orchestrator.scenario.results import Scored
 from dome_orchestrator.scenario.view import Data, Export, Places
 
@@ -11,13 +11,13 @@ class SearchExport(Export):
 
     def __init__(self, run: Scored) -> None:
         self._curves = run.outcome.curves
-        self._targets = Targets(run.scenario.search, run.scenario.seed, run.scenario.dt)
+        self._targets = None if run.scenario.field else targets_of(run.plan)
 
     def scores(self, rows: Data) -> Data:
         return {name: self._curves[name][rows["step"]] for name in ("ospa", "ei")}
 
     def world(self, row: Data) -> Places:
-        return {"targets": self._targets.at(row["step"]).tolist()}
+        return {"targets": self._targets.at(row["step"]).tolist() if self._targets else []}
 
     def beliefs(self, row: Data) -> Places:
         flat = row["estimates"]

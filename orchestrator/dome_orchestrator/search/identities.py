@@ -67,7 +67,7 @@ class Identities:
         return dict(zip(FIGURES, values, strict=True))
 
     def _make_room(self, pairs: int, identities: Ints) -> None:
-        if len(identities) and (most := identities.max()) >= len(self._last_track):
+        if len(identities) and (most := int(identities.max())) >= len(self._last_track):
             self._last_track = np.pad(self._last_track, (0, most), constant_values=_NONE)
         if 2 * (self._distinct + pairs) > len(self._together):
             old = self._together[self._together[:, 0] != _NONE]
@@ -88,7 +88,7 @@ class Identities:
         places = np.append(rows, alone), np.append(columns, alone + columns.max() + 1)
         weights = csr_array((np.append(steps + 1.0, np.ones(len(alone))), places))
         chosen = min_weight_full_bipartite_matching(weights, maximize=True)
-        return round(weights[chosen].sum()) - len(alone)
+        return round(float(weights[chosen].sum())) - len(alone)
 
 
 def _match_rivals(pairs: Ints, targets: Floats, tracks: Floats, gate: float, row_of: Ints) -> None:

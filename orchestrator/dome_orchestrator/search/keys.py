@@ -26,7 +26,7 @@ _DISC_KEYS = "radius", "miss", "noise", "clutter"
 def completed(keys: dict[str, Any], world: WorldData, changed: Collection[str]) -> dict[str, Any]:
     """Any key of ``[sensors]`` puts tracking's sensor in place of the paper's disc."""
     search, sensors = dict(keys.get("search", {})), dict(keys.get("sensors", {}))
-    if world.crowd is not None:
+    if "search" in world.defaults:
         if "search.targets" in changed:
             raise BadInput("search.targets: the track says how many there are")
         search["targets"] = world.defaults["search"]["targets"]
@@ -62,7 +62,8 @@ def check_keys(plan: Plan, find_plugin: FindPlugin) -> None:
     _check_obstacles(scenario)
     body = "control.body", scenario.control.body, scenario.control.options, BODIES, "move"
     check_part(*body, briefing=plan.briefing(0), find_plugin=find_plugin)
-    start_positions(scenario)
+    if not scenario.field:
+        start_positions(scenario)
     sensors = scenario.sensors.in_use(scenario.swarm.robots)
     if any(sensor.kind == RANGE for sensor in sensors):
         raise BadInput("sensors.kind = range cannot start a track; a search needs a bearing too")

@@ -1,20 +1,24 @@
 // A search's charts and replay.
 
-const MOST_MAPS = 300;
+const MOST_KEPT = 300;
+const MOST_LABELS = 60;
 
 const mission = {
   panels: searchPanels,
   draw: drawSearch,
-  key: [["×", ALARM, "target"], ["○", INK, "estimate"], ["◯", "#009e73", "field of view"]],
+  key: [["×", ALARM, "target"], ["○", INK, "estimate; a track has its number, and a line to its prediction"]],
   hidden: ["camera", "lie"],
-  carryOver: keepMaps,
+  readRobot: ([heading = 0]) => ({ heading, sightAge: 0 }),
+  carryOver: keepEarlier,
 };
 
-// A live update has only the first map and the newest.
-function keepMaps(previous, { search }) {
+// A live update has only the first map and scene, and the newest.
+function keepEarlier(previous, { search }) {
   if (!search) return;
-  const kept = previous?.search?.maps.slice(-MOST_MAPS) ?? [];
-  search.maps = [...kept, ...search.maps.filter(({ step }) => step > (kept.at(-1)?.step ?? -1))];
+  for (const name of ["maps", "scenes"]) {
+    const kept = previous?.search?.[name].slice(-MOST_KEPT) ?? [];
+    search[name] = [...kept, ...search[name].filter(({ step }) => step > (kept.at(-1)?.step ?? -1))];
+  }
 }
 
 function searchPanels(setting) {
@@ -26,34 +30,69 @@ function searchPanels(setting) {
   };
   return [
     [new Chart("ospa", "Error of the estimated targets", "The mean over the robots. Faults are shaded."), score(0, "OSPA (m)")],
+    [new Chart("gospa", "Error of all targets together", "Distances, and half the cut-off for each missed or false one."), score(2, "GOSPA (m)")],
+    [new Chart("found", "Targets found", "The estimates that a robot has."), score(3, "Estimates")],
     [new Chart("ei", "Area left unexplored", "The exploration inefficiency."), score(1, "EI (0 to 1)")],
   ];
 }
 
 function drawSearch(view, index) {
-  const { stage, update: { search } } = view, frame = view.frames.list[index];
+  const { stage, setting, update: { search } } = view, frame = view.frames.list[index];
   if (!search) return;
-  const { side, radius, maps } = search;
-  stage.begin([side / 2, side / 2], [0.66 * side, 0.51 * side], 1, "xy");
-  const map = maps.findLast(({ step }) => step <= frame.step + (view.setting.every - 1)) ?? maps[0];
-  if (map) {
-    map.picture ??= mapPicture(map);
-    const [left, top] = stage.toScreen([0, side]), size = side * stage.zoom;
-    stage.pen.imageSmoothingEnabled = false;
-    stage.pen.drawImage(map.picture, left, top, size, size);
-    for (let i = 0; i < 60; i++) {
-      stage.pen.fillStyle = `rgb(${shade(1 - i / 59)})`;
-      stage.pen.fillRect(left + size + 8, top + 24 + 2 * i, 8, 2);
-    }
-    stage.text("PHD", left + size + 8, top + 10, INK, "left");
-    search.shades.forEach((power, i) => stage.text(power ? `1e${power}` : 1, left + size + 19, top + 140 - 112 * i, INK, "left"));
-    byId("thinned").textContent = `with robot ${map.robot}'s map, in targets a cell`;
-  }
-  stage.line([[0, 0], [side, 0], [side, side], [0, side], [0, 0]], SOFT, 1);
-  frame.robots.forEach(({ position }) => position && stage.circle(position, radius * stage.zoom, "#009e7322", "#009e73"));
+  const [left, bottom] = setting.corner, [width, height] = setting.size, [right, top] = [left + width, bottom + height];
+  const newest = (list) => list.findLast(({ step }) => step <= frame.step + (setting.every - 1)) ?? list[0];
+  const map = newest(search.maps), scene = newest(search.scenes);
+  stage.begin([left + width / 2, bottom + height / 2], [0.66 * width, 0.51 * height], 1, "xy");
+  if (map) drawMap(view, map, search.shades);
+  stage.line([[left, bottom], [right, bottom], [right, top], [left, top], [left, bottom]], SOFT, 1);
+  drawSurroundings(view, frame);
   drawTeam(view, index, 0.45);
-  for (const estimate of map?.estimates ?? []) stage.circle(estimate, 5.5, null, INK, 1.2);
-  for (const target of map?.targets ?? []) stage.cross(target, 3, ALARM);
+  if (!scene) return;
+  drawEstimates(stage, scene, search);
+  for (const target of scene.targets) stage.cross(target, 3, ALARM);
+  const doubted = scene.distrusted.length ? `; it distrusts robot ${scene.distrusted.join(", ")}` : "";
+  byId("thinned").textContent = setting.hasTracks
+    ? `with robot ${scene.robot}'s tracks${doubted}. The shading is the targets that the team has yet to find, in a cell`
+    : `with robot ${scene.robot}'s map, in targets a cell`;
+}
+
+function drawMap({ stage, setting }, map, powers) {
+  map.picture ??= mapPicture(map);
+  const [width, height] = setting.size, side = Math.max(width, height), cell = side / map.cells;
+  const [left, top] = stage.toScreen([setting.corner[0], setting.corner[1] + height]), right = left + width * stage.zoom;
+  const ground = [0, (side - height) / cell, width / cell, height / cell];
+  stage.pen.imageSmoothingEnabled = false;
+  stage.pen.globalAlpha = setting.hasTracks ? 0.45 : 1;
+  stage.pen.drawImage(map.picture, ...ground, left, top, width * stage.zoom, height * stage.zoom);
+  for (let i = 0; i < 60; i++) {
+    stage.pen.fillStyle = `rgb(${shade(1 - i / 59)})`;
+    stage.pen.fillRect(right + 8, top + 24 + 2 * i, 8, 2);
+  }
+  stage.pen.globalAlpha = 1;
+  stage.text(setting.hasTracks ? "Unfound" : "PHD", right + 8, top + 10, INK, "left");
+  powers.forEach((power, i) => stage.text(power ? `1e${power}` : 1, right + 19, top + 140 - 112 * i, INK, "left"));
+}
+
+function drawEstimates(stage, { estimates, identities }, search) {
+  estimates.forEach(([x, y, aheadX, aheadY, radius], i) => {
+    stage.circle([x, y], 5.5, null, INK, 1.2);
+    if (!identities) return;
+    stage.line([[x, y], [aheadX, aheadY]], INK, 1);
+    stage.circle([aheadX, aheadY], radius * stage.zoom, null, "#44505e55");
+    const [across, down] = stage.toScreen([x, y]);
+    if (estimates.length <= MOST_LABELS) stage.text(numberOf(identities[i], search), across + 7, down - 8, INK, "left");
+  });
+}
+
+// An identity is long, so tracks are numbered in the order in which they came.
+const numbers = new Map();
+function numberOf(identity, { scenes }) {
+  if (!numbers.has(identity)) {
+    for (const one of scenes.flatMap((scene) => scene.identities ?? [])) {
+      if (!numbers.has(one)) numbers.set(one, numbers.size + 1);
+    }
+  }
+  return numbers.get(identity);
 }
 
 function mapPicture({ cells, shades }) {

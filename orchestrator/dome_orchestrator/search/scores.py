@@ -43,7 +43,8 @@ class Scorer:
         self._found[step] = mean_over_robots([len(points) for points in estimates])
         if self.targets is None:
             return
-        truth, errors = self.targets.at(step), []
+        truth = self.targets.at(step)
+        errors: list[tuple[float, float]] = []
         for index, points in enumerate(estimates):
             is_same = index and np.array_equal(points, estimates[index - 1])
             errors.append(errors[-1] if is_same else self._ospa.with_gospa(points, truth))

@@ -13,6 +13,9 @@ class SearchView(View):
     script = Path(__file__).with_name("page.js")
 
     def subject(self, scenario: Scenario) -> str:
+        if scenario.field or scenario.target.track:
+            whom = Path(scenario.target.track).name if scenario.target.track else "the field"
+            return f"{scenario.search.method} search for the targets in {whom}"
         return f"{scenario.search.method} search for {scenario.search.targets:,} targets"
 
     def headline(self, summary: Data) -> tuple[str, bool]:
@@ -25,20 +28,33 @@ class SearchView(View):
         return {
             "Steady OSPA": metres(summary["steady_ospa"]),
             "Left unexplored": percent(summary["final_ei"]),
-        }
+        } | _of_tracks(summary)
 
     def lines(self, summary: Data) -> list[str]:
         return [
             f"Steady OSPA   {number(summary['steady_ospa'], 'm')}",
+            *(f"{label:14}{text}" for label, text in _of_tracks(summary).items()),
             f"Unexplored    {percent(summary['final_ei'], digits=4) or '-'}",
         ]
 
     def charts(self, plan: Plan, drawing: Drawing) -> Charts:
         from dome_orchestrator.search.charts import SearchCharts
 
-        return SearchCharts()
+        return SearchCharts(plan, drawing)
 
     def export(self, run: Scored) -> Export:
         from dome_orchestrator.search.export import SearchExport
 
         return SearchExport(run)
+
+
+def _of_tracks(summary: Data) -> Data:
+    """A run with the paper's filter has no identities, and one in the field no truth."""
+    if summary.get("idf1") is None:
+        return {}
+    return {
+        "GOSPA": metres(summary["gospa"]),
+        "IDF1": percent(summary["idf1"]),
+        "ID switches": f"{summary['identity_switches']:,.0f}",
+        "Error ahead": metres(summary["horizon_error"]),
+    }

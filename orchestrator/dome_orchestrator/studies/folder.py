@@ -11,6 +11,7 @@ from typing import Any
 from dome_bus.errors import BadInput
 from dome_orchestrator.files.disk import Shape, check_shape, read_versioned
 from dome_orchestrator.missions import MISSIONS
+from dome_orchestrator.scenario.earlier import with_filter
 from dome_orchestrator.scenario.job import Job
 from dome_orchestrator.scenario.mission import Mission
 from dome_orchestrator.studies import FORMAT_VERSION
@@ -50,6 +51,8 @@ class Sweep:
         self.resolved: dict[str, Any] = self.record["resolved"]
         """The first point's scenario, with every default filled in."""
         check_shape(self.folder / RECORD, self.resolved, {"mission": str})
+        if "filter" not in self.resolved.get("search", ()):
+            self.keys, self.resolved = with_filter(self.keys), with_filter(self.resolved)
         self.scale: float = self.record["scale"]
         self.identity: dict[str, str] = self.record["identity"]
         self.summary: dict[str, Any] = {"sweep": str(self.folder)} | {

@@ -173,7 +173,7 @@ def _by_count(text: TextTable, timeless: bool) -> Layout:
 
 
 def _are_pedestrians(rows: list[list[str]]) -> bool:
-    """Frame, person, x, y. As time, x, y, z such rows would go back in time, or stand still in it."""
+    """Frame, person, x, y. Were they time, x, y and z, time would stand still or go back."""
     if not all(_WHOLE.fullmatch(cell.strip()) for row in rows for cell in row[:2]):
         return False
     people = {row[1] for row in rows}

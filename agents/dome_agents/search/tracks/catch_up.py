@@ -134,7 +134,7 @@ def _counterpart(state: Record, tracks: Records, buckets: Ints, theirs: Record) 
                 return int(index)
             cost = distance + _SAME * abs(own.existence - theirs.existence)
             if distance < _SAME and cost < least:
-                best, least = index, cost
+                best, least = int(index), cost
             index = own.next
     return best
 

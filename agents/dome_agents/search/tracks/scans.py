@@ -106,7 +106,8 @@ def _list_detections(scans: Floats, lengths: Ints, numbers: Floats) -> int:
 
 
 def _shapes_from(pose: Pose, turn: float, obstacles: Sequence[Shape]) -> Floats:
-    (x, y), cos, sin, numbers = pose.position, math.cos(turn), math.sin(turn), []
+    (x, y), cos, sin = pose.position, math.cos(turn), math.sin(turn)
+    numbers: list[float] = []
     for x1, y1, x2, y2, radius in obstacles:
         for dx, dy in ((x1 - x, y1 - y), (x2 - x, y2 - y)):
             numbers += cos * dx - sin * dy, sin * dx + cos * dy

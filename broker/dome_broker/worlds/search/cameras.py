@@ -23,14 +23,15 @@ Scans = list[list[Sighting] | None]
 class Cameras(Sensors):
     """A draw belongs to a robot, a step and a target, so no strategy or fault shifts another."""
 
-    _start_poses = staticmethod(start_poses)
-
     def __init__(self, plan: Plan, schedule: Schedule, obstacles: Obstacles | None) -> None:
         super().__init__(plan, schedule, obstacles)
         scenario = plan.scenario
         robots = np.arange(scenario.swarm.robots)
         self._kind_of = np.array([[scenario.sensors.of_robot(n).kind] for n in robots.tolist()])
         self._noises = Draws(scenario.seed, "search.noise", robots[:, None])
+
+    def _start_poses(self, plan: Plan) -> Floats:
+        return start_poses(plan)
 
     def scan_all(
         self,
@@ -78,7 +79,7 @@ class Cameras(Sensors):
         return scans
 
     def _in_view(self, targets: Floats, poses: Floats, is_scanning: Any) -> tuple[Any, Any]:
-        """Some rows of ``targets`` for each robot, with all that it can see; and which those are."""
+        """For each robot: some rows of ``targets``, and which of them it can see. None is left."""
         real = polar_from(targets.T[:, None], poses)
         in_view = (real.range <= self._range) & (np.abs(real.bearing) <= self._view / 2)
         in_view &= is_scanning

@@ -17,7 +17,7 @@ _LEAST_ROOM = 1.05
 
 
 def start_positions(scenario: Scenario) -> Floats:
-    """Uniform in the start box, which is cut to fit the ground. They start no closer than allowed."""
+    """Uniform in the start box, which is cut to fit the ground, and no closer than allowed."""
     search, robots = scenario.search, np.arange(scenario.swarm.robots)
     draws, (width, height) = Draws(scenario.seed, "search.start", robots), search.size
     box = min(search.start_width, width), min(search.start_depth, height)

@@ -24,7 +24,7 @@ class Targets:
         self._size = np.array(
             [math.sqrt(search.target_area)] * 2 if search.target_area else search.size
         )
-        self._corner = search.corner + (search.size - self._size) / 2
+        self._corner: Floats = search.corner + (search.size - self._size) / 2
         self._draws = Draws(seed, "search.targets", np.arange(search.targets))
         self._starts = self._size * np.column_stack([self._draws.uniform(k) for k in (0, 1)])
         if pillars is not None and len(pillars):

@@ -88,7 +88,8 @@ class Sensors:
         self.seen: Any = True
         """Who saw the real target in the last scan."""
 
-    _start_poses = staticmethod(start_poses)
+    def _start_poses(self, plan: Plan) -> Floats:
+        return start_poses(plan)
 
     def believed(self, step: int, poses: Floats, trouble: SensorTrouble) -> Floats | None:
         """The poses as the robots measure them, if those are wrong."""

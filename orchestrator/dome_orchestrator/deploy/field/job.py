@@ -9,7 +9,7 @@ from dome_bus.errors import BadInput
 from dome_bus.settings.scenario import MAX_STEPS, Scenario
 from dome_bus.settings.tracking import CENTRAL, DRIFT
 from dome_bus.settings.validation import validate
-from dome_orchestrator.missions import MISSIONS, job_from, missions_that_read
+from dome_orchestrator.missions import MISSIONS, job_from
 from dome_orchestrator.scenario.files import (
     Settings,
     Source,
@@ -54,7 +54,10 @@ def _check(job: Job) -> None:
         raise BadInput(f"swarm.robots is over the limit of {MAX_ROBOTS} for a run with [field]")
     models = {scenario.predictors.of_robot(robot)[0] for robot in range(scenario.swarm.robots)}
     needs = {
-        missions_that_read("control"): job.mission.reads("control"),
+        "sensors.range in a search, to tell where a robot has looked": (
+            scenario.mission == "track" or scenario.sensors.range
+        ),
+        "field.dimensions = 2 in a search": scenario.mission == "track" or job.plan.dimensions == 2,
         'clock = "realtime"': scenario.clock == "realtime",
         f"control.body to be {' or '.join(BODIES)}": scenario.control.body in BODIES,
         "a real predictor, as drift knows the future": DRIFT not in models,

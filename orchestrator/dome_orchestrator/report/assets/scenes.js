@@ -44,3 +44,21 @@ function drawTeam({ setting, frames, stage, update }, index, size = 1) {
   });
   active.slice(0, 6).forEach(({ label }, i) => stage.text(label, stage.left + 8, stage.top + 12 + 15 * i, ALARM, "left", "bold"));
 }
+
+// Seen from above: each sensor's view, shaded while it has the target, and the obstacles.
+function drawSurroundings({ setting, stage }, frame) {
+  frame.robots.forEach(({ position, heading, sightAge }, robot) => {
+    if (!setting.views[robot] || !position || heading === null) return;
+    const [reach, angle] = setting.views[robot], colour = robotColour(setting, robot);
+    const centre = stage.toScreen(position), sees = sightAge !== null && sightAge <= 1;
+    stage.pen.beginPath();
+    if (angle < 6.28) stage.pen.moveTo(...centre);
+    stage.pen.arc(...centre, Math.min(reach * stage.zoom, 1e5), -heading - angle / 2, -heading + angle / 2);
+    stage.pen.closePath();
+    stage.paint(sees ? `${colour}12` : null, `${colour}38`);
+  });
+  for (const [x1, y1, x2, y2, radius] of setting.obstacles) {
+    if (radius) stage.circle([x1, y1], radius * stage.zoom, "#c4cad2", "#8a94a0");
+    else stage.line([[x1, y1], [x2, y2]], "#6b7580", 3);
+  }
+}

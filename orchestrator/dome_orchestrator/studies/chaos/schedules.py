@@ -31,7 +31,7 @@ RARE_TRUTHS = (5, 10, 20)
 
 
 def usable_kinds(scenario: Scenario, wanted: Sequence[str] | None = None) -> list[str]:
-    kinds = [kind for kind, fault in KINDS.items() if scenario.mission in fault.missions]
+    kinds = [kind for kind, fault in KINDS.items() if fault.fits(scenario)]
     for kind in wanted or ():
         if kind not in kinds:
             raise BadInput(f"{kind!r} is no fault of this mission; {suggestion(kind, kinds)}")
@@ -103,7 +103,7 @@ def _random_fault(scenario: Scenario, kind: str, dice: random.Random) -> dict[st
     table |= {"at": seconds(first, scenario), "until": seconds(first + length, scenario)}
     for item in fields(KINDS[kind]):
         if typing.get_origin(item.type) is Literal:
-            table[item.name] = dice.choice(typing.get_args(item.type))
+            table[item.name] = dice.choice(KINDS[kind].choices(item.name, scenario))
         elif item.name == "probability":
             table[item.name] = dice.randint(1, 10) / 10
         elif item.name in ("delay", "jitter"):
