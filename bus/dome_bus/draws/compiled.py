@@ -48,12 +48,12 @@ def _compiled(function: Function, **options: Any) -> Function:
 
 def kernel(function: Function) -> Function:
     """Compile a function on its first call, and keep the machine code on disk."""
-    return _compiled(function, cache=True)
+    return _compiled(function, cache=True, no_cfunc_wrapper=True)
 
 
 def inlined(function: Function) -> Function:
     """Compile a function into the kernels that call it."""
-    return _compiled(function, forceinline=True)
+    return _compiled(function, forceinline=True, no_cpython_wrapper=True, no_cfunc_wrapper=True)
 
 
 def spliced(function: Function) -> Function:

@@ -54,15 +54,15 @@ def _gap(x: float, y: float, x1: float, y1: float, x2: float, y2: float) -> floa
 
 
 @inlined
-def _is_in_shadow(shape: Floats, x: float, y: float, margin: float) -> bool:
+def _out_of_shadow(shape: Floats, x: float, y: float) -> float:
+    """By how much the line of sight to a place clears an obstacle. If blocked, this is negative."""
     x1, y1, x2, y2 = shape[0], shape[1], shape[2], shape[3]
     wall_x, wall_y = x2 - x1, y2 - y1
     sides_of_wall = (wall_y * x1 - wall_x * y1) * (wall_x * (y - y1) - wall_y * (x - x1))
     sides_of_view = (x * y1 - y * x1) * (x * y2 - y * x2)
-    if sides_of_wall < 0.0 and sides_of_view <= 0.0:
-        return True
     from_ends = min(_gap(x1, y1, 0.0, 0.0, x, y), _gap(x2, y2, 0.0, 0.0, x, y))
-    return bool(min(from_ends, _gap(x, y, x1, y1, x2, y2)) < shape[4] + margin)
+    gap = min(from_ends, _gap(x, y, x1, y1, x2, y2))
+    return -gap if sides_of_wall < 0.0 and sides_of_view <= 0.0 else float(gap - shape[4])
 
 
 @inlined
@@ -75,7 +75,7 @@ def is_cleared(sight: Sight, x: float, y: float) -> bool:
         shape = sight.shapes[start : start + SHAPE_SIZE]
         if _gap(x, y, shape[0], shape[1], shape[2], shape[3]) < shape[4]:
             return True
-        is_hidden |= _is_in_shadow(shape, x, y, 0.0)
+        is_hidden |= _out_of_shadow(shape, x, y) < 0.0
     return not is_hidden
 
 
@@ -86,11 +86,17 @@ def _normal_below(deviations: float) -> float:
 
 
 @inlined
-def chance_in_view(sight: Sight, x: float, y: float, deviation: float) -> float:
-    """For a round Gaussian. One that may be behind an obstacle counts as hidden."""
+def chance_not_hidden(sight: Sight, x: float, y: float, deviation: float) -> float:
+    """For a round Gaussian."""
+    least = math.inf
     for start in range(0, len(sight.shapes), SHAPE_SIZE):
-        if _is_in_shadow(sight.shapes[start : start + SHAPE_SIZE], x, y, 2.0 * deviation):
-            return 0.0
+        least = min(least, _out_of_shadow(sight.shapes[start : start + SHAPE_SIZE], x, y))
+    return _normal_below(least / deviation)
+
+
+@inlined
+def chance_in_view(sight: Sight, x: float, y: float, deviation: float) -> float:
+    """For a round Gaussian, were there no obstacles."""
     distance = math.sqrt(x * x + y * y + deviation * deviation)
     chance = _normal_below((sight.range - distance) / deviation)
     if sight.is_narrow:

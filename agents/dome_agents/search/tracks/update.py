@@ -8,7 +8,7 @@ import math
 import numpy as np
 
 from dome_agents.search.tracks.association import MOST_PAIRS, PAIR, associate
-from dome_agents.search.tracks.sight import chance_in_view, sight_of
+from dome_agents.search.tracks.sight import chance_in_view, chance_not_hidden, sight_of
 from dome_agents.search.tracks.table import (
     CAPACITY,
     FAINTEST,
@@ -53,6 +53,7 @@ _NEAR = np.dtype(
         ("y", float),
         ("spread", float, 3),
         ("detection", float),  # The chance of one, if it exists.
+        ("not_hidden", float),
         ("total", float),
         ("first_pair", np.int64),
         ("pairs_stop", np.int64),
@@ -80,6 +81,7 @@ def workspace() -> tuple[Records, Records, Records]:
 
 @inlined
 def _read_detections(state: Record, scan: Floats, density: Floats, detections: Records) -> None:
+    sight = sight_of(scan)
     for index in range(len(detections)):
         start, one = SCAN_HEAD + index * DETECTION_SIZE, detections[index]
         x, y, along, across = scan[start], scan[start + 1], scan[start + 2], scan[start + 3]
@@ -90,9 +92,10 @@ def _read_detections(state: Record, scan: Floats, density: Floats, detections: R
         longer = (along * along - across * across) / square if square > 0.0 else 0.0
         one.noise[0], one.noise[1] = across * across + longer * x * x, longer * x * y
         one.noise[2] = across * across + longer * y * y
+        chance = scan[DETECTION] * chance_not_hidden(sight, x, y, across)
         x, y = x + scan[X], y + scan[Y]
         is_inside = beyond_region(state, x, y) < 3.0 * along
-        one.new = scan[DETECTION] * density_at(state, density, x, y) * is_inside
+        one.new = chance * density_at(state, density, x, y) * is_inside
 
 
 @inlined
@@ -117,7 +120,8 @@ def _find_near(
                 if x * x + y * y < (1.1 * sight.range + 4.0 * deviation) ** 2:
                     one.track, one.x, one.y = index, x, y
                     one.spread[0], one.spread[1], one.spread[2] = xx, xy, yy
-                    chance = chance_in_view(sight, x, y, deviation)
+                    one.not_hidden = chance_not_hidden(sight, x, y, deviation)
+                    chance = chance_in_view(sight, x, y, deviation) * one.not_hidden
                     one.detection = min(scan[DETECTION], BEST_DETECTION) * chance
                     count += 1
                 index = track.next
@@ -167,7 +171,7 @@ def _pair_up(
     for index in range(len(near)):
         one = near[index]
         existence, one.first_pair = tracks[one.track].existence, count
-        if_found = existence * scan[DETECTION] / (1.0 - existence * one.detection)
+        if_found = existence * scan[DETECTION] * one.not_hidden / (1.0 - existence * one.detection)
         for number in range(len(detections)):
             if count == len(pairs):
                 break
