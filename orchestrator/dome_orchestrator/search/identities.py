@@ -39,15 +39,14 @@ class Identities:
         """``tracks`` has the ``COLUMNS``."""
         self._targets, self._tracks = self._targets + len(targets), self._tracks + len(tracks)
         links = np.empty((4, max(len(targets), len(tracks)) + 1), np.int64)
-        while (count := _close_pairs(targets, tracks, self._gate, links, self._pairs)) < 0:
-            self._pairs = np.empty((4 * len(self._pairs), 2), np.int64)
-        pairs = self._pairs[:count]
-        self._make_room(count, identities)
-        self._distinct += _tally(self._together, pairs, identities, tracks)
-        if rivals := _match(pairs, identities, tracks, self._last_track, links):
-            _match_rivals(pairs[:rivals], targets, tracks, self._gate, links[0])
+        found = targets, identities, tracks, self._gate, links
+        while (counts := _pair_up(*found, self._pairs, self._together, self._last_track, self._distinct))[0] < 0:
+            self._make_room(identities, -counts[0])
+        rivals, self._distinct = counts
+        if rivals:
+            _match_rivals(self._pairs[:rivals], targets, tracks, self._gate, links[0])
         forecasts = np.empty((len(targets), 4))
-        switches, matched = _note(links[0], identities, tracks, self._last_track, forecasts)
+        switches, matched = _note(links, identities, tracks, self._last_track, forecasts)
         self._switches += switches
         self._forecasts.append((step + self._horizon, forecasts[:matched]))
         while self._forecasts[0][0] <= step:
@@ -66,8 +65,10 @@ class Identities:
         )
         return dict(zip(FIGURES, values, strict=True))
 
-    def _make_room(self, pairs: int, identities: Ints) -> None:
-        if len(identities) and (most := int(identities.max())) >= len(self._last_track):
+    def _make_room(self, identities: Ints, pairs: int) -> None:
+        if pairs > len(self._pairs):
+            self._pairs = np.empty((2 * pairs, 2), np.int64)
+        if (most := int(identities.max(initial=0))) >= len(self._last_track):
             self._last_track = np.pad(self._last_track, (0, most), constant_values=_NONE)
         if 2 * (self._distinct + pairs) > len(self._together):
             old = self._together[self._together[:, 0] != _NONE]
@@ -109,9 +110,9 @@ def _strip(x: float, gate: float) -> int:
     return math.floor(clamped(x / gate, -1e15, 1e15))
 
 
-@kernel
+@inlined
 def _close_pairs(targets: Floats, tracks: Floats, gate: float, links: Ints, pairs: Ints) -> int:
-    """Write the rows of each target and track within the gate, and count them; -1 if too many."""
+    """Write the rows of each target and track in the gate, as far as they fit, and count them."""
     first, following, strips = links[0], links[1], links.shape[1]
     first[:] = _NONE
     for row in range(len(tracks) - 1, -1, -1):
@@ -124,9 +125,9 @@ def _close_pairs(targets: Floats, tracks: Floats, gate: float, links: Ints, pair
             row = first[(_strip(x, gate) - 1 + offset) % strips]
             while row != _NONE:
                 if (tracks[row, _X] - x) ** 2 + (tracks[row, _X + 1] - y) ** 2 <= gate * gate:
-                    if count == len(pairs):
-                        return -1
-                    pairs[count, 0], pairs[count, 1], count = target, row, count + 1
+                    if count < len(pairs):
+                        pairs[count, 0], pairs[count, 1] = target, row
+                    count += 1
                 row = following[row]
     return count
 
@@ -154,15 +155,7 @@ def _refill(table: Ints, entries: Ints) -> None:
         _count(table, entry[0], entry[1], entry[2])
 
 
-@kernel
-def _tally(table: Ints, pairs: Ints, identities: Ints, tracks: Floats) -> int:
-    new = 0
-    for pair in pairs:
-        new += _count(table, identities[pair[0]], _name(tracks, pair[1]), 1)
-    return new
-
-
-@kernel
+@inlined
 def _match(pairs: Ints, identities: Ints, tracks: Floats, last_track: Ints, links: Ints) -> int:
     """Keep the last matches, and add those without a rival. The rest go first in ``pairs``."""
     row_of, target_of, suitors_of_target, suitors_of_row = links[0], links[1], links[2], links[3]
@@ -191,13 +184,40 @@ def _match(pairs: Ints, identities: Ints, tracks: Floats, last_track: Ints, link
 
 
 @kernel
+def _pair_up(
+    targets: Floats,
+    identities: Ints,
+    tracks: Floats,
+    gate: float,
+    links: Ints,
+    pairs: Ints,
+    together: Ints,
+    last_track: Ints,
+    distinct: int,
+) -> tuple[int, int]:
+    """The pairs left to ``_match_rivals``, and the entries now in ``together``.
+
+    If a table is too small nothing is done, and the first number is minus the room needed.
+    """
+    count = _close_pairs(targets, tracks, gate, links, pairs)
+    lacks_room = count > len(pairs) or 2 * (distinct + count) > len(together)
+    for identity in identities:
+        lacks_room |= identity >= len(last_track)
+    if lacks_room:
+        return -1 - count, distinct
+    for pair in pairs[:count]:
+        distinct += _count(together, identities[pair[0]], _name(tracks, pair[1]), 1)
+    return _match(pairs[:count], identities, tracks, last_track, links), distinct
+
+
+@kernel
 def _note(
-    row_of: Ints, identities: Ints, tracks: Floats, last_track: Ints, forecasts: Floats
+    links: Ints, identities: Ints, tracks: Floats, last_track: Ints, forecasts: Floats
 ) -> tuple[int, int]:
     """Count the switches and the matches, and write each matched target's forecast."""
     switches = matched = 0
     for target in range(len(identities)):
-        row, identity = row_of[target], identities[target]
+        row, identity = links[0, target], identities[target]
         if row != _NONE:
             switches += last_track[identity] != _NONE and last_track[identity] != _name(tracks, row)
             last_track[identity], forecast = _name(tracks, row), forecasts[matched]

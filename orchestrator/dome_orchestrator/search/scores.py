@@ -81,5 +81,7 @@ def _mean(values: Sequence[float | None]) -> float | None:
 
 def mean_over_robots(values: Sequence[float]) -> float:
     """Exact for equal values, so robots that all hold one map score what that map does."""
+    if len(values) == 1:
+        return values[0]
     least = min(values)
     return least + math.fsum(value - least for value in values) / len(values)

@@ -34,11 +34,13 @@ class Crew(NamedTuple):
     dt: float = 1.0
     view: float = math.tau
     """The angle that their sensors cover."""
+    separation: float = 0.0
 
     @classmethod
     def briefed(cls, briefings: Sequence[Briefing]) -> "Crew":
         first, robots = briefings[0], [each.robot for each in briefings]
-        return cls(first.search, first.seed, robots, first.robots, first.dt, first.sensor.view)
+        more = first.dt, first.sensor.view, first.control.min_separation
+        return cls(first.search, first.seed, robots, first.robots, *more)
 
 
 class Survey(NamedTuple):

@@ -37,7 +37,7 @@ def _moments_by_column(own: Territory, twice_summed: Floats) -> tuple[float, flo
 
 
 @inlined
-def _moments_by_cell(own: Territory, weights: Floats) -> tuple[float, float, float]:
+def moments_by_cell(own: Territory, weights: Floats) -> tuple[float, float, float]:
     mass = moment_x = moment_y = 0.0
     for column in range(own.first, own.stop):
         high = own.rows[at(column), 1]
@@ -59,7 +59,7 @@ def _centroids(survey: Survey, weights: Floats, twice_summed: Floats, goals: Flo
         own = territory(survey, k, 0)
         mass, moment_x, moment_y = _moments_by_column(own, twice_summed)
         if mass == 0.0:
-            mass, moment_x, moment_y = _moments_by_cell(own, weights)
+            mass, moment_x, moment_y = moments_by_cell(own, weights)
         if mass > 0.0:
             goals[k, 0], goals[k, 1] = on_map(own, moment_x / mass, moment_y / mass)
         else:

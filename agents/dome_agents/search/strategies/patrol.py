@@ -3,6 +3,7 @@
 A block is as wide as a robot's view, so going from one to the next mows the ground in lanes. The
 map holds both unseen ground and tracks that have grown uncertain. Blocks in a robot's own
 territory come first, which shares out the work, and hands on that of a robot that falls silent.
+At the start, each robot goes to a station of its own, or the team would block its own way.
 """
 
 import math
@@ -10,8 +11,10 @@ import math
 import numpy as np
 
 from dome_agents.search.strategies.base import Crew, Strategy, Survey, Territory, territory
+from dome_agents.search.strategies.lloyd import moments_by_cell
 from dome_bus.draws import Floats
 from dome_bus.draws.compiled import Ints, Record, Records, at, clamped, inlined, kernel, uniform
+from dome_bus.settings.start import start_grid
 
 _LANE = 1.7
 """A block's side, in sensor ranges. Lanes overlap a little, as the edge of a view is brief."""
@@ -37,6 +40,8 @@ _BLOCK = np.dtype([("x", float), ("y", float), ("mass", float), ("to_strangers",
 """Its middle, its worth, and how much of that counts outside a robot's own territory."""
 _ERRAND = np.dtype(
     [
+        ("station", float, 2),
+        ("deadline", float),  # The step until which it heads there.
         ("block", np.int64),
         ("nearest", float),  # The least distance to it so far.
         ("stalled", np.int64),  # Steps since.
@@ -70,6 +75,7 @@ class Patrol(Strategy):
         self._cell = crew.search.cell_side
         self._errands = np.zeros(len(crew.robots), _ERRAND)
         self._errands["shunned"] = -1
+        self._errands["station"], self._errands["deadline"] = _stations(crew)
         self._patience = math.ceil(_PATIENCE / crew.dt)
 
     def pick(self, step: int, weights: Floats, positions: Floats) -> None:
@@ -77,6 +83,17 @@ class Patrol(Strategy):
             self.survey, step, weights, positions, self._cell, self._row_edges, self._column_edges,
             self._blocks, self._errands, self._patience, self.goals,
         )  # fmt: skip
+
+
+def _stations(crew: Crew) -> tuple[Floats, Floats]:
+    """The start grid stretched over the ground, and the steps that are enough to get there."""
+    search, robots = crew.search, np.array(crew.robots)
+    grid = start_grid(search, crew.team, crew.separation, crew.dt)
+    rows, columns = np.divmod(robots, grid.columns)
+    in_row = np.minimum(crew.team - rows * grid.columns, grid.columns)
+    places = np.column_stack([(columns + 0.5) / in_row, (rows + 0.5) / grid.rows]) * search.size
+    ways = np.hypot(places[:, 0] - search.size[0] / 2, places[:, 1])
+    return places / search.cell_side - 0.5, ways / (search.speed * crew.dt + 1e-30)
 
 
 @inlined
@@ -119,9 +136,14 @@ def _is_shunned(errand: Record, block: int) -> bool:
 
 
 @inlined
-def _worth(own: Territory, errand: Record, block: Record, side: float) -> float:
+def _is_own(own: Territory, block: Record) -> bool:
     column, row = int(block.x + 0.5), int(block.y + 0.5)
-    is_own = own.first <= column < own.stop and own.rows[column, 0] <= row < own.rows[column, 1]
+    return bool(own.first <= column < own.stop and own.rows[column, 0] <= row < own.rows[column, 1])
+
+
+@inlined
+def _worth(own: Territory, errand: Record, block: Record, side: float) -> float:
+    is_own = _is_own(own, block)
     dx, dy, came_x, came_y = block.x - own.x, block.y - own.y, own.x - errand.x, own.y - errand.y
     way = math.sqrt(dx * dx + dy * dy)
     ahead = (dx * came_x + dy * came_y) / (way * math.sqrt(came_x**2 + came_y**2) + 1e-9)
@@ -192,6 +214,12 @@ def _patrol(
         _mark_attended(x, y, survey.radius, row_edges, column_edges, blocks)
     for k in range(len(goals)):
         own, errand = territory(survey, k, step), errands[k]
+        station = errand.station
+        if (station[0] - own.x) ** 2 + (station[1] - own.y) ** 2 < own.radius**2:
+            errand.deadline = 0.0
+        if step < errand.deadline:
+            goals[k, 0], goals[k, 1] = station[0], station[1]
+            continue
         surveys = step == 0 or uniform(own.stream, 0) * _SURVEY_EVERY < 1.0
         reach = max(blocks.shape) if surveys else _NEARBY
         block = _best_block(own, errand, row_edges, column_edges, blocks, reach)
@@ -200,5 +228,9 @@ def _patrol(
         row, column = block // blocks.shape[1], block % blocks.shape[1]
         bottom, top = row_edges[row], row_edges[row + 1]
         x, y = _centroid(weights, bottom, top, column_edges[column], column_edges[column + 1])
+        if blocks[row, column].to_strangers < _ELSEWHERE and not _is_own(own, blocks[row, column]):
+            # With nothing left for it, it keeps to its territory, out of the others' way.
+            mass, x, y = moments_by_cell(own, weights)
+            x, y = (x / mass, y / mass) if mass > 0.0 else (own.x, own.y)
         _note_progress(errand, math.sqrt((x - own.x) ** 2 + (y - own.y) ** 2), own.radius, patience)
         goals[k, 0], goals[k, 1], errand.x, errand.y = x, y, own.x, own.y

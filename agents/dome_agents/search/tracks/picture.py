@@ -80,12 +80,13 @@ class Picture:
     def positions(self) -> Floats:
         """Each robot's, as last heard. NaN for one that has gone silent."""
         positions = np.empty((len(self.team), 2))
-        _locate(self.team, self._state["step"] - self._silence, positions)
+        _locate(self._state, self.team, self._silence, positions)
         return positions
 
     def map(self, of_needs: bool) -> Floats:
         """For each cell: what a look at it is worth, or else the targets expected there."""
-        _draw(self._state, self.tracks, self.undetected.weights, of_needs, self._map)
+        self._map[...] = self.undetected.weights
+        _add_tracks(self._state, self.tracks, of_needs, self._map)
         return self._map
 
 
@@ -106,9 +107,9 @@ def _first_state(search: Search, dt: float, horizon: int, density: float) -> Rec
 
 
 @kernel
-def _locate(team: Records, oldest: float, positions: Floats) -> None:
+def _locate(state: Record, team: Records, silence: float, positions: Floats) -> None:
     for robot in range(len(team)):
-        is_heard = team[robot].heard >= oldest
+        is_heard = team[robot].heard >= state.step - silence
         positions[robot, 0] = team[robot].x if is_heard else math.nan
         positions[robot, 1] = team[robot].y if is_heard else math.nan
 
@@ -121,10 +122,7 @@ def _need_of(state: Record, track: Record) -> float:
 
 
 @kernel
-def _draw(state: Record, tracks: Records, density: Floats, of_needs: bool, cells: Floats) -> None:
-    for row in range(len(density)):
-        for column in range(len(density)):
-            cells[row, column] = density[row, column]
+def _add_tracks(state: Record, tracks: Records, of_needs: bool, cells: Floats) -> None:
     for track in tracks[: state.count]:
         if has_left(state, track):
             continue
