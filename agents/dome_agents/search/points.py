@@ -15,6 +15,7 @@ from dome_agents.motion.collisions import CollisionFilter
 from dome_agents.motion.command import Command
 from dome_agents.motion.handling import Handling
 from dome_agents.motion.surroundings import Surroundings
+from dome_bus.buckets import fill_buckets, list_near
 from dome_bus.draws import Floats
 from dome_bus.draws.compiled import Ints, clamped, kernel
 from dome_bus.settings.briefing import Briefing
@@ -41,6 +42,7 @@ class Points:
         self._filters: dict[int, CollisionFilter] = defaultdict(
             partial(CollisionFilter, briefing, handling, None)
         )
+        self._links, self._rows = np.empty((2, 2 * max(len(starts), MOST_OTHERS)), np.int64)
         self._is_hindered = np.zeros(len(starts), np.int64)
 
     def move(self, others: Floats | None, late: Sequence[Sighted] = ()) -> None:
@@ -56,8 +58,8 @@ class Points:
         if self._separation and late:
             self._keep_clear(0, late)
         elif self._separation and others is not None:
-            here = self.positions, self.next_positions, np.ascontiguousarray(others.T)
-            if _mark_hindered(*here, self._separation, self._reach, self._is_hindered):
+            here, bounds = (self.positions, self.next_positions), (self._separation, self._reach)
+            if _mark_hindered(*here, others, *bounds, self._links, self._rows, self._is_hindered):
                 for k in np.flatnonzero(self._is_hindered).tolist():
                     self._keep_clear(k, self._near(k, others))
 
@@ -94,23 +96,23 @@ def _mark_hindered(
     others: Floats,
     separation: float,
     reach: float,
+    links: Ints,
+    near: Ints,
     is_hindered: Ints,
 ) -> int:
-    """Mark each robot that would take more than its half of a gap, and count all that are marked.
-
-    ``others`` has the axes (axis, robot).
-    """
+    """Mark each robot that would take more than its half of a gap, and count all marked."""
+    grid = fill_buckets(others, links)
     for k in range(len(positions)):
-        x, y, near = positions[k, 0], positions[k, 1], 0
-        for other in range(others.shape[1]):
-            near += 0.0 < (others[0, other] - x) ** 2 + (others[1, other] - y) ** 2 < reach**2
-        is_hindered[k] |= near >= MOST_OTHERS
-        for other in range(others.shape[1] if near else 0):
-            dx, dy = others[0, other] - x, others[1, other] - y
-            if 0.0 < dx * dx + dy * dy < reach**2:
-                distance = math.sqrt(dx * dx + dy * dy)
+        x, y, count = positions[k, 0], positions[k, 1], 0
+        for other in near[: list_near(others, links, grid, x, y, reach**2, near)]:
+            dx, dy = others[other, 0] - x, others[other, 1] - y
+            distance = math.sqrt(dx * dx + dy * dy)
+            if distance > 0.0:
                 towards = ((moved[k, 0] - x) * dx + (moved[k, 1] - y) * dy) / distance
                 is_hindered[k] |= towards > 0.5 * (distance - separation)
+                count += 1
+        # A single robot is told of no more, so it could not tell that the rest are harmless.
+        is_hindered[k] |= count >= MOST_OTHERS
     return int(is_hindered.sum())
 
 
@@ -120,7 +122,7 @@ def _list_near(own: Floats, others: Floats, reach: float, near: Floats) -> int:
     count = 0
     for other in others:
         square = (other[0] - own[0]) ** 2 + (other[1] - own[1]) ** 2
-        if 0.0 < square < reach**2:
+        if 0.0 < square <= reach**2:
             near[count, 0], near[count, 1], near[count, 2] = square, other[0], other[1]
             count += 1
     return count

@@ -8,6 +8,7 @@ import math
 
 import numpy as np
 
+from dome_bus.buckets import Grid, fill_buckets, list_near, put_in_order
 from dome_bus.draws import Floats
 from dome_bus.draws.compiled import Ints, at, clamped, inlined, kernel
 
@@ -28,13 +29,13 @@ class Territories:
         self._robots, self._cell = robots, cell
         self._borders = np.full((len(robots), MOST_REMEMBERED), -1)
         self._corners = np.empty((2, 2 * (4 + MOST_REMEMBERED + team), 3))
-        self._near = np.empty(team + 1, np.int64)
+        self._near, self._links = np.empty(team + 1, np.int64), np.empty(2 * team, np.int64)
 
     def divide(self, positions: Floats) -> None:
         """Share the map out among robots at ``positions``, in metres. NaN marks an absent one."""
         _divide(
             positions, self._robots, self._cell, self._borders, self._corners, self._near,
-            self.places, self.columns, self.rows,
+            self._links, self.places, self.columns, self.rows,
         )  # fmt: skip
 
 
@@ -68,7 +69,14 @@ def _cut(corners: Floats, live: int, count: int, dx: float, dy: float, by: int) 
 
 @inlined
 def _voronoi_cell(
-    positions: Floats, robot: int, side: float, borders: Ints, corners: Floats, near: Ints
+    positions: Floats,
+    robot: int,
+    side: float,
+    borders: Ints,
+    corners: Floats,
+    near: Ints,
+    links: Ints,
+    grid: Grid,
 ) -> tuple[int, int]:
     """``live`` and ``count`` of the polygon: counter-clockwise, in metres from the robot.
 
@@ -89,11 +97,8 @@ def _voronoi_cell(
     farthest = 0.0
     for corner in range(count):
         farthest = max(farthest, corners[live, corner, 0] ** 2 + corners[live, corner, 1] ** 2)
-    candidates = 0
-    for other in range(len(positions)):
-        near[at(candidates)] = other
-        dx, dy = positions[other, 0] - x, positions[other, 1] - y
-        candidates += dx * dx + dy * dy < 4.0 * farthest
+    candidates = list_near(positions, links, grid, x, y, 4.0 * farthest, near)
+    put_in_order(near[:candidates])
     for other in near[:candidates]:
         dx, dy = positions[at(other), 0] - x, positions[at(other), 1] - y
         if dx == 0.0 and dy == 0.0 and other < robot:
@@ -125,13 +130,17 @@ def _divide(
     borders: Ints,
     corners: Floats,
     near: Ints,
+    links: Ints,
     places: Floats,
     columns: Ints,
     rows: Ints,
 ) -> None:
     cells, scale = rows.shape[1], 1.0 / cell
+    grid = fill_buckets(positions, links)
     for k, robot in enumerate(robots):
-        live, count = _voronoi_cell(positions, robot, cells * cell, borders[k], corners, near)
+        live, count = _voronoi_cell(
+            positions, robot, cells * cell, borders[k], corners, near, links, grid
+        )
         polygon = corners[live, :count]
         x, y = positions[robot, 0] * scale - 0.5, positions[robot, 1] * scale - 0.5
         places[k, 0], places[k, 1] = x, y

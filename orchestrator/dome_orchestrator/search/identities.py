@@ -11,6 +11,7 @@ from collections import deque
 import numpy as np
 
 from dome_agents.search.tracks.table import COLUMNS
+from dome_bus.buckets import fill_buckets, list_near
 from dome_bus.draws import Floats
 from dome_bus.draws.compiled import Ints, clamped, inlined, kernel
 
@@ -38,9 +39,13 @@ class Identities:
     def add(self, step: int, targets: Floats, identities: Ints, tracks: Floats) -> None:
         """``tracks`` has the ``COLUMNS``."""
         self._targets, self._tracks = self._targets + len(targets), self._tracks + len(tracks)
-        links = np.empty((4, max(len(targets), len(tracks)) + 1), np.int64)
+        links = np.empty((4, 2 * max(len(targets), len(tracks)) + 1), np.int64)
         found = targets, identities, tracks, self._gate, links
-        while (counts := _pair_up(*found, self._pairs, self._together, self._last_track, self._distinct))[0] < 0:
+        while (
+            counts := _pair_up(
+                *found, self._pairs, self._together, self._last_track, self._distinct
+            )
+        )[0] < 0:
             self._make_room(identities, -counts[0])
         rivals, self._distinct = counts
         if rivals:
@@ -106,29 +111,16 @@ def _match_rivals(pairs: Ints, targets: Floats, tracks: Floats, gate: float, row
 
 
 @inlined
-def _strip(x: float, gate: float) -> int:
-    return math.floor(clamped(x / gate, -1e15, 1e15))
-
-
-@inlined
 def _close_pairs(targets: Floats, tracks: Floats, gate: float, links: Ints, pairs: Ints) -> int:
     """Write the rows of each target and track in the gate, as far as they fit, and count them."""
-    first, following, strips = links[0], links[1], links.shape[1]
-    first[:] = _NONE
-    for row in range(len(tracks) - 1, -1, -1):
-        strip = _strip(tracks[row, _X], gate) % strips
-        following[row], first[strip] = first[strip], row
-    count = 0
+    places, chains, near, count = tracks[:, _X:], links[0], links[1], 0
+    grid = fill_buckets(places, chains)
     for target in range(len(targets)):
         x, y = targets[target, 0], targets[target, 1]
-        for offset in range(min(strips, 3)):
-            row = first[(_strip(x, gate) - 1 + offset) % strips]
-            while row != _NONE:
-                if (tracks[row, _X] - x) ** 2 + (tracks[row, _X + 1] - y) ** 2 <= gate * gate:
-                    if count < len(pairs):
-                        pairs[count, 0], pairs[count, 1] = target, row
-                    count += 1
-                row = following[row]
+        for row in near[: list_near(places, chains, grid, x, y, gate * gate, near)]:
+            if count < len(pairs):
+                pairs[count, 0], pairs[count, 1] = target, row
+            count += 1
     return count
 
 

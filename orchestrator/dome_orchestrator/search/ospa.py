@@ -4,6 +4,7 @@ import math
 
 import numpy as np
 
+from dome_bus.buckets import Grid, fill_buckets, list_near
 from dome_bus.draws import Floats
 from dome_bus.draws.compiled import Ints, at, inlined, kernel
 
@@ -24,7 +25,8 @@ class Ospa:
         few, many = (first, second) if len(first) <= len(second) else (second, first)
         if len(many) > self._room:
             self._make_room(2 * len(many))
-        return _ospa(few, many, self._cutoff, self._order, self._numbers, self._links)
+        room = self._numbers, self._links, self._buckets, self._near
+        return _ospa(few, many, self._cutoff, self._order, *room)
 
     def with_gospa(self, first: Floats, second: Floats) -> tuple[float, float]:
         """OSPA, and GOSPA with an alpha of 2. They have the same best assignment.
@@ -42,6 +44,7 @@ class Ospa:
         self._room = points
         self._numbers = np.empty((3, points))
         self._links = np.empty((4, points), np.int64)
+        self._buckets, self._near = np.empty(2 * points, np.int64), np.empty(points + 1, np.int64)
 
 
 @inlined
@@ -91,21 +94,42 @@ def _augment(
         column_of[row], nearest = nearest, column_of[row]
 
 
+@inlined
+def _nearest(
+    few: Floats, row: int, many: Floats, chains: Ints, grid: Grid, near: Ints
+) -> tuple[int, float]:
+    """Its column, and the squared distance. Most have one within a quarter of a bucket."""
+    x, y, nearest, least = few[row, 0], few[row, 1], 0, np.inf
+    close = 0
+    if grid.scale:
+        close = list_near(many, chains, grid, x, y, (0.25 / grid.scale) ** 2, near)
+    for index in range(close if close else len(many)):
+        column = near[index] if close else index
+        squared = _squared(few, row, many, column)
+        if squared < least:
+            nearest, least = column, squared
+    return nearest, least
+
+
 @kernel
 def _ospa(
-    few: Floats, many: Floats, cutoff: float, order: float, numbers: Floats, links: Ints
+    few: Floats,
+    many: Floats,
+    cutoff: float,
+    order: float,
+    numbers: Floats,
+    links: Ints,
+    chains: Ints,
+    near: Ints,
 ) -> float:
     """Rows are the points of the smaller set, and columns those of the larger."""
     row_prices, column_prices, column_of, row_of = numbers[0], numbers[1], links[0], links[1]
     column_prices[: len(many)] = 0.0
     row_of[: len(many)] = -1
     # Nearly every point gets its nearest, which leaves few for the search.
+    grid = fill_buckets(many, chains)
     for row in range(len(few)):
-        nearest, least = 0, np.inf
-        for column in range(len(many)):
-            squared = _squared(few, row, many, column)
-            if squared < least:
-                nearest, least = column, squared
+        nearest, least = _nearest(few, row, many, chains, grid, near)
         row_prices[row], column_of[row] = _cost(least, cutoff, order), -1
         if row_of[nearest] < 0:
             row_of[nearest], column_of[row] = row, nearest

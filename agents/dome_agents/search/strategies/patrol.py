@@ -31,7 +31,7 @@ _LOYALTY = 1.3
 _NEARBY = 2
 """In blocks: how far a robot looks for a better one in every step."""
 _SURVEY_EVERY = 8
-"""Steps between its looks at all the others."""
+"""Steps between its looks at all the others. On a large map they are rarer, to cost no more."""
 _PATIENCE = 40.0
 """Seconds without getting nearer, after which a block counts as out of reach."""
 _MOST_SHUNNED = 32
@@ -220,7 +220,7 @@ def _patrol(
         if step < errand.deadline:
             goals[k, 0], goals[k, 1] = station[0], station[1]
             continue
-        surveys = step == 0 or uniform(own.stream, 0) * _SURVEY_EVERY < 1.0
+        surveys = step == 0 or uniform(own.stream, 0) * max(_SURVEY_EVERY, blocks.size / 25) < 1.0
         reach = max(blocks.shape) if surveys else _NEARBY
         block = _best_block(own, errand, row_edges, column_edges, blocks, reach)
         if block != errand.block or step == 0:

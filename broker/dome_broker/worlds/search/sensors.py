@@ -4,8 +4,9 @@ import math
 
 import numpy as np
 
+from dome_bus.buckets import fill_buckets, list_near, put_in_order
 from dome_bus.draws import Bits, Floats
-from dome_bus.draws.compiled import Ints, at, branch, direction, kernel, normal, streams, uniform
+from dome_bus.draws.compiled import Ints, branch, direction, kernel, normal, streams, uniform
 from dome_bus.settings.search import Search
 
 
@@ -21,6 +22,7 @@ class Detectors:
         """For each detection of the last scan: its target's row, or -1 if it is false."""
         self._stops = np.empty(robots, np.int64)
         self._in_view = np.empty(search.targets + 1, np.int64)
+        self._links = np.empty(2 * search.targets, np.int64)
 
     def scan(self, step: int, positions: Floats, targets: Floats) -> tuple[Floats, Ints]:
         """Every robot's detections, relative to it, and where each robot's stop.
@@ -29,7 +31,7 @@ class Detectors:
         """
         _scan(
             self._streams, step, positions, targets, self._sensor, self._clutter,
-            self._in_view, self._detections, self.sources, self._stops,
+            self._links, self._in_view, self._detections, self.sources, self._stops,
         )  # fmt: skip
         return self._detections, self._stops
 
@@ -48,20 +50,19 @@ def _scan(
     targets: Floats,
     sensor: tuple[float, float, float],
     clutter: Floats,
+    links: Ints,
     in_view: Ints,
     detections: Floats,
     sources: Ints,
     stops: Ints,
 ) -> None:
     radius, miss, noise = sensor
-    count = 0
+    count, grid = 0, fill_buckets(targets, links)
     for robot in range(len(stops)):
         x, y = positions[robot, 0], positions[robot, 1]
         stream = branch(robot_streams[robot], step)
-        visible = 0
-        for target in range(len(targets)):
-            in_view[at(visible)] = target
-            visible += (targets[target, 0] - x) ** 2 + (targets[target, 1] - y) ** 2 <= radius**2
+        visible = list_near(targets, links, grid, x, y, radius**2, in_view)
+        put_in_order(in_view[:visible])
         for target in in_view[:visible]:
             if uniform(stream, 2 * target + 1) >= miss:
                 error_x, error_y = normal(stream, 2 * target + 2)
