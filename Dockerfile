@@ -63,5 +63,11 @@ RUN pip install -r /requirements.txt
 FROM role AS full
 COPY --from=libraries /opt/venv /opt/venv
 COPY --from=code /opt/code /opt/code
+# Or each robot of a search would compile the same kernels at the same time, and be late to join.
+USER root
+RUN NUMBA_CACHE_DIR=/opt/numba dome run search --engine batch --out /tmp/run --no-report \
+        --set steps=3 --set network.drop=0.1 \
+    && rm -r /tmp/run
+USER 10001
 COPY deploy/container/follow.sh deploy/container/robot.sh deploy/container/lead.py /opt/
 ENTRYPOINT ["dome"]

@@ -7,10 +7,10 @@ import dome
 
 study = {
     "scenario": "search",
-    "seeds": 5,
+    "seeds": 8,
     "curve_every": 5,
-    "set": {"steps": 300},
-    "grid": {"swarm.robots": [10, 15, 22, 32, 45, 60, 80], "search.targets": [15, 30, 50, 70]},
+    "set": {"steps": 400},
+    "grid": {"swarm.robots": [2, 3, 4, 5, 7, 9, 12, 16], "search.targets": [15, 30, 50, 70]},
 }
 
 if __name__ == "__main__":

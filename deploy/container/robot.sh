@@ -9,4 +9,6 @@ if [[ ! -s $DOME_KEYS ]]; then
     echo "error: no key is left for this container; set the number of robots with DOME_ROBOTS" >&2
     exit 2
 fi
+# Numba reads its cache only where it can write too.
+[[ -d /opt/numba ]] && cp -r /opt/numba/. "$NUMBA_CACHE_DIR"
 exec python -m dome_agents --wait inf "$@"
