@@ -23,11 +23,11 @@ from dome_bus.wire.sighting_rows import from_row, sighting_columns
 from dome_bus.wire.tick import Tick
 from dome_orchestrator.search.scores import Scorer
 
-TUNED = [Tuning("GNN", 0.1, 4.0, 2.0), Tuning("JPDA", 0.1, 4.0, 2.0)]
+TUNED = [Tuning("GNN", 0.01, 5.5, 3.0), Tuning("JPDA", 0.01, 5.5, 3.0)]
 GRID = [
     Tuning(method, *values)
     for method in ("GNN", "JPDA")
-    for values in itertools.product((0.01, 0.03, 0.1), (4.0, 5.5), (3.0, 6.0))
+    for values in itertools.product((0.003, 0.01, 0.03, 0.1), (4.0, 5.5), (1.0, 3.0, 6.0))
 ]
 LEAST_DETECTIONS = 1, 2, 3, 5
 LONGEST_COAST = 0.5, 1.1, 1.7, 2.5, 3.5, 6.0

@@ -89,8 +89,10 @@ def test_a_search_shows_its_map_and_scores(page, search_run):
     show(page, search_run)
     page.fill("#slider", "19")
     expect(page.locator("#ospa svg")).to_contain_text("OSPA (m)")
-    maps = embedded(search_run.folder / "report.html")["update"]["search"]["maps"]
-    assert len(maps[-1]["targets"]) == 50
+    shown = embedded(search_run.folder / "report.html")["update"]["search"]
+    maps, last = shown["maps"], shown["scenes"][-1]
+    assert len(last["targets"]) == 50
+    assert page.evaluate("[...numbers.keys()]")[-1] in last["identities"]
     assert maps[0]["shades"] != maps[-1]["shades"]
     assert page.evaluate("view.update.search.maps.at(-1).picture.width") == 100
 

@@ -1,9 +1,9 @@
-"""Stone Soup's PHD update and OSPA, set up on plain arrays. The benchmark uses them too."""
+"""Stone Soup's PHD update, OSPA and GOSPA, set up on plain arrays. The benchmark uses them too."""
 
 from datetime import datetime
 
 import numpy as np
-from stonesoup.metricgenerator.ospametric import OSPAMetric
+from stonesoup.metricgenerator.ospametric import GOSPAMetric, OSPAMetric
 from stonesoup.models.measurement.linear import LinearGaussian
 from stonesoup.types.detection import Detection, MissedDetection
 from stonesoup.types.hypothesis import SingleHypothesis
@@ -50,3 +50,9 @@ def stone_soup_update(search, means, weights, detections, gate=np.inf):
         return updater.update([MultipleHypothesis(each) for each in hypotheses]).components
 
     return update
+
+
+def stone_soup_gospa(first, second, cutoff, order):
+    states = [[State(point, timestamp=NOW) for point in points] for points in (first, second)]
+    metric, _ = GOSPAMetric(c=cutoff, p=order).compute_gospa_metric(*states)
+    return metric.value["distance"]

@@ -15,7 +15,9 @@ from dome_orchestrator.search.quick import OneMap
 from dome_orchestrator.search.recorded import frames, score_run
 
 METHODS = ["lloyd", "sa", "pso", "aco", "ais"]
-SMALL = {"steps": 60, "swarm.robots": 4, "search.robot_area": 1600, "search.targets": 8}
+PAPERS = {"search.filter": "phd", "search.method": "lloyd"}
+SMALL = PAPERS | {"steps": 60, "swarm.robots": 4, "search.robot_area": 1600, "search.targets": 8}
+TRACKS = {"search.filter": "tracks", "search.method": "patrol"}
 TROUBLE = {
     "network.drop": 0.3,
     "search.forget_after": 3,
@@ -81,6 +83,12 @@ class Greedy:
         {"search.target_speed": 1.0, "search.cell": 0.7},
         {"search.method": Greedy, "search.options": {"least": 1e-9}},
         {"swarm.robots": 1, "search.targets": 0},
+        {"search.method": "patrol"},
+        TRACKS | {"swarm.robots": 20, "search.targets": 140},
+        TRACKS | {"search.target_speed": 2.0, "search.target_wander": 0.5, "steps": 150},
+        TRACKS | {"search.method": "aco", "swarm.robots": 15},
+        TRACKS | {"search.method": Greedy},
+        TRACKS | {"swarm.robots": 1, "search.targets": 0},
     ],
 )
 def test_one_map_gives_the_bits_of_a_map_on_each_robot(settings, tmp_path):
@@ -176,7 +184,7 @@ def test_the_error_falls_with_team_size_and_levels_off_past_the_targets(method):
     steady = []
     for robots in (3, 10, 25, 40):
         settings = {"swarm.robots": robots, "search.targets": 20, "search.method": method}
-        [outcomes] = run_seeds([load_job("search", settings=settings)], [11, 12, 13])
+        [outcomes] = run_seeds([load_job("search", settings=PAPERS | settings)], [11, 12, 13])
         steady.append(np.median([outcome.figures["steady_ospa"] for outcome in outcomes]))
         assert outcomes[0].figures["steady_ospa"] == np.median(outcomes[0].curves["ospa"][-100:])
     assert steady[0] > steady[1] + 1 > steady[2] + 1

@@ -5,7 +5,7 @@ import pytest
 from scipy.optimize import linear_sum_assignment
 from scipy.spatial.distance import cdist
 
-from dome_bus.settings.search import Search
+from dome_orchestrator.missions import load_job
 from dome_orchestrator.search.exploration import Exploration
 from dome_orchestrator.search.ospa import Ospa
 from search.stone_soup import stone_soup_ospa
@@ -52,11 +52,12 @@ def test_ospa_agrees_with_stone_soup():
 
 
 def test_ei_counts_the_cells_that_no_robot_has_seen():
-    search, random = Search(robot_area=1600.0, radius=3.3, cell=0.5), np.random.default_rng(3)
+    keys = {"search.robot_area": 1600.0, "search.radius": 3.3, "search.cell": 0.5}
+    plan, random = load_job("search", settings=keys).plan, np.random.default_rng(3)
     axis = np.arange(0.25, 40, 0.5)
     centres = np.stack(np.meshgrid(axis, axis), axis=-1).reshape(-1, 2)
-    exploration, unseen = Exploration(search), np.ones(len(centres), bool)
+    exploration, unseen = Exploration(plan), np.ones(len(centres), bool)
     for _ in range(40):
         positions = random.uniform(-2, 42, (3, 2))
         unseen &= cdist(centres, positions).min(axis=1) > 3.3
-        assert exploration.after(positions) == unseen.mean()
+        assert exploration.after(range(3), positions) == unseen.mean()

@@ -32,7 +32,8 @@ def test_lloyds_goal_is_the_weighted_centroid_however_small_the_weights(explored
     )
 
 
-@pytest.mark.parametrize("method", STRATEGIES)
+# These robots never move, so a patrol would give up each goal in turn.
+@pytest.mark.parametrize("method", sorted(STRATEGIES.keys() - {"patrol"}))
 def test_each_robot_goes_to_the_peak_in_its_own_territory_not_the_highest(method):
     peaks, weights = np.array([[4, 15], [35, 3], [25, 36]]), np.full((40, 40), 1e-6)
     weights[peaks[:, 1], peaks[:, 0]] = 3.0, 0.3, 0.1

@@ -1,5 +1,6 @@
 import numpy as np
 import pytest
+from numba import njit
 from scipy import stats
 
 from dome_broker.worlds.search.sensors import Detectors
@@ -15,9 +16,11 @@ def scans(search, targets, robots=4000):
 
 def test_kernels_draw_what_the_rest_of_the_project_draws():
     draws, (stream,) = Draws(5, "any", 3), compiled.streams(5, "any", 3)
+    in_a_kernel = njit(lambda bits, n: (compiled.uniform(bits, n), compiled.normal(bits, n)))
     for counter in (0, 1, 10**9):
-        assert compiled.uniform(stream, counter) == draws.uniform(counter)[0]
-        assert compiled.normal(stream, counter) == pytest.approx(np.ravel(draws.normal(counter, 2)))
+        uniform, normal = in_a_kernel(stream, counter)
+        assert uniform == draws.uniform(counter)[0]
+        assert normal == pytest.approx(np.ravel(draws.normal(counter, 2)))
 
 
 def test_the_sensor_misses_and_blurs_targets_in_view_and_sees_no_others():

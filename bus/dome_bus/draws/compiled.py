@@ -52,7 +52,7 @@ def kernel(function: Function) -> Function:
 
 
 def inlined(function: Function) -> Function:
-    """Compile a function into the kernels that call it."""
+    """Compile a function into the kernels that call it. Python cannot, which saves compiling."""
     return _compiled(function, forceinline=True, no_cpython_wrapper=True, no_cfunc_wrapper=True)
 
 

@@ -123,13 +123,13 @@ class _Tracks:
     def __init__(self, run: Recorded, robot: int) -> None:
         scenario, self._robot = run.scenario, robot
         self._coverage, self._team = Coverage(run.plan), new_team(scenario.swarm.robots)
-        self._undetected = Undetected(scenario.search, scenario.dt, scenario.swarm.robots)
+        self._undetected = Undetected(scenario.search, scenario.dt)
         self.weights = self._undetected.weights
         self.estimates, self.tracks = np.empty((0, 2)), np.empty((0, len(COLUMNS)))
         self.distrusted: list[int] = []
 
     def take(self, step: int, rows: Columns) -> None:
-        self._undetected.predict(step)
+        self._undetected.predict(step, len(rows["robot"]))
         self._undetected.update(self._coverage.scans(step, *_scanning(rows)), self._team)
         for own in np.flatnonzero(rows["robot"] == self._robot).tolist():
             [self.estimates] = _lists(rows["estimates"].take([own]), 2)

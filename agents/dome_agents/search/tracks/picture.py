@@ -14,6 +14,8 @@ from dome_bus.settings.search import Search
 
 _MOST_BUCKETS = 128
 """Along a side."""
+_LONG_SILENCE = 6
+"""Times ``forget_after``. Until then a silent robot may only be out of range, and still at work."""
 _LEAST_DENSITY = 0.02
 """Of that on unseen ground. With less, a target that was missed would take long to find."""
 _LEAST_WANDER = 0.005
@@ -33,7 +35,7 @@ class Picture:
     """
 
     def __init__(self, search: Search, dt: float, horizon: int, robots: int) -> None:
-        self.undetected = Undetected(search, dt, robots)
+        self.undetected = Undetected(search, dt)
         self.team = trust.new_team(robots)
         self.tracks = np.zeros(CAPACITY + 1, table.TRACK)
         self._state = _first_state(search, dt, horizon, self.undetected.prior)
@@ -58,7 +60,9 @@ class Picture:
     def conclude(self, step: int) -> None:
         """The density moves on now, so that a share has it as teammates will compare it."""
         self.settle_trust()
-        self.undetected.predict(step + 1)
+        if self.undetected.is_due(step + 1):
+            at_work = np.count_nonzero(self.team["heard"] >= step - _LONG_SILENCE * self._silence)
+            self.undetected.predict(step + 1, int(at_work))
 
     def catch_up(self, robot: int, shares: Floats, stops: Ints, is_believed: Ints) -> None:
         ground = self.undetected.weights, self.undetected.block, self.undetected.settled

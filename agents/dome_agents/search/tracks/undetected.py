@@ -31,21 +31,21 @@ _LONGEST_GAP = 50
 class Undetected:
     """``weights[row, column]`` has y along the rows. Outside the region it is 0."""
 
-    def __init__(self, search: Search, dt: float, robots: int) -> None:
+    def __init__(self, search: Search, dt: float) -> None:
         cells, self._cell, reach = search.cells, search.cell_side, search.radius
         self.prior = _IN_A_DISC / (math.pi * reach * reach)
         """In a square metre."""
         self._inside = rows, columns = search.cells_inside
         self.weights, self._births, self._spare = np.zeros((3, cells, cells))
-        self.weights[:rows, :columns] = self.prior * self._cell**2
+        self._unseen = self.prior * self._cell**2
+        self.weights[:rows, :columns] = self._unseen
         seconds = _EVERY * dt
-        sweeps = 2 * reach * search.speed * robots * seconds / math.prod(search.size)
-        self._remembered = math.exp(-_FORGETTING * sweeps)
-        self._births += self.weights * (1 - self._remembered)
+        self._sweeps = 2 * reach * search.speed * seconds / math.prod(search.size)
+        """How much of the ground one robot could see in a move."""
         self._variance = 0.0
         if search.target_speed:
             births = birth_places(rows, columns) * search.birth_rate * seconds
-            self._births[:rows, :columns] += births
+            self._births[:rows, :columns] = births
             spreading = search.target_speed * seconds * _STRAIGHT_FOR * reach / 6
             self._variance = min(spreading / self._cell**2, cells * cells / 3)
         self._moves = 0
@@ -54,18 +54,30 @@ class Undetected:
         self.settled = np.full([math.ceil(cells / (TILE * self.block))] * 2, -1)
         """By tile: it came from a teammate, with the scans up to this step in it."""
 
-    def predict(self, step: int) -> None:
+    def is_due(self, step: int) -> bool:
+        return step // _EVERY > self._moves
+
+    def predict(self, step: int, robots: int) -> None:
+        """``robots`` is how many are at work."""
+        remembered = math.exp(-_FORGETTING * self._sweeps * robots)
         due, self._moves = step // _EVERY - self._moves, step // _EVERY
         for _ in range(min(due, _LONGEST_GAP)):
             if self._variance:
                 diffuse(self.weights, self._spare, self._variance)
-                rows, columns = self._inside
-                self.weights[rows:] = self.weights[:, columns:] = 0.0
-            self.weights *= self._remembered
-            self.weights += self._births
+                self.weights += self._births
+            _forget(self.weights, *self._inside, self._unseen, remembered)
 
     def update(self, scans: Floats, team: Records) -> None:
         _update(self.weights, self._cell, self.settled, TILE * self.block, scans, team)
+
+
+@kernel
+def _forget(weights: Floats, rows: int, columns: int, unseen: float, remembered: float) -> None:
+    for row in range(rows):
+        for column in range(columns):
+            weights[row, column] = remembered * weights[row, column] + (1.0 - remembered) * unseen
+    weights[rows:] = 0.0
+    weights[:, columns:] = 0.0
 
 
 @inlined
