@@ -19,7 +19,7 @@ SHORT = {"steps": 60, "swarm.robots": 4}
 def search(tmp_path_factory):
     folder = tmp_path_factory.mktemp("search")
     study = {
-        "scenario": "search",
+        "scenario": "search-paper",
         "seeds": 3,
         "curve_every": 4,
         "set": {"steps": 80, "search.robot_area": 1600.0},

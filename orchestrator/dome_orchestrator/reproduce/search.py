@@ -33,11 +33,10 @@ def data_set(setup: Setup) -> Sweep:
         study = read_toml(CONFIGS / "studies" / "search.toml")
         grid = dotted(study["grid"], ranges=True) | (_QUICK_GRID if setup.quick else {})
         study |= {
-            "scenario": str(CONFIGS / "search.toml"),
+            "scenario": str(CONFIGS / "search-paper.toml"),
             "seeds": setup.seeds(paper=study["seeds"], quick=1),
             "grid": grid,
-            "set": dotted(study["set"])
-            | {key: value for key, value in setup.settings.items() if key not in grid},
+            "set": {key: value for key, value in setup.settings.items() if key not in grid},
         }
         progress = setup.progress or (lambda done, total: None)
         sweep = run_sweep(read_study(study), setup.folder / "search-data", setup.workers, progress)

@@ -15,9 +15,9 @@ def reproduce(setup: Setup) -> Finding:
 
     seeds = setup.seeds(paper=10, quick=2)
     teams = [10, 30, 50, 70, 100] if setup.quick else list(range(10, 101, 10))
-    fixed = {"search.filter": "phd", "search.targets": TARGETS}
+    fixed = {"search.targets": TARGETS}
     jobs = [
-        setup.job("search", {"search.method": method, "swarm.robots": robots}, fixed)
+        setup.job("search-paper", {"search.method": method, "swarm.robots": robots}, fixed)
         for method in STRATEGIES
         for robots in teams
     ]
