@@ -15,6 +15,7 @@ from dome_agents.plugins import Plugins
 from dome_agents.search.points import Points
 from dome_agents.tracking.tracker import build_body
 from dome_bus.draws import Floats
+from dome_bus.draws.compiled import clamped, kernel
 from dome_bus.settings.briefing import Briefing
 from dome_bus.settings.tracking import SURROUND
 from dome_bus.vectors import Pose, Vec
@@ -46,8 +47,10 @@ class PointLegs:
 
     def head_for(self, goal: Floats, stand_off: float, targets: Floats, blind_for: int) -> None:
         """``goal`` is in cells, and has one row."""
-        error = np.subtract(self.believed.position, self.pose.position) / self._cell
-        self._points.goals = goal - error
+        self._points.goals = goal
+        if self.believed is not self.pose:
+            error = np.subtract(self.believed.position, self.pose.position) / self._cell
+            self._points.goals = goal - error
 
 
 class BodyLegs:
@@ -74,11 +77,14 @@ class BodyLegs:
     def head_for(self, goal: Floats, stand_off: float, targets: Floats, blind_for: int) -> None:
         """``blind_for`` is the steps since its sensor's last reading."""
         search = self._search
-        place = np.clip((goal[0] + 0.5) * search.cell_side, 0.0, search.size) + search.corner
+        bounds = zip(goal[0].tolist(), search.size, strict=True)
+        inside = Vec(
+            [min(max((cells + 0.5) * search.cell_side, 0.0), most) for cells, most in bounds]
+        )
         # The command starts from the next pose.
         start = self.believed.position + (self.next_pose.position - self.pose.position)
         heading = self.believed.heading + (self.next_pose.heading - self.pose.heading)
-        way = rotate(Vec(place.tolist()) - start, *cos_sin(-heading))
+        way = rotate(inside + search.corner - start, *cos_sin(-heading))
         length = norm(way) + 1e-30
         velocity = way * (min(_GAIN, 0.5 / self._dt) * max(length - stand_off, 0.0) / length)
         turn = clip(2 * turn_gain(self._dt) * math.atan2(way[1], way[0]), self._yaw_rate)
@@ -89,13 +95,22 @@ class BodyLegs:
     def _nearest(self, targets: Floats, start: Vec) -> Motion | None:
         if not len(targets):
             return None
-        velocities = targets[:, 2:]
-        places = targets[:, :2] + velocities * (self._dt * (not self._is_real))
-        ways = places - start
-        soonest = -(ways * velocities).sum(axis=1) / ((velocities**2).sum(axis=1) + 1e-30)
-        closest = ways + velocities * np.clip(soonest, 0.0, _LOOK_AHEAD)[:, None]
-        k = (np.hypot(*closest.T) + np.hypot(*ways.T)).argmin()
-        return Motion(Vec(places[k].tolist()), Vec(velocities[k].tolist()))
+        x, y, *velocity = targets[most_in_the_way(targets, *map(float, start))].tolist()
+        lead = 0.0 if self._is_real else self._dt
+        return Motion(Vec((x, y)) + Vec(velocity) * lead, Vec(velocity))
+
+
+@kernel
+def most_in_the_way(targets: Floats, x: float, y: float) -> int:
+    """By its distance now, and the least that it will soon have."""
+    best, least = 0, math.inf
+    for row in range(len(targets)):
+        dx, dy, vx, vy = targets[row, 0] - x, targets[row, 1] - y, targets[row, 2], targets[row, 3]
+        soonest = clamped(-(dx * vx + dy * vy) / (vx * vx + vy * vy), 0.0, _LOOK_AHEAD)
+        distances = math.hypot(dx, dy) + math.hypot(dx + vx * soonest, dy + vy * soonest)
+        if distances < least:
+            best, least = row, distances
+    return best
 
 
 def build_legs(briefing: Briefing, plugins: Plugins, body: Body | None) -> PointLegs | BodyLegs:

@@ -1,7 +1,9 @@
 """A search with tracks, on one robot: scan, pass on news, update its picture, and pick a goal."""
 
 import math
+from array import array
 from collections.abc import Iterable, Sequence
+from itertools import accumulate
 from typing import Any
 
 import numpy as np
@@ -47,6 +49,7 @@ class TrackSearcher:
 
     def __init__(self, briefing: Briefing, plugins: Plugins, body: Body | None = None) -> None:
         search, self._robot = briefing.search, briefing.robot
+        self._search = search
         self._legs = build_legs(briefing, plugins, body)
         self.drive = self._legs.drive
         self._strategy = build_strategy([briefing], plugins)
@@ -74,7 +77,7 @@ class TrackSearcher:
         self._scan = scan = self._scanner.of_tick(tick, legs.pose, legs.believed)
         if tick.sightings is not None:
             self._looked_at = tick.step
-        scan = lies.falsified(scan, tick.lie) if tick.lie else scan
+        scan = lies.falsified(scan, tick.lie, self._search) if tick.lie else scan
         share, start = np.empty(news.MOST_NUMBERS), FIRST_SCAN + len(scan)
         share[SCANS_STOP], share[FIRST_SCAN:start] = start, scan
         self._own_share[self._robot] = share[:start].copy()
@@ -110,7 +113,7 @@ class TrackSearcher:
 
     def _hear(self, step: int, shares: list[Floats]) -> None:
         picture, numbers = self.picture, np.concatenate([*shares, []])
-        stops = np.cumsum([len(share) for share in shares], dtype=np.int64)
+        stops = np.fromiter(accumulate(map(len, shares)), np.int64, len(shares))
         late, timely, is_believed = self._relay.sift(step, picture.team, numbers, stops)
         if self._tick.lie and self._scan is not None:
             timely = lies.with_true_scan(timely, self._scan)
@@ -127,8 +130,8 @@ class TrackSearcher:
             seen = detections_of(self._scan, 1)[1].tolist()
         lists = (
             seen,
-            tracks[:, 2:4].ravel().tolist(),
-            tracks.ravel().tolist() if self._records_tracks else (),
+            array("d", tracks[:, 2:4].tobytes()),
+            array("d", tracks.tobytes()) if self._records_tracks else (),
             self.picture.distrusted().tolist(),
         )
         return Row((*pose.position, float(self._looked_at == self._tick.step), pose.heading), lists)

@@ -73,7 +73,7 @@ class Search(Section):
             raise BadInput(
                 f"search.{'region' if self.region else 'robot_area'} and search.cell give a map of "
                 f"{self.cells**2:,} cells, and the limit is {MOST_CELLS:,}. Raise search.cell to "
-                f"{1.01 * self.side / math.sqrt(MOST_CELLS):.3g} or more."
+                f"{1.01 * self.side / math.sqrt(MOST_CELLS):.3g} or more.{self._about_region()}"
             )
         if self.radius < self.cell_side:
             raise BadInput(
@@ -90,6 +90,15 @@ class Search(Section):
                 f"search.clutter and search.radius give {self.false_detections:.4g} false "
                 f"detections a scan, and the limit is {MOST_FALSE_DETECTIONS}. Lower either."
             )
+
+    def _about_region(self) -> str:
+        if not self.region:
+            return ""
+        return (
+            f" The region is {self.size[0]:,.0f} m by {self.size[1]:,.0f} m, and a sensor sees "
+            f"{self.radius:.3g} m. If a track gave it, look for stray rows, and set search.region "
+            "to the part to search, or sensors.range to what suits it."
+        )
 
     @property
     def corner(self) -> tuple[float, float]:

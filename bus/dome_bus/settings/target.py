@@ -19,7 +19,9 @@ class Target(Section):
         10.0, "The mean speed of the paper's target. A track has its own.", "m/s", gt=0, le=1e9
     )
     format: str | None = key(None, "table, gpx, nmea or bag. Left out: from the content.")
-    time_column: str | None = key(None, "The time column's name, or its number counted from 1.")
+    time_column: str | int | None = key(
+        None, "The time column's name, or its number counted from 1."
+    )
     columns: str | None = key(None, 'The position columns, as "x,y,z" or "lat,lon,alt".')
     time_unit: TimeUnit | None = key(None, "The unit of a numeric time column.")
     time_format: str | None = key(None, 'How dates are spelled, as "%d/%m/%Y %H:%M:%S".')
@@ -27,7 +29,7 @@ class Target(Section):
     angle_unit: AngleUnit | None = key(None, "The unit of latitude and longitude.")
     frame: Frame | None = key(None, "The file's axes: enu (z up), ned, camera or geodetic.")
     vehicle: str | int | None = key(None, "Which vehicle, GPX track or tf frame to follow.")
-    vehicle_column: str | None = key(None, 'The column that tells vehicles apart, or "none".')
+    vehicle_column: str | int | None = key(None, 'The column that tells vehicles apart, or "none".')
     topic: str | None = key(None, "Which topic of a ROS bag to read.")
     stamp: Stamp | None = key(None, "A bag's clock: header stamps, or when it was recorded.")
     times: str | None = key(None, "A file with one time a line, for poses without times.")

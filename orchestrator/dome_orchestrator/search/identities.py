@@ -25,7 +25,7 @@ class Identities:
 
     def __init__(self, match_distance: float, horizon: int) -> None:
         self._gate, self._horizon = float(match_distance), horizon
-        self._targets = self._tracks = self._switches = 0
+        self.steps = self._targets = self._tracks = self._switches = 0
         self._last_track = np.full(64, _NONE)
         """By target: the track that it was last matched to."""
         self._together = np.full((256, 3), _NONE)
@@ -39,6 +39,7 @@ class Identities:
     def add(self, step: int, targets: Floats, identities: Ints, tracks: Floats) -> None:
         """``tracks`` has the ``COLUMNS``."""
         self._targets, self._tracks = self._targets + len(targets), self._tracks + len(tracks)
+        self.steps += 1
         links = np.empty((4, 2 * max(len(targets), len(tracks)) + 1), np.int64)
         found = targets, identities, tracks, self._gate, links
         while (
@@ -63,7 +64,7 @@ class Identities:
         due, errors, covered = self._foreseen.tolist()
         present = self._targets + self._tracks
         values = (
-            2 * self._most_steps_together() / present if present else None,
+            2 * self._most_steps_together() / present if self._targets else None,
             self._switches,
             errors / due if due else None,
             covered / due if due else None,

@@ -1,6 +1,7 @@
 """Reads a search's run folder: its scores, and the frames of a replay."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 from itertools import pairwise
 from typing import NamedTuple
 
@@ -48,13 +49,17 @@ class Frame(NamedTuple):
 def score_run(run: Recorded) -> Outcome:
     """Errors are the mean over the robots that reported in a step."""
     scorer, robots = Scorer(run.plan, run.steps), run.scenario.swarm.robots
-    more = () if run.scenario.search.filter == PHD else ("heading", "tracks")
+    more = () if run.scenario.search.filter == PHD else ("heading", "tracks", "distrusted")
+    seconds_out = np.zeros(robots)
     for step, rows in _by_step(run, "x", "y", "looked", "estimates", *more):
         scorer.add_scans(step, *_scanning(rows), len(rows["robot"]))
         tracks = zip(rows["robot"].tolist(), _tracks(rows), strict=True) if more else ()
         recorded = {robot: own for robot, own in tracks if records_tracks(robot, robots)}
         scorer.add_beliefs(step, _lists(rows["estimates"], 2), recorded)
-    return scorer.outcome()
+        if more and len(doubted := rows["distrusted"].items):
+            np.add.at(seconds_out, doubted[doubted < robots], run.scenario.dt / len(rows["robot"]))
+    outcome = scorer.outcome()
+    return replace(outcome, figures=outcome.figures | {"distrusted": seconds_out.tolist()})
 
 
 def frames(run: Recorded, every: int = 1, robot: int | None = None) -> Iterator[Frame]:

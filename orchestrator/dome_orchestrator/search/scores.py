@@ -4,6 +4,7 @@ import math
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from functools import partial
+from typing import Any
 
 import numpy as np
 
@@ -56,12 +57,12 @@ class Scorer:
         ei, availability = np.minimum.accumulate(self._ei), self._alive / self._robots
         ospa, gospa = self._errors.T.copy()
         steady, scored = _known(ospa[-self._steady_steps :]), _known(gospa)
-        by_robot = [one.figures() for one in self._identities.values()]
+        by_robot = [(one.figures(), one.steps) for one in self._identities.values()]
         figures = {
             "steady_ospa": float(np.median(steady)) if len(steady) else None,
             "final_ei": float(ei[-1]) if len(ei) else None,
             "gospa": float(scored.mean()) if len(scored) else None,
-            **{name: _mean([one[name] for one in by_robot]) for name in FIGURES},
+            **{name: _mean_over_lives(name, by_robot) for name in FIGURES},
             "availability": float(availability.mean()) if len(ei) else None,
             **dict.fromkeys(("loss", "mean_error")),
         }
@@ -74,9 +75,13 @@ def _known(curve: Floats) -> Floats:
     return known
 
 
-def _mean(values: Sequence[float | None]) -> float | None:
-    known = [value for value in values if value is not None]
-    return mean_over_robots(known) if known else None
+def _mean_over_lives(name: str, by_robot: Sequence[tuple[dict[str, Any], int]]) -> float | None:
+    """Each robot counts by the steps in which it was alive. Exact for equal values."""
+    known = [(figures[name], steps) for figures, steps in by_robot if figures[name] is not None]
+    if not known:
+        return None
+    least, all_steps = min(known)[0], sum(steps for _, steps in known)
+    return float(least + math.fsum((value - least) * steps for value, steps in known) / all_steps)
 
 
 def mean_over_robots(values: Sequence[float]) -> float:

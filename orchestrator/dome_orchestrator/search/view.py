@@ -28,12 +28,15 @@ class SearchView(View):
         return {
             "Steady OSPA": metres(summary["steady_ospa"]),
             "Left unexplored": percent(summary["final_ei"]),
-        } | _of_tracks(summary)
+            **_of_tracks(summary),
+            **_of_trust(summary),
+        }
 
     def lines(self, summary: Data) -> list[str]:
+        more = _of_tracks(summary) | _of_trust(summary)
         return [
             f"Steady OSPA   {number(summary['steady_ospa'], 'm')}",
-            *(f"{label:14}{text}" for label, text in _of_tracks(summary).items()),
+            *(f"{label:14}{text or '-'}" for label, text in more.items()),
             f"Unexplored    {percent(summary['final_ei'], digits=4) or '-'}",
         ]
 
@@ -46,6 +49,14 @@ class SearchView(View):
         from dome_orchestrator.search.export import SearchExport
 
         return SearchExport(run)
+
+
+def _of_trust(summary: Data) -> Data:
+    seconds = summary.get("distrusted", [])
+    robots = sorted((n for n, time in enumerate(seconds) if time), key=lambda n: -seconds[n])
+    listed = [f"robot {robot} for {number(seconds[robot], 's')}" for robot in robots[:3]]
+    more = [f"{len(robots) - 3} more"] * (len(robots) > 3)
+    return {"Distrusted": ", ".join(listed + more)} if robots else {}
 
 
 def _of_tracks(summary: Data) -> Data:

@@ -58,6 +58,11 @@ class RecordedBase(Base):
         reading = {
             k.removeprefix("target."): changes.pop(k) for k in [*changes] if k.startswith("target.")
         }
+        if not run.mission.reads("fusion"):
+            raise BadInput(
+                f"{run.folder}: a {run.mission.name} cannot be compared on its recording, as "
+                "another strategy would have gone elsewhere"
+            )
         path, notes = _truth(run, truth, start, reading)
         return cls(
             run.keys | {"steps": max(run.steps, 1)},

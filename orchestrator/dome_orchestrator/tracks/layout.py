@@ -4,6 +4,8 @@ import re
 from dataclasses import dataclass, field
 from pathlib import Path
 
+import numpy as np
+
 from dome_bus.errors import BadInput
 from dome_bus.settings.target import Frame, Target
 from dome_orchestrator.files.tables import TextTable
@@ -99,6 +101,11 @@ def find_layout(path: Path, labels: list[str], text: TextTable | None, target: T
     else:
         is_given = target.vehicle_column != "none"
         layout.vehicle = [_index(path, labels, target.vehicle_column)] if is_given else []
+        if set(layout.vehicle) & {*layout.position, *layout.time}:
+            raise BadInput(
+                f"{path}: column {target.vehicle_column} cannot tell vehicles apart and be a time "
+                f"or a position too. Give {option('columns', 'X,Y')} and {option('time_column')}."
+            )
     return layout
 
 
@@ -110,8 +117,8 @@ def _frame_column(names: list[vocabulary.Name], target: Target) -> list[int]:
     return [index for index, name in enumerate(names) if _FRAME.fullmatch(name.joined)][:1]
 
 
-def _index(path: Path, labels: list[str], wanted: str) -> int:
-    wanted = wanted.strip()
+def _index(path: Path, labels: list[str], given: str | int) -> int:
+    wanted = str(given).strip()
     for spell in (str, str.casefold, lambda label: vocabulary.parse(label).joined or label):
         spelled = [spell(label) for label in labels]
         if spell(wanted) in spelled:
@@ -147,8 +154,9 @@ def _by_name(path: Path, labels: list[str], groups: list[vocabulary.PositionColu
 def _by_count(text: TextTable, timeless: bool) -> Layout:
     count = len(text.names)
     spelled_out = f"as in {option('time_column', '1')} and {option('columns', '2,3')}"
-    if count == 4 and _are_pedestrians(text.sample):
-        return Layout("pedestrians", (2, 3), time=[0], vehicle=[1], counts_frames=True)
+    if count == 4 and (ids := _column_of_people(text.sample)) is not None:
+        frames = all(_WHOLE.fullmatch(row[1 - ids].strip()) for row in text.sample)
+        return Layout("pedestrians", (2, 3), time=[1 - ids], vehicle=[ids], counts_frames=frames)
     if count == 4 and text.numbered and not timeless and _rises(text.sample, 1):
         raise BadInput(
             f"{text.path}: with no header, this could be time, x, y, z or row number, time, x, y. "
@@ -172,13 +180,26 @@ def _by_count(text: TextTable, timeless: bool) -> Layout:
     )
 
 
-def _are_pedestrians(rows: list[list[str]]) -> bool:
-    """Frame, person, x, y. Were they time, x, y and z, time would stand still or go back."""
-    if not all(_WHOLE.fullmatch(cell.strip()) for row in rows for cell in row[:2]):
-        return False
-    people = {row[1] for row in rows}
-    is_each_once = len({tuple(row[:2]) for row in rows}) > 0.9 * len(rows)
-    return len(people) > 1 and is_each_once and not _rises(rows, 0)
+def _column_of_people(rows: list[list[str]]) -> int | None:
+    """For rows of a time and a person, in either order, and then x and y.
+
+    Were they time, x, y and z, time would stand still or go back. Of two columns of whole numbers,
+    the person's is the one within which positions move least from one time to the next.
+    """
+    try:
+        numbers = np.array([[float(cell.replace(",", ".")) for cell in row[:4]] for row in rows])
+    except ValueError:
+        return None
+    if _rises(rows, 0) or len(np.unique(numbers[:, :2], axis=0)) < 0.9 * len(rows):
+        return None
+    strides = {}
+    for column in (1, 0):
+        ordered = numbers[np.lexsort([numbers[:, 1 - column], numbers[:, column]])]
+        steps = np.diff(ordered, axis=0)
+        is_same = steps[:, column] == 0
+        if (numbers[:, column] % 1 == 0).all() and 0.5 < is_same.mean() < 1:
+            strides[column] = np.median(np.hypot(*steps[is_same, 2:].T))
+    return min(strides, key=strides.__getitem__, default=None)
 
 
 def _rises(rows: list[list[str]], column: int) -> bool:

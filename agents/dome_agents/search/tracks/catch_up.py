@@ -42,6 +42,8 @@ from dome_bus.wire.news import (
 
 _SAME = 12.0
 """Within this squared Mahalanobis distance, two robots' tracks may be one target."""
+_MOST_SHARES = 2
+"""In a step, taken in turn. More neighbours would have much the same to say."""
 _CLEARLY_LESS = 0.6
 """Of a variance or a density. Taking over anything nearer to its own would gain a robot little."""
 
@@ -230,11 +232,14 @@ def catch_up(
 ) -> None:
     """A share has its sender's tracks and tile as they were at the end of the step before."""
     theirs = tracks[CAPACITY]  # The table's spare row.
-    for k in range(len(stops)):
+    left = _MOST_SHARES
+    for turn in range(len(stops)):
+        k = (turn + state.step) % len(stops)
         share = shares[stops[k - 1] if k else 0 : stops[k]]
         sender, until = int(share[FIRST_SCAN + ORIGIN]), int(share[FIRST_SCAN + STEP]) - 1
-        if sender == robot or not (is_believed[k] and team[sender].has_say):
+        if sender == robot or not (left and is_believed[k] and team[sender].has_say):
             continue
+        left -= 1
         _take_tile(weights, block, settled, share, until)
         for start in range(int(share[SCANS_STOP]), int(share[TRACKS_STOP]), TRACK_SIZE):
             _read_track(share[start:], theirs)

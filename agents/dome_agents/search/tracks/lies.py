@@ -1,6 +1,7 @@
 """What the fault ``liar`` does to a searching robot's share. The liar itself knows the truth."""
 
 import math
+from itertools import product
 
 import numpy as np
 
@@ -9,18 +10,20 @@ from dome_agents.search.tracks.sight import is_cleared, sight_of
 from dome_agents.search.tracks.trust import bit_of
 from dome_bus.draws import Floats
 from dome_bus.draws.compiled import kernel
+from dome_bus.settings.search import Search
 from dome_bus.wire import news
 from dome_bus.wire.news import FIRST_SCAN, MEAN, ORIGIN, SCANS_STOP, TRACKS_STOP, X, Y, scan_at
 from dome_bus.wire.tick import Lie
 
 _APART = 3.0
-"""Sensor ranges between invented targets."""
+"""Sensor ranges between invented targets, unless half the ground is less."""
 
 
-def falsified(scan: Floats, lie: Lie) -> Floats:
-    """Its own scan: made somewhere else, or with a target that is not there."""
+def falsified(scan: Floats, lie: Lie, search: Search) -> Floats:
+    """Its own scan: made somewhere else, or with targets that are not there."""
     if lie.invents:
-        return _with_invention(scan, *lie.next)
+        spacing = min(_APART * search.radius, search.side / 2)
+        return _with_inventions(scan, float(lie.next[0]), float(lie.next[1]), spacing)
     scan = scan.copy()
     scan[X : Y + 1] = (scan[X : Y + 1] + lie.next).astype(np.float32)
     return scan
@@ -37,16 +40,16 @@ def with_true_scan(scans: Floats, own: Floats) -> Floats:
     return restored[: _restore(scans, own, restored)]
 
 
-def _with_invention(scan: Floats, x: float, y: float) -> Floats:
-    """It always sees targets on a lattice through this place, so that their tracks hold."""
-    spacing = _APART * scan[news.RANGE]
-    dx, dy = math.remainder(x - scan[X], spacing), math.remainder(y - scan[Y], spacing)
-    is_full = scan[news.FOUND] == news.MOST_DETECTIONS
-    if is_full or math.hypot(dx, dy) > scan[news.RANGE] or not _is_in_view(scan, dx, dy):
-        return scan
-    noise = scan[news.RANGE] / 10
-    scan = np.insert(scan, news.SCAN_HEAD, np.array([dx, dy, noise, noise], np.float32))
-    scan[news.FOUND] += 1
+def _with_inventions(scan: Floats, x: float, y: float, spacing: float) -> Floats:
+    """It always sees the targets of a lattice through this place, so that their tracks hold."""
+    nearest = math.remainder(x - scan[X], spacing), math.remainder(y - scan[Y], spacing)
+    noise = scan[news.RANGE] / 20
+    for shift in product((-spacing, 0.0, spacing), repeat=2):
+        dx, dy = np.add(nearest, shift).tolist()
+        has_room = scan[news.FOUND] < news.MOST_DETECTIONS
+        if has_room and math.hypot(dx, dy) < scan[news.RANGE] and _is_in_view(scan, dx, dy):
+            scan = np.insert(scan, news.SCAN_HEAD, np.array([dx, dy, noise, noise], np.float32))
+            scan[news.FOUND] += 1
     return scan
 
 

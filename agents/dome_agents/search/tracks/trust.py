@@ -10,7 +10,7 @@ import math
 import numpy as np
 
 from dome_agents.search.tracks.table import NOBODY, REFUTED
-from dome_bus.draws.compiled import Record, Records, clamped, inlined, kernel
+from dome_bus.draws.compiled import Record, Records, inlined, kernel
 
 AT_FIRST = 3.0
 """The log of the odds that a robot is sound."""
@@ -19,8 +19,9 @@ _FIRMEST = 4.0
 _RESTORED = 2.0
 _AGREEMENT = 0.5
 """What one is worth. It is little, as a robot that invents targets also sees the real ones."""
-_QUARRELS = 0.03, 0.8
-"""The chance of one between sound robots, and otherwise."""
+_QUARREL_IF_FAULTY = 0.8
+_QUARREL_IF_SOUND = 0.03, 0.15
+"""The chances of one at a track. Among moving targets, sound robots quarrel more often."""
 _DISPROVED = 5.0
 """Misses disprove a track once their chance is below e to the minus this."""
 _IN_DOUBT = 0.3
@@ -33,7 +34,10 @@ TEAMMATE = np.dtype(
         ("log_odds", float),
         ("opponent", np.int64),  # In its last quarrel.
         ("earlier_opponent", np.int64),  # Another; or itself, if it was caught lying.
+        ("lost", float),  # The log odds that those two have cost it.
+        ("lost_earlier", float),
         ("has_say", np.int64),
+        ("times_out", np.int64),  # Each makes it harder to come back.
         ("heard", np.int64),  # The step of its newest scan.
         ("x", float),
         ("y", float),
@@ -67,19 +71,26 @@ def _trust(mate: Record) -> float:
 
 @inlined
 def _credit(mate: Record, others_trust: float) -> None:
-    mate.log_odds = min(mate.log_odds + _AGREEMENT * others_trust, _FIRMEST)
+    worth = _AGREEMENT / max(mate.times_out, 1)
+    mate.log_odds = min(mate.log_odds + worth * others_trust, _FIRMEST)
     if mate.log_odds >= AT_FIRST:
         mate.opponent = mate.earlier_opponent = NOBODY
 
 
 @inlined
-def _blame(mate: Record, opponent: int, opponents_trust: float) -> None:
+def _blame(state: Record, mate: Record, opponent: int, opponents_trust: float) -> None:
     """By Bayes' rule. A quarrel with a known liar costs nothing."""
-    rare, usual = _QUARRELS
-    if_sound = opponents_trust * rare + (1.0 - opponents_trust) * usual
-    mate.log_odds = clamped(mate.log_odds - math.log(usual / if_sound), -_FIRMEST, _FIRMEST)
-    if opponents_trust > 0.1 and opponent != mate.opponent:
+    rare = _QUARREL_IF_SOUND[1] if state.speed_variance > 0.0 else _QUARREL_IF_SOUND[0]
+    if_sound = opponents_trust * rare + (1.0 - opponents_trust) * _QUARREL_IF_FAULTY
+    loss = min(math.log(_QUARREL_IF_FAULTY / if_sound), mate.log_odds + _FIRMEST)
+    mate.log_odds -= loss
+    if opponent == mate.opponent:
+        mate.lost += loss
+    elif opponent == mate.earlier_opponent:
+        mate.lost_earlier += loss
+    elif opponents_trust > 0.1:
         mate.opponent, mate.earlier_opponent = opponent, mate.opponent
+        mate.lost, mate.lost_earlier = loss, mate.lost
 
 
 @inlined
@@ -90,45 +101,63 @@ def convict(team: Records, robot: int) -> None:
 
 
 @inlined
-def judge(team: Records, track: Record, robot: int, found: float, detection: float) -> None:
-    """Score a robot's look at a track, given the chances that it ``found`` it and should have."""
-    is_stranger = not track.witnesses & bit_of(robot) and track.judge != robot
-    if not (is_stranger and track.is_confirmed and track.existence > REFUTED):
-        return
-    own, witness = team[robot], team[track.witness]
-    own_trust, witness_trust = _trust(own), _trust(witness)
-    if found > 0.8:
-        _credit(own, witness_trust)
-        _credit(witness, own_trust)
+def _is_stranger(track: Record, robot: int) -> bool:
+    """Whether the robot's verdict on a track would be news."""
+    is_first = not track.witnesses & bit_of(robot) and track.judge != robot
+    return bool(is_first and track.is_confirmed and track.existence > REFUTED)
+
+
+@inlined
+def note_find(team: Records, track: Record, robot: int) -> None:
+    if _is_stranger(track, robot):
+        own_trust, witness_trust = _trust(team[robot]), _trust(team[track.witness])
+        _credit(team[robot], witness_trust)
+        _credit(team[track.witness], own_trust)
         track.judge, track.doubt = robot, 0.0
-    elif found < 0.2 and detection > 0.2:
-        track.doubt -= math.log(1.0 - detection)
-        if track.doubt > _DISPROVED:
-            _blame(own, track.witness, witness_trust)
-            if has_one_witness(track):
-                _blame(witness, robot, own_trust)
-            track.judge, track.doubt = robot, 0.0
+
+
+@inlined
+def note_miss(
+    state: Record, team: Records, track: Record, robot: int, step: int, detection: float
+) -> None:
+    """The robot saw nothing near the track, and had this chance of seeing it."""
+    # A target that may have turned or gone is no one's fault, unless it is still being seen.
+    may_be_gone = state.death_rate > 0.0 and abs(step - track.seen) > 1
+    if may_be_gone or not _is_stranger(track, robot):
+        return
+    track.doubt -= math.log(1.0 - detection)
+    if track.doubt > _DISPROVED:
+        own_trust, witness_trust = _trust(team[robot]), _trust(team[track.witness])
+        _blame(state, team[robot], track.witness, witness_trust)
+        if has_one_witness(track):
+            _blame(state, team[track.witness], robot, own_trust)
+        track.judge, track.doubt = robot, 0.0
 
 
 @inlined
 def _undo(state: Record, tracks: Records, robot: int) -> None:
-    """Doubt what rests on this robot's word alone, and bring back what it alone has refuted."""
+    """Put in doubt what rests on this robot's word alone, and what it alone may have refuted."""
     for track in tracks[: state.count]:
         if track.via == robot or (track.witness == robot and has_one_witness(track)):
             track.existence, track.checked = min(track.existence, _IN_DOUBT), state.step
-        elif track.judge == robot and track.existence < 0.5:
-            track.existence, track.checked = 0.9, state.step
+        elif track.judge == robot and track.existence < _IN_DOUBT:
+            track.existence, track.checked = _IN_DOUBT, state.step
 
 
 @inlined
 def _pardon(team: Records, culprit: int) -> None:
-    """Those that quarrelled with it were right."""
+    """Give back what quarrels with it have cost the others."""
     for robot in range(len(team)):
         mate = team[robot]
-        if robot != culprit and culprit in (mate.opponent, mate.earlier_opponent):
-            other = mate.earlier_opponent if mate.opponent == culprit else mate.opponent
-            mate.opponent, mate.earlier_opponent = other, NOBODY
-            mate.log_odds = max(mate.log_odds, _RESTORED)
+        if robot == culprit or culprit not in (mate.opponent, mate.earlier_opponent):
+            continue
+        if mate.opponent == culprit:
+            mate.log_odds += mate.lost
+            mate.opponent, mate.lost = mate.earlier_opponent, mate.lost_earlier
+        else:
+            mate.log_odds += mate.lost_earlier
+        mate.log_odds, mate.earlier_opponent = min(mate.log_odds, _FIRMEST), NOBODY
+        mate.has_say |= mate.log_odds > 0.0
 
 
 @kernel
@@ -137,7 +166,7 @@ def settle(state: Record, tracks: Records, team: Records) -> None:
     for robot in range(len(team)):
         mate = team[robot]
         if mate.has_say and mate.earlier_opponent != NOBODY and mate.log_odds < 0.0:
-            mate.has_say = False
+            mate.has_say, mate.times_out = False, mate.times_out + 1
             _undo(state, tracks, robot)
             _pardon(team, robot)
         elif mate.log_odds >= _RESTORED:

@@ -21,7 +21,7 @@ from dome_agents.search.tracks.table import (
     move_on,
     spread_after,
 )
-from dome_agents.search.tracks.trust import bit_of, judge
+from dome_agents.search.tracks.trust import bit_of, note_find, note_miss
 from dome_agents.search.tracks.undetected import BEST_DETECTION, density_at
 from dome_bus.draws import Floats
 from dome_bus.draws.compiled import Ints, Record, Records, inlined, kernel
@@ -44,6 +44,8 @@ from dome_bus.wire.news import (
 _MOST_NEAR = 1024
 _GATE = 25.0
 """A squared Mahalanobis distance."""
+_CLOSE = 12.0
+"""Likewise. With a detection this close, a robot cannot be said to have missed a track."""
 _CONFIRMED = 0.99
 
 _NEAR = np.dtype(
@@ -54,6 +56,7 @@ _NEAR = np.dtype(
         ("spread", float, 3),
         ("detection", float),  # The chance of one, if it exists.
         ("not_hidden", float),
+        ("least_distance", float),  # To any detection.
         ("total", float),
         ("first_pair", np.int64),
         ("pairs_stop", np.int64),
@@ -137,6 +140,7 @@ def _fit_point(one: Record, detection: Record, pair: Record) -> float:
     determinant = xx * yy - xy * xy
     pull_x, pull_y = (yy * dx - xy * dy) / determinant, (xx * dy - xy * dx) / determinant
     distance = dx * pull_x + dy * pull_y
+    one.least_distance = min(one.least_distance, distance)
     if not (distance < _GATE and determinant > 0.0):
         return 0.0
     pair.pull[0], pair.pull[1], pair.information[0] = pull_x, pull_y, yy / determinant
@@ -154,6 +158,7 @@ def _fit_bearing(one: Record, detection: Record, pair: Record, reach: float) -> 
     variance = side_x * side_x * xx + 2.0 * side_x * side_y * xy + side_y * side_y * yy
     variance += detection.angle_noise**2 * (ahead * ahead + xx + yy)
     distance = aside * aside / variance
+    one.least_distance = min(one.least_distance, distance)
     if not (distance < _GATE and ahead > 0.0):
         return 0.0
     pair.pull[0], pair.pull[1] = -side_x * aside / variance, -side_y * aside / variance
@@ -170,7 +175,7 @@ def _pair_up(
     count = 0
     for index in range(len(near)):
         one = near[index]
-        existence, one.first_pair = tracks[one.track].existence, count
+        existence, one.first_pair, one.least_distance = tracks[one.track].existence, count, math.inf
         if_found = existence * scan[DETECTION] * one.not_hidden / (1.0 - existence * one.detection)
         for number in range(len(detections)):
             if count == len(pairs):
@@ -222,13 +227,24 @@ def _correct(track: Record, pairs: Records, existence: float, lag: float) -> Non
 
 @inlined
 def _update_track(
-    team: Records, track: Record, scan: Floats, detection: float, pairs: Records, lag: float
+    state: Record,
+    team: Records,
+    track: Record,
+    scan: Floats,
+    one: Record,
+    pairs: Records,
+    lag: float,
 ) -> None:
-    robot, step, found = int(scan[ORIGIN]), int(scan[STEP]), 0.0
+    robot, step, found, detection = int(scan[ORIGIN]), int(scan[STEP]), 0.0, one.detection
+    if step <= track.settled:
+        return
     for pair in pairs:
         found += pair.chance
-    judge(team, track, robot, found, detection)
-    if not team[robot].has_say or step <= track.settled:
+    if found > 0.8:
+        note_find(team, track, robot)
+    elif one.least_distance > _CLOSE and detection > 0.7 * min(scan[DETECTION], BEST_DETECTION):
+        note_miss(state, team, track, robot, step, detection)
+    if not team[robot].has_say:
         return
     if_missed = track.existence * (1.0 - detection) / (1.0 - track.existence * detection)
     existence = found + (1.0 - found) * if_missed
@@ -295,6 +311,6 @@ def update(
         associate(pairs, near, detections)
         for one in near:
             own = pairs[one.first_pair : one.pairs_stop]
-            _update_track(team, tracks[one.track], scan, one.detection, own, lag)
+            _update_track(state, team, tracks[one.track], scan, one, own, lag)
         if mate.has_say:
             _start_tracks(state, tracks, buckets, scan, detections, lag)

@@ -111,7 +111,8 @@ class _Setting(NamedTuple):
 
     def trial(self, kinds: Sequence[str], seed: int, number: int) -> tuple[Job, FaultTables]:
         scenario = self.job.scenario
-        if blackout := random_blackout(scenario, kinds, seed, number):
+        can_recover = self.job.mission.reads("expect.max_recovery_time")
+        if can_recover and (blackout := random_blackout(scenario, kinds, seed, number)):
             return self.job.changed(
                 expect=_recovery_from(self.faultless, scenario.expect)
             ), blackout
