@@ -11,7 +11,6 @@ from pathlib import Path
 import numpy as np
 
 from dome_agents.search.phd import Map
-from dome_agents.search.strategies import STRATEGIES
 from dome_bus.settings.search import Search
 from dome_orchestrator.engines.batch import run_seeds
 from dome_orchestrator.missions import load_job
@@ -72,27 +71,23 @@ def beside_stone_soup():
         )
 
 
-def trial_seconds(method, robots, targets, area):
-    keys = {"method": method, "targets": targets, "robot_area": area}
-    settings = {"swarm.robots": robots} | {f"search.{name}": keys[name] for name in keys}
-    job = load_job("search", settings=settings)
-    run_seeds([job.changed(steps=2)], [1])
-    started = time.process_time()
-    run_seeds([job], [1, 2])
-    return (time.process_time() - started) / 2
+def trial_seconds(scenario, robots, targets, area):
+    settings = {"swarm.robots": robots, "search.targets": targets, "search.robot_area": area}
+    job = load_job(scenario, settings=settings)
+    run_seeds([job.changed(steps=12)], [1])
+    return seconds(lambda: run_seeds([job], [1]))
 
 
 def growth():
     print(f"\nA trial of 600 steps, in ms\n{'robots':>8}{'targets':>8}{'m^2':>9}", end="")
-    print("".join(f"{method:>8}" for method in STRATEGIES))
-    sizes = [(55, 55, 1e4), (10, 10, 1e4), (100, 100, 1e4)]
-    sizes += [(300, 100, 1e4), (1000, 100, 1e4), (100, 300, 1e4), (100, 1000, 1e4)]
-    sizes += [(100, 100, 3e4), (100, 100, 1e5), (1000, 1000, 1e5)]
+    print(f"{'default':>9}{'paper':>9}")
+    sizes = [(55, 55, 1e4), (4, 50, 1e4), (10, 50, 1e4), (100, 100, 1e4), (300, 300, 3e4)]
+    sizes += [(1000, 1000, 1e5), (1000, 100, 1e4), (100, 1000, 1e4)]
     rows = []
     for size in sizes:
-        rows.append([trial_seconds(method, *size) for method in STRATEGIES])
-        print("{:8}{:8}{:9.0f}".format(*size) + "".join(f"{1e3 * t:8.0f}" for t in rows[-1]))
-    minutes = np.mean(rows[0]) * STUDY_TRIALS / 60
+        rows.append([trial_seconds(name, *size) for name in ("search", "search-paper")])
+        print("{:8}{:8}{:9.0f}".format(*size) + "".join(f"{1e3 * t:9.0f}" for t in rows[-1]))
+    minutes = rows[0][1] * STUDY_TRIALS / 60
     print(f"\nAt the first row's mean size, the paper's study takes {minutes:.0f} CPU minutes.")
 
 

@@ -79,8 +79,9 @@ class Tracker:
         self._holds = briefing.fusion.hold
         self.fusion = Holding(briefing, fusion) if self._holds else fusion
         self._calibration = Calibration(briefing, Lanes(robots if self._stacked else 0))
-        self.Share: Any = self.fusion.Share
-        self.layout = layout_of(self.Share, briefing.dimensions)
+        share_type: Any = self.fusion.Share
+        self.Share = share_type
+        self.layout = layout_of(share_type, briefing.dimensions)
         self.columns = tracker_columns(briefing.dimensions)
         self._has_sensor = briefing.predictor != DRIFT
         kind = POSITION if self._has_sensor else PREDICTION

@@ -101,9 +101,11 @@ def clean_each(
     left_out = {
         "damaged rows": fixes.damaged,
         "wild fixes": sum(track.skipped["wild"] for _, track in tracks),
-        "vehicles with a single point": brief,
+        "single-point vehicles": brief,
     }
-    notes = [f"Left out: {count:,} {what}." for what, count in left_out.items() if count]
+    notes = [
+        f"{what.capitalize()} left out: {count:,}." for what, count in left_out.items() if count
+    ]
     first = min(start for start, _ in tracks)
     return [(start - first, track) for start, track in tracks], [*fixes.notes, *notes]
 

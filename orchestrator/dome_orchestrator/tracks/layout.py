@@ -1,11 +1,13 @@
 """Which columns of a table make the track."""
 
 import re
+from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 
 import numpy as np
 
+from dome_bus.draws import Floats
 from dome_bus.errors import BadInput
 from dome_bus.settings.target import Frame, Target
 from dome_orchestrator.files.tables import TextTable
@@ -14,7 +16,6 @@ from dome_orchestrator.tracks.fixes import option
 
 _EUROC = ["px", "py", "pz", "qw", "qx", "qy", "qz"]
 _FRAME = re.compile(r"frame(id|no|num|number|index|idx)?")
-_WHOLE = re.compile(r"\d+([.,]0*)?|\d\.\d+e\+\d+")
 _PX4_SIGNS = ({"eph", "epv"}, {"xyvalid", "zvalid"}, {"timestampsample"}, {"timeutc"})
 
 
@@ -154,9 +155,8 @@ def _by_name(path: Path, labels: list[str], groups: list[vocabulary.PositionColu
 def _by_count(text: TextTable, timeless: bool) -> Layout:
     count = len(text.names)
     spelled_out = f"as in {option('time_column', '1')} and {option('columns', '2,3')}"
-    if count == 4 and (ids := _column_of_people(text.sample)) is not None:
-        frames = all(_WHOLE.fullmatch(row[1 - ids].strip()) for row in text.sample)
-        return Layout("pedestrians", (2, 3), time=[1 - ids], vehicle=[ids], counts_frames=frames)
+    if count == 4 and (layout := _of_pedestrians(_as_numbers(text.sample))):
+        return layout
     if count == 4 and text.numbered and not timeless and _rises(text.sample, 1):
         raise BadInput(
             f"{text.path}: with no header, this could be time, x, y, z or row number, time, x, y. "
@@ -180,26 +180,35 @@ def _by_count(text: TextTable, timeless: bool) -> Layout:
     )
 
 
-def _column_of_people(rows: list[list[str]]) -> int | None:
+def _as_numbers(rows: list[list[str]]) -> Floats:
+    """The first four cells of those rows that have no damage."""
+    numbers = []
+    for row in rows:
+        with suppress(ValueError):
+            numbers.append([float(cell.replace(",", ".")) for cell in row[:4]])
+    table = np.array([row for row in numbers if len(row) == 4]).reshape(-1, 4)
+    sound: Floats = table[np.isfinite(table).all(axis=1)]
+    return sound
+
+
+def _of_pedestrians(rows: Floats) -> Layout | None:
     """For rows of a time and a person, in either order, and then x and y.
 
     Were they time, x, y and z, time would stand still or go back. Of two columns of whole numbers,
     the person's is the one within which positions move least from one time to the next.
     """
-    try:
-        numbers = np.array([[float(cell.replace(",", ".")) for cell in row[:4]] for row in rows])
-    except ValueError:
+    if (np.diff(rows[:, 0]) > 0).all() or len(np.unique(rows[:, :2], axis=0)) < 0.9 * len(rows):
         return None
-    if _rises(rows, 0) or len(np.unique(numbers[:, :2], axis=0)) < 0.9 * len(rows):
-        return None
-    strides = {}
+    is_whole, strides = (rows[:, :2] % 1 == 0).all(axis=0).tolist(), {}
     for column in (1, 0):
-        ordered = numbers[np.lexsort([numbers[:, 1 - column], numbers[:, column]])]
-        steps = np.diff(ordered, axis=0)
+        steps = np.diff(rows[np.lexsort([rows[:, 1 - column], rows[:, column]])], axis=0)
         is_same = steps[:, column] == 0
-        if (numbers[:, column] % 1 == 0).all() and 0.5 < is_same.mean() < 1:
-            strides[column] = np.median(np.hypot(*steps[is_same, 2:].T))
-    return min(strides, key=strides.__getitem__, default=None)
+        if is_whole[column] and 0.5 < is_same.mean() < 1:
+            strides[column] = float(np.median(np.hypot(*steps[is_same, 2:].T)))
+    if not strides:
+        return None
+    ids = min(strides, key=strides.__getitem__)
+    return Layout("pedestrians", (2, 3), time=[1 - ids], vehicle=[ids], counts_frames=all(is_whole))
 
 
 def _rises(rows: list[list[str]], column: int) -> bool:

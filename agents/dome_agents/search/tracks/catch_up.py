@@ -84,9 +84,10 @@ def _block(weights: Floats, block: int, tiles: int, tile: int, index: int) -> Fl
 
 @kernel
 def offer(
-    state: Record, tracks: Records, weights: Floats, block: int, tiles: int, share: Floats
+    states: Records, tracks: Records, weights: Floats, block: int, tiles: int, share: Floats
 ) -> int:
     """End a share, whose scans are in place, with the next tracks and tile. Returns its length."""
+    state = states[0]
     length = int(share[SCANS_STOP])
     room = length + MOST_TRACKS * TRACK_SIZE
     for _ in range(state.count):
@@ -218,7 +219,7 @@ def _take_tile(weights: Floats, block: int, settled: Ints, share: Floats, until:
 
 @kernel
 def catch_up(
-    state: Record,
+    states: Records,
     tracks: Records,
     buckets: Ints,
     team: Records,
@@ -231,6 +232,7 @@ def catch_up(
     is_believed: Ints,
 ) -> None:
     """A share has its sender's tracks and tile as they were at the end of the step before."""
+    state = states[0]
     theirs = tracks[CAPACITY]  # The table's spare row.
     left = _MOST_SHARES
     for turn in range(len(stops)):

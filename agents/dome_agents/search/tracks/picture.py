@@ -39,7 +39,7 @@ class Picture:
         self.team = trust.new_team(robots)
         self.tracks = np.zeros(CAPACITY + 1, table.TRACK)
         self._state = _first_state(search, dt, horizon, self.undetected.prior)
-        buckets = math.ceil(search.side / self._state["bucket"])
+        buckets = math.ceil(search.side / self._state["bucket"][0])
         self._buckets = np.full((buckets, buckets), table.NOBODY)
         self._table = self._state, self.tracks, self._buckets
         self._workspace = workspace()
@@ -94,8 +94,9 @@ class Picture:
         return self._map
 
 
-def _first_state(search: Search, dt: float, horizon: int, density: float) -> Record:
-    state = np.zeros(1, table.STATE)[0]
+def _first_state(search: Search, dt: float, horizon: int, density: float) -> Records:
+    """An array of one, which Numba takes six times as fast as the record by itself."""
+    state = np.zeros(1, table.STATE)
     state["dt"], state["horizon"], state["cell"] = dt, horizon * dt, search.cell_side
     state["width"], state["height"] = search.size
     state["bucket"] = max(2 * search.radius, search.side / _MOST_BUCKETS)
@@ -111,7 +112,8 @@ def _first_state(search: Search, dt: float, horizon: int, density: float) -> Rec
 
 
 @kernel
-def _locate(state: Record, team: Records, silence: float, positions: Floats) -> None:
+def _locate(states: Records, team: Records, silence: float, positions: Floats) -> None:
+    state = states[0]
     for robot in range(len(team)):
         is_heard = team[robot].heard >= state.step - silence
         positions[robot, 0] = team[robot].x if is_heard else math.nan
@@ -126,7 +128,8 @@ def _need_of(state: Record, track: Record) -> float:
 
 
 @kernel
-def _add_tracks(state: Record, tracks: Records, of_needs: bool, cells: Floats) -> None:
+def _add_tracks(states: Records, tracks: Records, of_needs: bool, cells: Floats) -> None:
+    state = states[0]
     for track in tracks[: state.count]:
         if has_left(state, track):
             continue

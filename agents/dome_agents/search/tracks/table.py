@@ -154,8 +154,9 @@ def is_worth_keeping(state: Record, track: Record) -> bool:
 
 
 @kernel
-def predict(state: Record, tracks: Records, buckets: Ints, step: int) -> None:
+def predict(states: Records, tracks: Records, buckets: Ints, step: int) -> None:
     """Move all tracks on to this step, and drop those that are lost."""
+    state = states[0]
     seconds = (step - state.step) * state.dt
     survival = math.exp(-state.death_rate * seconds)
     state.step, kept = step, 0
@@ -174,8 +175,9 @@ def predict(state: Record, tracks: Records, buckets: Ints, step: int) -> None:
 
 
 @kernel
-def report(state: Record, tracks: Records, rows: Floats) -> int:
+def report(states: Records, tracks: Records, rows: Floats) -> int:
     """Write the likely tracks to ``rows``, with the ``COLUMNS``, and count them."""
+    state = states[0]
     count = 0
     for track in tracks[: state.count]:
         x, y, vx, vy = track.mean[0], track.mean[1], track.mean[2], track.mean[3]

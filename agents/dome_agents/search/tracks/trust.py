@@ -161,8 +161,9 @@ def _pardon(team: Records, culprit: int) -> None:
 
 
 @kernel
-def settle(state: Record, tracks: Records, team: Records) -> None:
+def settle(states: Records, tracks: Records, team: Records) -> None:
     """Decide who has a say."""
+    state = states[0]
     for robot in range(len(team)):
         mate = team[robot]
         if mate.has_say and mate.earlier_opponent != NOBODY and mate.log_odds < 0.0:

@@ -283,7 +283,7 @@ def _start_tracks(
 
 @kernel
 def update(
-    state: Record,
+    states: Records,
     tracks: Records,
     buckets: Ints,
     team: Records,
@@ -294,6 +294,7 @@ def update(
     all_pairs: Records,
 ) -> None:
     """Apply scans in order. Those of a robot that has no say only count towards its trust."""
+    state = states[0]
     start = 0
     while start < len(scans):
         scan = scan_at(scans, start)
