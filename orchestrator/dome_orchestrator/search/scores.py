@@ -4,6 +4,7 @@ import math
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from functools import partial
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
@@ -30,7 +31,7 @@ class Scorer:
         )
         self._steady_steps = max(round(min(search.steady_window / scenario.dt, steps)), 1)
         self._robots = scenario.swarm.robots
-        self._errors, self._found = np.full((steps, 2), np.nan), np.full(steps, np.nan)
+        self._ospa_curve, self._gospa_curve, self._found = np.full((3, steps), np.nan)
         self._ei, self._alive = np.ones(steps), np.zeros(steps)
 
     def add_scans(self, step: int, robots: Sequence[int], poses: Floats, alive: int) -> None:
@@ -41,21 +42,22 @@ class Scorer:
         self, step: int, estimates: Sequence[Floats], tracks: Mapping[int, Floats]
     ) -> None:
         """Every live robot's estimates, and the tracks of those that record theirs."""
-        self._found[step] = mean_over_robots([len(points) for points in estimates])
+        self._found[step] = sum(map(len, estimates)) / len(estimates)
         if self.targets is None:
             return
         truth = self.targets.at(step)
-        errors: list[tuple[float, float]] = []
-        for index, points in enumerate(estimates):
-            is_same = index and np.array_equal(points, estimates[index - 1])
+        errors = [self._ospa.with_gospa(estimates[0], truth)]
+        for last, points in pairwise(estimates):
+            is_same = np.array_equal(points, last)
             errors.append(errors[-1] if is_same else self._ospa.with_gospa(points, truth))
-        self._errors[step] = list(map(mean_over_robots, zip(*errors, strict=True)))
+        means = errors[0] if len(errors) == 1 else map(mean_over_robots, zip(*errors, strict=True))
+        self._ospa_curve[step], self._gospa_curve[step] = means
         for robot, rows in tracks.items():
             self._identities[robot].add(step, truth, self.targets.identities, rows)
 
     def outcome(self) -> Outcome:
         ei, availability = np.minimum.accumulate(self._ei), self._alive / self._robots
-        ospa, gospa = self._errors.T.copy()
+        ospa, gospa = self._ospa_curve, self._gospa_curve
         steady, scored = _known(ospa[-self._steady_steps :]), _known(gospa)
         by_robot = [(one.figures(), one.steps) for one in self._identities.values()]
         figures = {
@@ -86,7 +88,5 @@ def _mean_over_lives(name: str, by_robot: Sequence[tuple[dict[str, Any], int]]) 
 
 def mean_over_robots(values: Sequence[float]) -> float:
     """Exact for equal values, so robots that all hold one map score what that map does."""
-    if len(values) == 1:
-        return values[0]
     least = min(values)
     return least + math.fsum(value - least for value in values) / len(values)

@@ -74,12 +74,9 @@ def find_layout(path: Path, labels: list[str], text: TextTable | None, target: T
 
     if target.time_column and not timeless:
         layout.time = _with_companion(_index(path, labels, target.time_column), names)
-        layout.counts_frames = (
-            bool(_FRAME.fullmatch(joined[layout.time[0]])) and not target.time_unit
-        )
-    elif layout.counts_frames:
-        pass
-    elif frames := _frame_column(names, target):
+        is_of_frames = _FRAME.fullmatch(joined[layout.time[0]]) or layout.counts_frames
+        layout.counts_frames = bool(is_of_frames) and not target.time_unit
+    elif frames := layout.time if layout.counts_frames else _frame_column(names, target):
         layout.time, layout.counts_frames = frames, True
     elif timeless:
         layout.time = []
