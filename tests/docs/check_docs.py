@@ -38,6 +38,8 @@ def desk(tmp_path):
     write_helix(tmp_path / "flight.csv")
     ships = [f"{t},{ship},{t * 2.0},{ship % 7}" for t in range(60) for ship in (235013375, 11)]
     (tmp_path / "harbour.csv").write_text("\n".join(["time,mmsi,x,y", *ships]))
+    people = [f"{t},{n},{1.2 * t - 3 * n},{n}" for t in range(20) for n in range(3)]
+    (tmp_path / "people.csv").write_text("\n".join(["time,person,x,y", *people]))
     for name in ("mine", "my_rules"):
         (tmp_path / f"{name}.py").write_text(
             "from examples.my_predictor import AlphaBeta as MyPredictor\n"

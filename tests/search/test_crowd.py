@@ -47,6 +47,8 @@ SAVED = {
         index=False, header=False
     ),
     "a spreadsheet": lambda table: table.rename(columns=str.upper).to_csv(sep=";", decimal=","),
+    "the person first": lambda table: table.iloc[:, [1, 0, 2, 3]].to_csv(index=False, header=False),
+    "seconds, no header": lambda table: timed(table).to_csv(index=False, header=False),
     "seconds": lambda table: timed(table).to_csv(index=False),
     "names": lambda table: timed(table).assign(person=table.person.map("p{}".format)).to_csv(),
     "Unix ms": lambda table: timed(table).assign(time=table.frame * 40 + 17 * 10**11).to_csv(),
@@ -77,6 +79,11 @@ def test_frames_of_an_unknown_rate_are_not_guessed(tmp_path):
     with pytest.raises(BadInput, match=r"frame numbers.*target.rate"):
         load_job("crowd", tmp_path / "each.csv")
     assert load_job("crowd", tmp_path / "each.csv", {"target.rate": 2.5}).scenario.steps == 217
+
+
+def test_a_column_cannot_be_both_the_person_and_a_position(tmp_path):
+    with pytest.raises(BadInput, match="cannot tell vehicles apart and be"):
+        load_job("crowd", plain(tmp_path), {"target.vehicle_column": 3})
 
 
 def test_one_person_can_be_picked_for_tracking(tmp_path):

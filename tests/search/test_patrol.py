@@ -72,6 +72,13 @@ def test_trackings_sensors_and_any_rectangle_will_do(keys, tmp_path):
     assert finished["final_ei"] < 0.02
 
 
+def test_chaos_judges_a_search_by_keys_that_it_has(tmp_path):
+    keys = {"swarm.robots": 3, "search.robot_area": 400, "search.targets": 4, "steps": 80}
+    keys["expect.max_steady_ospa"] = 6
+    result = dome.chaos("search", set=keys, kinds=["sensor-outage"], tries=4, out=tmp_path)
+    assert not result["faults"]
+
+
 def test_a_users_strategy_sees_found_targets_in_the_worlds_frame():
     peaks = []
 

@@ -142,3 +142,22 @@ def test_the_engines_agree_with_cameras_obstacles_and_faults(tmp_path):
     one, other = (run(tmp_path / name, "crowd", name, **keys) for name in ("processes", "batch"))
     assert one["status"] == "finished"
     assert_same_telemetry(one, other)
+
+
+@pytest.mark.parametrize("seed", [1, 2])
+def test_people_who_vanish_in_full_view_cost_no_robot_its_say(seed, tmp_path):
+    random = np.random.default_rng(seed)
+    rows = [
+        f"{2 * person + second},{person},{x + 0.8 * second},{y}"
+        for person, (x, y) in enumerate(random.uniform(0, 7, (60, 2)))
+        for second in range(5)
+    ]
+    (tmp_path / "brief.csv").write_text("\n".join(["time,person,x,y", *rows]))
+    finished = run(tmp_path / "run", "crowd", track=tmp_path / "brief.csv", seed=seed)
+    assert finished["idf1"] > 0.6
+    assert finished["distrusted"] == [0] * 4
+
+
+def test_a_robot_that_dies_early_hardly_counts_in_idf1(tmp_path):
+    crash = {"kind": "crash", "robots": [0, 1, 2], "at": 1}
+    assert run(tmp_path, "search", **SMALL, faults=[crash])["idf1"] > 0.6

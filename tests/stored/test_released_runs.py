@@ -1,5 +1,6 @@
 """Runs that release 0.1.0 stored, on each clock and of each mission, open whole and replay."""
 
+import json
 import shutil
 from pathlib import Path
 
@@ -35,3 +36,15 @@ def test_other_methods_run_on_a_field_recording(tmp_path):
     assert methods["dome"]["loss"] == pytest.approx(run["loss"])
     assert methods["dome"]["difference_from_live"] < 1e-9
     assert methods["onboard"]["mean_error"] == pytest.approx(run["onboard_error"])
+
+
+def test_a_search_that_was_stored_without_a_filter_is_the_papers(tmp_path):
+    study = {"scenario": "search", "seeds": 1, "set": {"steps": 5}, "grid": {"swarm.robots": [2]}}
+    path = dome.sweep(study, out=tmp_path / "sweep").folder / "sweep.json"
+    record = json.loads(path.read_text())
+    del record["keys"]["search"]["filter"], record["keys"]["search"]["method"]
+    del record["resolved"]["search"]["filter"]
+    path.write_text(json.dumps(record))
+    scenario = dome.open_sweep(path.parent).job({}).scenario
+    assert (scenario.search.filter, scenario.search.method) == ("phd", "lloyd")
+    assert scenario.control.min_separation == 0

@@ -95,7 +95,7 @@ class BodyLegs:
     def _nearest(self, targets: Floats, start: Vec) -> Motion | None:
         if not len(targets):
             return None
-        x, y, *velocity = targets[most_in_the_way(targets, *map(float, start))].tolist()
+        x, y, *velocity = targets[most_in_the_way(targets.copy(), *map(float, start))].tolist()
         lead = 0.0 if self._is_real else self._dt
         return Motion(Vec((x, y)) + Vec(velocity) * lead, Vec(velocity))
 

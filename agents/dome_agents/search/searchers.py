@@ -48,8 +48,7 @@ def warm_up(briefing: Briefing) -> None:
         search=Search(filter=kind, method=method, robot_area=4.0, target_speed=1.0),
         has_obstacles=False,
     )
-    # Cut from a table of tracks, so it is not contiguous.
-    most_in_the_way(np.zeros((2, 5))[:, :4], 0.0, 0.0)
+    most_in_the_way(np.zeros((1, 4)), 0.0, 0.0)
     searcher, place = SEARCHERS[kind](tiny, {}), Vec((0.4, 0.4))
     for step in range(5):
         lie = Lie(place, place, True, invents=step % 2 == 0)

@@ -48,8 +48,8 @@ class TrackSearcher:
     """All are flat. The first two have x and y for each point, and a track has ``COLUMNS``."""
 
     def __init__(self, briefing: Briefing, plugins: Plugins, body: Body | None = None) -> None:
-        search, self._robot = briefing.search, briefing.robot
-        self._search = search
+        self._search = search = briefing.search
+        self._robot = briefing.robot
         self._legs = build_legs(briefing, plugins, body)
         self.drive = self._legs.drive
         self._strategy = build_strategy([briefing], plugins)

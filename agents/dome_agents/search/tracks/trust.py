@@ -135,6 +135,13 @@ def note_miss(
 
 
 @inlined
+def note_insisting(team: Records, track: Record, robot: int) -> None:
+    """A robot with no say saw something at a track. If that is its refuted claim, it stays out."""
+    if track.existence < REFUTED and track.witness == robot and has_one_witness(track):
+        team[robot].log_odds = max(team[robot].log_odds - _AGREEMENT, -_FIRMEST)
+
+
+@inlined
 def _undo(state: Record, tracks: Records, robot: int) -> None:
     """Put in doubt what rests on this robot's word alone, and what it alone may have refuted."""
     for track in tracks[: state.count]:

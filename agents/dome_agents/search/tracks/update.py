@@ -21,7 +21,7 @@ from dome_agents.search.tracks.table import (
     move_on,
     spread_after,
 )
-from dome_agents.search.tracks.trust import bit_of, note_find, note_miss
+from dome_agents.search.tracks.trust import bit_of, note_find, note_insisting, note_miss
 from dome_agents.search.tracks.undetected import BEST_DETECTION, density_at
 from dome_bus.draws import Floats
 from dome_bus.draws.compiled import Ints, Record, Records, inlined, kernel
@@ -245,6 +245,8 @@ def _update_track(
     elif one.least_distance > _CLOSE and detection > 0.7 * min(scan[DETECTION], BEST_DETECTION):
         note_miss(state, team, track, robot, step, detection)
     if not team[robot].has_say:
+        if one.least_distance < _CLOSE / 3:
+            note_insisting(team, track, robot)
         return
     if_missed = track.existence * (1.0 - detection) / (1.0 - track.existence * detection)
     existence = found + (1.0 - found) * if_missed
