@@ -72,6 +72,13 @@ def test_vehicles_in_degrees_share_one_origin(tmp_path):
     assert found[:, 2:] - found[0, 2:] == pytest.approx(expected[:, 2:] - expected[0, 2:], abs=0.01)
 
 
+@pytest.mark.parametrize("times", [0.02, 40])
+def test_mice_and_cars_are_followed_as_people_are(times, tmp_path):
+    table = timed(walkers())
+    table.assign(x=table.x * times, y=table.y * times).to_csv(tmp_path / "scaled.csv", index=False)
+    assert run(tmp_path / "run", "crowd", track=tmp_path / "scaled.csv")["idf1"] > 0.8
+
+
 def test_frames_of_an_unknown_rate_are_not_guessed(tmp_path):
     walkers().assign(frame=lambda table: table.frame // 10).to_csv(
         tmp_path / "each.csv", index=False

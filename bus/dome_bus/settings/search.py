@@ -9,12 +9,6 @@ from dome_bus.settings.keys import LARGEST, Section, key
 
 TRACKS, PHD = "tracks", "phd"
 
-MOST_CELLS = 4_000_000
-MOST_FALSE_DETECTIONS = 100
-"""The mean number in one scan."""
-WIDEST_NOISE = 16
-"""In cells. A detection's cost grows with the square of it."""
-
 
 @dataclass(frozen=True, kw_only=True)
 class Search(Section):
@@ -69,36 +63,6 @@ class Search(Section):
                 "search.region is [left, bottom, right, top], so its last two numbers must be "
                 f"above its first two, and none beyond {LARGEST:g}."
             )
-        if self.cells**2 > MOST_CELLS:
-            raise BadInput(
-                f"search.{'region' if self.region else 'robot_area'} and search.cell give a map of "
-                f"{self.cells**2:,} cells, and the limit is {MOST_CELLS:,}. Raise search.cell to "
-                f"{1.01 * self.side / math.sqrt(MOST_CELLS):.3g} or more.{self._about_region()}"
-            )
-        if self.radius < self.cell_side:
-            raise BadInput(
-                f"search.radius ({self.radius:g} m) is less than a cell of the map, so a scan may "
-                f"cover none. Lower search.cell to {self.radius / 3:.3g} or so."
-            )
-        if self.noise > WIDEST_NOISE * self.cell_side:
-            raise BadInput(
-                f"search.noise ({self.noise:g} m) spans more than {WIDEST_NOISE} cells of the map. "
-                "Raise search.cell to about the size of the noise."
-            )
-        if self.false_detections > MOST_FALSE_DETECTIONS:
-            raise BadInput(
-                f"search.clutter and search.radius give {self.false_detections:.4g} false "
-                f"detections a scan, and the limit is {MOST_FALSE_DETECTIONS}. Lower either."
-            )
-
-    def _about_region(self) -> str:
-        if not self.region:
-            return ""
-        return (
-            f" The region is {self.size[0]:,.0f} m by {self.size[1]:,.0f} m, and a sensor sees "
-            f"{self.radius:.3g} m. If a track gave it, look for stray rows, and set search.region "
-            "to the part to search, or sensors.range to what suits it."
-        )
 
     @property
     def corner(self) -> tuple[float, float]:

@@ -17,9 +17,15 @@ from dome_orchestrator.scenario.parts import check_part
 from dome_orchestrator.scenario.sensors import check_kinds, check_overrides, check_shapes
 from dome_orchestrator.scenario.world_data import WorldData
 
+MOST_CELLS = 4_000_000
+MOST_FALSE_DETECTIONS = 100
+"""The mean number in one scan."""
+WIDEST_NOISE = 16
+"""In cells. A detection's cost grows with the square of it."""
 MOST_OBSTACLES = 10_000
 _SEPARATION = 0.1
 """Of the sensor's range."""
+_MOST_FALSE_SIGHTINGS = 10
 _DISC_KEYS = "radius", "miss", "noise", "clutter"
 
 
@@ -38,14 +44,7 @@ def completed(keys: dict[str, Any], world: WorldData, changed: Collection[str]) 
                 raise BadInput(f"search.{name} is for the paper's sensor; this has [sensors]")
         sensors = {"range": disc.radius, "bias": 0.0} | sensors
         if "range" not in keys["sensors"]:
-            false = min(
-                disc.false_detections * sensors.get("field_of_view", math.tau) / math.tau, 10
-            )
-            sensors = {
-                "detection": 1 - disc.miss,
-                "noise": disc.noise,
-                "false_sightings": false,
-            } | sensors
+            sensors = _like_the_disc(disc, sensors.get("field_of_view", math.tau)) | sensors
         search["radius"] = sensors["range"]
     control = dict(keys.get("control", {}))
     radius = search.get("radius", disc.radius)
@@ -53,10 +52,18 @@ def completed(keys: dict[str, Any], world: WorldData, changed: Collection[str]) 
     return keys | {"search": search, "sensors": sensors, "control": control}
 
 
+def _like_the_disc(search: Search, view: float) -> dict[str, float]:
+    false = min(search.false_detections * view / math.tau, _MOST_FALSE_SIGHTINGS)
+    return {"detection": 1 - search.miss, "noise": search.noise, "false_sightings": false}
+
+
 def check_keys(plan: Plan, find_plugin: FindPlugin) -> None:
     from dome_broker.worlds.search.ground import start_positions
 
     scenario, search = plan.scenario, plan.scenario.search
+    _check_map(search)
+    if not scenario.sensors.range:
+        _check_disc(search)
     check_overrides(scenario)
     check_kinds(plan, find_plugin)
     _check_obstacles(scenario)
@@ -75,6 +82,41 @@ def check_keys(plan: Plan, find_plugin: FindPlugin) -> None:
         raise BadInput("search.target_wander needs targets that move: set search.target_speed")
     if search.filter == PHD:
         _check_for_the_grid(plan)
+
+
+def _check_map(search: Search) -> None:
+    if search.cells**2 > MOST_CELLS:
+        key, advice = "robot_area", ""
+        if search.region:
+            key, (width, height) = "region", search.size
+            advice = (
+                f" The region is {width:,.0f} m by {height:,.0f} m, and a sensor sees "
+                f"{search.radius:.3g} m. If a track gave it, look for stray rows, and set "
+                "search.region to the part to search, or sensors.range to what suits it."
+            )
+        raise BadInput(
+            f"search.{key} and search.cell give a map of {search.cells**2:,} cells, and the limit "
+            f"is {MOST_CELLS:,}. Raise search.cell to "
+            f"{1.01 * search.side / math.sqrt(MOST_CELLS):.3g} or more.{advice}"
+        )
+    if search.radius < search.cell_side:
+        raise BadInput(
+            f"search.radius or sensors.range ({search.radius:g} m) is less than a cell of the map, "
+            f"so a scan may cover none. Lower search.cell to {search.radius / 3:.3g} or so."
+        )
+
+
+def _check_disc(search: Search) -> None:
+    if search.noise > WIDEST_NOISE * search.cell_side:
+        raise BadInput(
+            f"search.noise ({search.noise:g} m) spans more than {WIDEST_NOISE} cells of the map. "
+            "Raise search.cell to about the size of the noise."
+        )
+    if search.false_detections > MOST_FALSE_DETECTIONS:
+        raise BadInput(
+            f"search.clutter and search.radius give {search.false_detections:.4g} false "
+            f"detections a scan, and the limit is {MOST_FALSE_DETECTIONS}. Lower either."
+        )
 
 
 def _check_obstacles(scenario: Scenario) -> None:

@@ -37,9 +37,10 @@ class SearchWorld(World):
         self._plan, self._schedule, scenario = plan, schedule, plan.scenario
         self._targets, self._obstacles = targets_of(plan), obstacles_of(plan)
         self._cameras = Cameras(plan, schedule, self._obstacles) if scenario.sensors.range else None
-        self._discs = Detectors(scenario.search, scenario.seed, scenario.swarm.robots)
-        # Loads the kernel now, so that the first step need not wait for it.
-        self._discs.scan(0, start_poses(plan)[:, :2].copy(), self._targets.at(0))
+        if not self._cameras:
+            self._discs = Detectors(scenario.search, scenario.seed, scenario.swarm.robots)
+            # Loads the kernel now, so that the first step need not wait for it.
+            self._discs.scan(0, start_poses(plan)[:, :2].copy(), self._targets.at(0))
 
     def start_poses(self) -> list[list[float]]:
         poses: list[list[float]] = start_poses(self._plan).tolist()
