@@ -23,7 +23,7 @@ from dome_bus.wire.sighting_rows import from_row, sighting_columns
 from dome_bus.wire.tick import Tick
 from dome_orchestrator.search.scores import Scorer
 
-TUNED = [Tuning("GNN", 0.01, 5.5, 3.0), Tuning("JPDA", 0.01, 5.5, 3.0)]
+TUNED = [Tuning(method, noise, 5.5, 3.0) for method in ("GNN", "JPDA") for noise in (0.01, 0.03)]
 GRID = [
     Tuning(method, *values)
     for method in ("GNN", "JPDA")

@@ -11,7 +11,7 @@ MOST_AT_ONCE = 2000
 MOST_ROWS = 20_000_000
 _FAST = 90
 """The percentile of the vehicles' speeds that stands for their top speed."""
-_WANDER = 0.2
+_WANDER = 0.15
 """In S."""
 _MARGIN = 0.25
 """In S: how far the region reaches beyond the vehicles."""

@@ -18,9 +18,11 @@ _LONG_SILENCE = 6
 """Times ``forget_after``. Until then a silent robot may only be out of range, and still at work."""
 _LEAST_DENSITY = 0.02
 """Of that on unseen ground. With less, a target that was missed would take long to find."""
+_LEAST_IF_WANDERING = 0.1
+"""In its place. Such targets may turn up in full view."""
 _LEAST_WANDER = 0.005
 """Of the top speed."""
-_LEAVING = 1.0
+_LEAVING = 3.0
 """Targets that change course also stop being there: at this times the rate at which they do."""
 _ABOUT_TO_BE_LOST = 3.0
 """What a look at such a track is worth, beside finding a new target."""
@@ -100,7 +102,8 @@ def _first_state(search: Search, dt: float, horizon: int, density: float) -> Rec
     state["dt"], state["horizon"], state["cell"] = dt, horizon * dt, search.cell_side
     state["width"], state["height"] = search.size
     state["bucket"] = max(2 * search.radius, search.side / _MOST_BUCKETS)
-    state["least_density"] = _LEAST_DENSITY * density
+    least = _LEAST_IF_WANDERING if search.target_wander else _LEAST_DENSITY
+    state["least_density"] = least * density
     if speed := search.target_speed:
         state["speed_variance"] = (speed / 2) ** 2
         state["wander_variance"] = max(search.target_wander, _LEAST_WANDER * speed) ** 2
