@@ -49,9 +49,9 @@ def cases(size: float) -> dict[str, tuple[str, str]]:
             f"run paper --set steps={steps} --engine batch",
             f"dome.run('paper', {keys}, engine='batch')",
         ),
-        "run search": (
-            f"run search --set steps={round(600 * size)}",
-            f"dome.run('search', set={{'steps': {round(600 * size)}}})",
+        "run search-paper": (
+            f"run search-paper --set steps={round(600 * size)}",
+            f"dome.run('search-paper', set={{'steps': {round(600 * size)}}})",
         ),
         "track": ("track flight.csv", "dome.track('flight.csv')"),
         "replay": ("replay RUN", "dome.replay('RUN')"),

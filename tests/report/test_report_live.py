@@ -94,7 +94,7 @@ def test_a_search_is_shown_too(page, search_run):
     with LiveServer() as server:
         page.goto(server.show(search_run.folder, Orders()).url)
         expect(page.locator("#answer")).to_contain_text("The run is over")
-        expect(page.locator("#thinned")).to_contain_text("map")
+        expect(page.locator("#thinned")).to_contain_text("tracks")
 
 
 def test_other_sites_and_orders_without_the_key_are_refused(faulty_run):
