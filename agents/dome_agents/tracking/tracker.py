@@ -80,7 +80,6 @@ class Tracker:
         self.fusion = Holding(briefing, fusion) if self._holds else fusion
         self._calibration = Calibration(briefing, Lanes(robots if self._stacked else 0))
         share_type: Any = self.fusion.Share
-        self.Share = share_type
         self.layout = layout_of(share_type, briefing.dimensions)
         self.columns = tracker_columns(briefing.dimensions)
         self._has_sensor = briefing.predictor != DRIFT

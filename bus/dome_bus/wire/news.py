@@ -38,11 +38,12 @@ DETECTION_SIZE = 4
 has 0 for the first of those, and a length that is a guess."""
 SHAPE_SIZE = 5
 """A ``Shape``, from the sensor."""
-LONGEST_SCAN = SCAN_HEAD + MOST_DETECTIONS * DETECTION_SIZE + MOST_OBSTACLES_NEAR * SHAPE_SIZE
 
 BORN, MAKER, EXISTENCE, SEEN, CHECKED, WITNESSES, WITNESS, MEAN = range(8)
 """A track has the two parts of its identity; its probability; the steps in which it was last seen,
 and last looked for; who has seen it, as bits, and who did last; and its position and velocity."""
+IDENTITIES_A_STEP = 1_000_000
+"""An identity is ``BORN`` times this, plus ``MAKER``."""
 COVARIANCE = MEAN + 4
 """The upper triangle, by rows."""
 TRACK_SIZE = COVARIANCE + 10
@@ -106,7 +107,7 @@ def _is_sound_scan(scan: Floats, step: int) -> bool:
 def _is_sound_track(track: Floats, step: int) -> bool:
     xx, xy, yy = track[COVARIANCE], track[COVARIANCE + 1], track[COVARIANCE + 4]
     is_sound = xx > 0 and xx * yy > xy * xy and 0 <= track[EXISTENCE] <= 1
-    is_sound &= _is_count(track[BORN], step) and _is_count(track[MAKER], 1e6 - 1)
+    is_sound &= _is_count(track[BORN], step) and _is_count(track[MAKER], IDENTITIES_A_STEP - 1)
     is_sound &= track[SEEN] <= step and track[CHECKED] <= step
     return bool(is_sound and _is_count(track[WITNESSES], 2**24) and track[WITNESS] >= 0)
 

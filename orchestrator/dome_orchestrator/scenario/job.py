@@ -104,8 +104,14 @@ def make_job(
         if not stored:
             refuse_extremes(scenario, faults)
             refuse_ignored_keys(scenario, missions, length, changed)
-        plan = Plan(scenario, faults, world.scale, world.positions)
-        plan = replace(plan, playback=world.playback, crowd=world.crowd)
+        plan = Plan(
+            scenario,
+            faults,
+            world.scale,
+            world.positions,
+            playback=world.playback,
+            crowd=world.crowd,
+        )
 
         def find_plugin(name: str) -> type[Any]:
             look_for_plugins_in(folder)

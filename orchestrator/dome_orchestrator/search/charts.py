@@ -69,8 +69,8 @@ def _scene(frame: Frame, decimals: int) -> Data:
         "step": frame.step,
         "robot": frame.robot,
         "targets": plain(frame.targets, decimals),
+        "distrusted": frame.distrusted,
     }
-    scene["distrusted"] = frame.distrusted
     if not len(frame.tracks):
         return scene | {"estimates": plain(frame.estimates, decimals)}
     return scene | {

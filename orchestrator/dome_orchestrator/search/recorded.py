@@ -42,7 +42,6 @@ class Frame(NamedTuple):
     robot: int
     tracks: Floats
     """A row of ``COLUMNS`` for each. The PHD has none."""
-    headings: Floats
     distrusted: list[int]
 
 
@@ -74,12 +73,12 @@ def frames(run: Recorded, every: int = 1, robot: int | None = None) -> Iterator[
     for step, rows in _by_step(run, "x", "y", "looked", *belief.columns):
         belief.take(step, rows)
         if step % every == 0 or step == run.steps - 1:
-            poses = np.full((scenario.swarm.robots, 3), np.nan)
-            poses[rows["robot"]] = _poses(rows)
+            positions = np.full((scenario.swarm.robots, 2), np.nan)
+            positions[rows["robot"]] = np.column_stack([rows["x"], rows["y"]])
             truth = targets.at(step) if targets else np.empty((0, 2))
             yield Frame(
-                step, poses[:, :2], truth, belief.estimates, belief.weights.copy(), robot,
-                belief.tracks, poses[:, 2], belief.distrusted,
+                step, positions, truth, belief.estimates, belief.weights.copy(), robot,
+                belief.tracks, belief.distrusted,
             )  # fmt: skip
 
 
@@ -142,13 +141,9 @@ class _Tracks:
             self.distrusted = rows["distrusted"].take([own]).items.tolist()
 
 
-def _poses(rows: Columns) -> Floats:
-    return np.column_stack([rows["x"], rows["y"], rows.get("heading", 0 * rows["x"])])
-
-
 def _scanning(rows: Columns) -> tuple[list[int], Floats]:
     """The robots whose sensors gave a reading, and their poses."""
-    poses = _poses(rows)
+    poses = np.column_stack([rows["x"], rows["y"], rows.get("heading", 0 * rows["x"])])
     looked = (rows["looked"] != 0) & np.isfinite(poses).all(axis=1)
     return rows["robot"][looked].tolist(), poses[looked]
 

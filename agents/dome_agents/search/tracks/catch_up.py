@@ -25,6 +25,7 @@ from dome_bus.wire.news import (
     COVARIANCE,
     EXISTENCE,
     FIRST_SCAN,
+    IDENTITIES_A_STEP,
     MAKER,
     MEAN,
     MOST_TRACKS,
@@ -50,7 +51,7 @@ _CLEARLY_LESS = 0.6
 
 @inlined
 def _write_track(track: Record, numbers: Floats) -> None:
-    numbers[BORN], numbers[MAKER] = track.identity // 1_000_000, track.identity % 1_000_000
+    numbers[BORN], numbers[MAKER] = divmod(track.identity, IDENTITIES_A_STEP)
     numbers[EXISTENCE], numbers[SEEN], numbers[CHECKED] = track.existence, track.seen, track.checked
     numbers[WITNESSES], numbers[WITNESS] = track.witnesses, track.witness
     place = COVARIANCE
@@ -63,7 +64,7 @@ def _write_track(track: Record, numbers: Floats) -> None:
 
 @inlined
 def _read_track(numbers: Floats, track: Record) -> None:
-    identity = int(numbers[BORN]) * 1_000_000 + int(numbers[MAKER])
+    identity = int(numbers[BORN]) * IDENTITIES_A_STEP + int(numbers[MAKER])
     clear(track, identity, int(numbers[SEEN]), int(numbers[WITNESS]))
     track.existence, track.checked = numbers[EXISTENCE], int(numbers[CHECKED])
     track.witnesses, track.is_confirmed = int(numbers[WITNESSES]), True

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from dome_agents.lanes import cos_sin, rotate
 from dome_agents.sensing.geometry import located
 from dome_bus.draws import Floats
 from dome_bus.draws.compiled import Ints, inlined, kernel
@@ -106,11 +107,11 @@ def _list_detections(scans: Floats, lengths: Ints, numbers: Floats) -> int:
 
 
 def _shapes_from(pose: Pose, turn: float, obstacles: Sequence[Shape]) -> Floats:
-    (x, y), cos, sin = pose.position, math.cos(turn), math.sin(turn)
+    axes = cos_sin(turn)
     numbers: list[float] = []
     for x1, y1, x2, y2, radius in obstacles:
-        for dx, dy in ((x1 - x, y1 - y), (x2 - x, y2 - y)):
-            numbers += cos * dx - sin * dy, sin * dx + cos * dy
+        for end in (x1, y1), (x2, y2):
+            numbers += rotate(Vec(end) - pose.position, *axes)
         numbers.append(radius)
     return np.array(numbers, float)
 
@@ -118,8 +119,10 @@ def _shapes_from(pose: Pose, turn: float, obstacles: Sequence[Shape]) -> Floats:
 @inlined
 def _reach_that_fits(detections: Floats) -> float:
     """The distance within which there are no more detections than a scan holds."""
-    reach = 0.0 if len(detections) > MOST_DETECTIONS else math.inf
-    for one in detections[: len(detections) * (reach == 0.0)]:
+    if len(detections) <= MOST_DETECTIONS:
+        return math.inf
+    reach = 0.0
+    for one in detections:
         square, nearer = one[0] ** 2 + one[1] ** 2, 0
         for other in detections:
             nearer += other[0] ** 2 + other[1] ** 2 < square

@@ -30,6 +30,7 @@ from dome_bus.wire.news import (
     DETECTION,
     DETECTION_SIZE,
     FOUND,
+    IDENTITIES_A_STEP,
     LAG,
     MOST_DETECTIONS,
     ORIGIN,
@@ -271,7 +272,7 @@ def _start_tracks(
         existence = one.new / (scan[CLUTTER] + one.new) / one.total
         if existence > FAINTEST and state.count < CAPACITY:
             track = tracks[state.count]
-            clear(track, step * 1_000_000 + robot * MOST_DETECTIONS + number, step, robot)
+            clear(track, step * IDENTITIES_A_STEP + robot * MOST_DETECTIONS + number, step, robot)
             track.existence, track.witnesses = existence, bit_of(robot)
             track.mean[0], track.mean[1] = scan[X] + one.x, scan[Y] + one.y
             covariance = track.covariance

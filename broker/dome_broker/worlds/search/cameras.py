@@ -79,10 +79,8 @@ class Cameras(Sensors):
         return scans
 
     def _in_view(self, targets: Floats, poses: Floats, is_scanning: Any) -> tuple[Any, Any]:
-        """For each robot: some rows of ``targets``, and which of them it can see. None is left."""
-        real = polar_from(targets.T[:, None], poses)
-        in_view = (real.range <= self._range) & (np.abs(real.bearing) <= self._view / 2)
-        in_view &= is_scanning
+        """For each robot: the rows of ``targets`` that it can see, padded; and which those are."""
+        in_view = self._covers(polar_from(targets.T[:, None], poses)) & is_scanning
         if self._obstacles:
             robots, rows = np.nonzero(in_view)
             hidden = self._obstacles.are_between(poses[:2, robots, 0], targets[rows].T)

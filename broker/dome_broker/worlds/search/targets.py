@@ -20,7 +20,7 @@ class Targets:
     """
 
     def __init__(self, search: Search, seed: int, dt: float, pillars: Floats | None = None) -> None:
-        """None starts inside one of the ``pillars``, which have rows of x, y and a radius."""
+        """No target starts inside the ``pillars``, which have rows of x, y and a radius."""
         self._size = np.array(
             [math.sqrt(search.target_area)] * 2 if search.target_area else search.size
         )

@@ -112,8 +112,7 @@ class Sensors:
 
         real = polar_from(target, poses)
         is_scanning = self._is_scanning(step) & np.logical_not(trouble.silent)
-        in_view = (real.range <= self._range) & (np.abs(real.bearing) <= self._view / 2)
-        seen = in_view & is_scanning & (self._detects.uniform(step) < self._detection)
+        seen = self._covers(real) & is_scanning & (self._detects.uniform(step) < self._detection)
         if self._obstacles:
             seen = seen & ~self._obstacles.hide(target, poses, seen)
         is_wild = self._outliers.any() and self._goes_wild.uniform(step) < self._outliers
@@ -135,6 +134,9 @@ class Sensors:
             for by_class in (found[name] for name in found.keys() - set(SENSOR_KINDS)):
                 self.seen[list(by_class), 0] = list(map(bool, by_class.values()))
         return found
+
+    def _covers(self, real: Polar) -> Any:
+        return (real.range <= self._range) & (np.abs(real.bearing) <= self._view / 2)
 
     def _is_scanning(self, step: int) -> Any:
         """Each sensor keeps its own phase. The slack keeps a whole number of steps whole."""
