@@ -72,6 +72,26 @@ def test_trackings_sensors_and_any_rectangle_will_do(keys, tmp_path):
     assert finished["final_ei"] < 0.02
 
 
+class Locator:
+    def __init__(self, briefing):
+        pass
+
+    def sense(self, step, pose, target):
+        return {"position": list(target)}
+
+
+class Ranger(Locator):
+    def sense(self, step, pose, target):
+        return {"range": 1.0}
+
+
+def test_a_users_sensor_will_do_unless_it_gives_ranges_alone(tmp_path):
+    assert run(tmp_path / "a", "search", **SMALL, sensors__kind=Locator)["steady_ospa"] < 0.1
+    failed = run(tmp_path / "b", "search", **SMALL, sensors__kind=Ranger)
+    assert failed["status"] == "failed"
+    assert "gave a range alone" in failed["failures"][0]
+
+
 def test_chaos_judges_a_search_by_keys_that_it_has(tmp_path):
     keys = {"swarm.robots": 3, "search.robot_area": 400, "search.targets": 4, "steps": 80}
     keys["expect.max_steady_ospa"] = 6

@@ -8,11 +8,12 @@ import numpy as np
 from dome_broker.faults.base import SensorTrouble
 from dome_broker.faults.schedule import Schedule
 from dome_broker.plan import Plan
+from dome_broker.worlds.base import SensorFailed
 from dome_broker.worlds.search.ground import start_poses
 from dome_broker.worlds.tracking.obstacles import Obstacles
 from dome_broker.worlds.tracking.sensors import MOST_FALSE, Polar, Sensors, polar_from
 from dome_bus.draws import Draws, Floats
-from dome_bus.settings.sensors import RANGE_BEARING
+from dome_bus.settings.sensors import RANGE, RANGE_BEARING
 from dome_bus.vectors import Pose
 from dome_bus.wire.sighting import Sighting
 
@@ -73,8 +74,13 @@ class Cameras(Sensors):
             by_class = self._users.scan(
                 step, shifted[..., k, None], poses, believed, seen[:, k, None]
             )
-            for by_robot in by_class.values():
+            for name, by_robot in by_class.items():
                 for robot, sightings in by_robot.items():
+                    if any(one.kind == RANGE for one in sightings):
+                        raise SensorFailed(
+                            f"the sensor {name} of robot {robot} gave a range alone, which cannot "
+                            "start a track; a search needs a bearing too"
+                        )
                     _add(scans, robot, sightings)
         return scans
 
